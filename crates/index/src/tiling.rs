@@ -1,0 +1,87 @@
+//! Cutting a shape into disjoint tiles. A launch has one block for each tile.
+
+use crate::LayoutError;
+use crate::layout::check_count;
+
+/// As a tile's extent: the whole axis, however long. An empty axis too makes one such tile.
+pub const WHOLE: usize = usize::MAX;
+
+/// A shape cut into equal tiles, of which the last along each axis may be shorter.
+///
+/// Tiles are numbered with the last axis varying fastest. Each index lies in exactly one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tiling<const N: usize> {
+    shape: [usize; N],
+    tile: [usize; N],
+    counts: [usize; N],
+}
+
+impl<const N: usize> Tiling<N> {
+    /// Cuts `shape` into tiles of extents `tile`, each at least 1 or [`WHOLE`].
+    pub fn new(shape: [usize; N], tile: [usize; N]) -> Result<Self, LayoutError> {
+        check_count(shape)?;
+        if tile.contains(&0) {
+            return Err(LayoutError::EmptyTile { tile: tile.into() });
+        }
+        let counts = core::array::from_fn(|axis| match tile[axis] {
+            WHOLE => 1,
+            extent => shape[axis].div_ceil(extent),
+        });
+        Ok(Self { shape, tile, counts })
+    }
+
+    /// The extents of a tile that no edge cuts short.
+    pub fn tile_shape(&self) -> [usize; N] {
+        self.tile
+    }
+
+    /// The number of tiles along each axis.
+    pub fn counts(&self) -> [usize; N] {
+        self.counts
+    }
+
+    /// The number of tiles.
+    pub fn len(&self) -> usize {
+        self.counts.iter().product()
+    }
+
+    /// Whether there are no tiles.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The first index and the extents of tile `number`, or `None` past the last tile.
+    pub fn get(&self, number: usize) -> Option<([usize; N], [usize; N])> {
+        (number < self.len()).then(|| {
+            let (mut origin, mut shape) = ([0; N], self.shape);
+            let split = |rest: usize, count: usize| (rest / count, rest % count);
+            locate_tile(number, &self.tile, &self.counts, &mut origin, &mut shape, split);
+            (origin, shape)
+        })
+    }
+}
+
+/// Sets `origin` to the first index of tile `number` and shrinks `shape` to that tile's extents.
+///
+/// `split` gives quotient and remainder; device code passes a 32-bit division.
+#[inline(always)]
+pub fn locate_tile(
+    number: usize,
+    tile: &[usize],
+    counts: &[usize],
+    origin: &mut [usize],
+    shape: &mut [usize],
+    split: impl Fn(usize, usize) -> (usize, usize),
+) {
+    let mut rest = number;
+    for axis in (0..tile.len()).rev() {
+        if tile[axis] == WHOLE {
+            origin[axis] = 0;
+            continue;
+        }
+        let (outer, position) = if axis == 0 { (0, rest) } else { split(rest, counts[axis]) };
+        rest = outer;
+        origin[axis] = position * tile[axis];
+        shape[axis] = tile[axis].min(shape[axis] - origin[axis]);
+    }
+}
