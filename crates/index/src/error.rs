@@ -49,12 +49,12 @@ pub enum LayoutError {
     /// The element count or an offset of `shape` does not fit an `isize`.
     #[non_exhaustive]
     Overflow { shape: Dims },
-    /// Negative `strides` lead from `offset` to before the buffer.
+    /// Negative strides lead back `needed` elements, which is more than `offset`.
     #[non_exhaustive]
-    BeforeBuffer { shape: Dims, strides: Dims<isize>, offset: usize },
+    BeforeBuffer { shape: Dims, offset: usize, needed: usize },
     /// The layout needs `needed` elements and the buffer has `len`.
     #[non_exhaustive]
-    PastBuffer { shape: Dims, strides: Dims<isize>, needed: usize, len: usize },
+    PastBuffer { shape: Dims, offset: usize, needed: usize, len: usize },
     /// Two indices may reach one element, so the layout cannot be written.
     #[non_exhaustive]
     Overlap { shape: Dims, strides: Dims<isize> },
@@ -90,15 +90,15 @@ impl fmt::Display for LayoutError {
             Self::Overflow { shape } => {
                 write!(f, "shape {shape} is too large: its size or an offset passes {}", isize::MAX)
             }
-            Self::BeforeBuffer { shape, strides, offset } => write!(
+            Self::BeforeBuffer { shape, offset, needed } => write!(
                 f,
-                "shape {shape} with strides {strides} reaches before the buffer from offset \
-                 {offset}: the offset must be that of the element at index 0"
+                "shape {shape} with these negative strides needs an offset of at least {needed}, \
+                 not {offset}: the offset is that of the element at index 0"
             ),
-            Self::PastBuffer { shape, strides, needed, len } => write!(
+            Self::PastBuffer { shape, offset, needed, len } => write!(
                 f,
-                "shape {shape} with strides {strides} needs a buffer of {needed} elements, \
-                 and this one has {len}"
+                "shape {shape} with these strides and offset {offset} needs a buffer of {needed} \
+                 elements, and this one has {len}"
             ),
             Self::Overlap { shape, strides } => write!(
                 f,

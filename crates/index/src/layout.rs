@@ -55,8 +55,8 @@ impl<const N: usize> Layout<N> {
         }
         // Condition 2.
         if first < 0 {
-            let (shape, strides) = (shape.into(), strides.into());
-            return Err(LayoutError::BeforeBuffer { shape, strides, offset });
+            let needed = usize::try_from(offset as i128 - first).unwrap_or(usize::MAX);
+            return Err(LayoutError::BeforeBuffer { shape: shape.into(), offset, needed });
         }
         // Condition 3.
         if last >= isize::MAX as i128 {
@@ -94,8 +94,8 @@ impl<const N: usize> Layout<N> {
         if self.required_len <= len {
             return Ok(());
         }
-        let (shape, strides) = (self.shape.into(), self.strides.into());
-        Err(LayoutError::PastBuffer { shape, strides, needed: self.required_len, len })
+        let (shape, offset) = (self.shape.into(), self.offset);
+        Err(LayoutError::PastBuffer { shape, offset, needed: self.required_len, len })
     }
 
     /// Checks that no two indices share an element (condition 5).

@@ -1,0 +1,220 @@
+//! Turns a launch's words into a kernel's parameters.
+
+use super::spec::{hash, hash_bytes};
+use super::{RawTiling, RawView, Spec, shared_footprint};
+use crate::index::{__locate_tile, Axes, TileShape};
+use crate::sealed::Sealed;
+use crate::{
+    Alignment, AtomicElement, AtomicView, Element, Readable, Shared, SharedData, SharedSlice,
+    TileBase, View, ViewBase, arch,
+};
+
+/// The arguments that one thread has yet to take. Its lifetime bounds the parameters', so that no
+/// view outlives the launch.
+pub struct Frame<'a> {
+    words: &'a [u64],
+    next_word: usize,
+    /// Arrays of fixed size come first, so that their addresses are constants.
+    next_fixed: u32,
+    next_slice: u32,
+}
+
+impl<'a> Frame<'a> {
+    /// # Safety
+    /// This thread must be one of a launch that the host has checked for the kernel that `spec`
+    /// describes, with `words` as its arguments.
+    #[inline(always)]
+    pub unsafe fn new(words: &'a [u64], spec: Spec) -> Self {
+        // SAFETY: the host launches blocks of `spec.threads` threads in one dimension.
+        unsafe { arch::assume_block_size(spec.threads) };
+        let base = arch::shared_base();
+        Self { words, next_word: 0, next_fixed: base, next_slice: base + spec.shared_bytes as u32 }
+    }
+
+    #[inline(always)]
+    pub(super) fn word(&mut self) -> usize {
+        self.next_word += 1;
+        self.words[self.next_word - 1] as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn array<A: Axes>(&mut self) -> A::Array {
+        let mut array = A::Array::default();
+        for axis in 0..A::RANK {
+            array.as_mut()[axis] = self.word();
+        }
+        array
+    }
+
+    /// Takes what [`Words::push_element`](super::Words::push_element) appended.
+    #[inline(always)]
+    pub fn element<T: Element>(&mut self) -> T {
+        let words = [self.word(), if size_of::<T>() > 8 { self.word() } else { 0 }];
+        bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&words)[..size_of::<T>()])
+    }
+}
+
+/// A parameter for which the host passes an argument.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a kernel parameter",
+    note = "a kernel takes numbers, `View`, `TileView`, `TileMut`, `AtomicView`, `Shared` and `SharedSlice`"
+)]
+pub trait Param<'a>: Sealed {
+    const WORDS: usize;
+    const SIGNATURE: u64;
+    const TILED: bool = false;
+    const SHARED_ELEMENT: usize = usize::MAX;
+
+    /// # Safety
+    /// The next parameter of the frame's kernel must have this type.
+    unsafe fn take(frame: &mut Frame<'a>) -> Self;
+}
+
+const fn signature<T: Element>(kind: &str, values: &[usize]) -> u64 {
+    hash(hash_bytes(hash_bytes(1, kind.as_bytes()), T::NAME.as_bytes()), values)
+}
+
+impl<'a, T: Element> Param<'a> for T {
+    const WORDS: usize = size_of::<T>().div_ceil(8);
+    const SIGNATURE: u64 = signature::<T>("scalar", &[]);
+
+    #[inline(always)]
+    unsafe fn take(frame: &mut Frame<'a>) -> Self {
+        frame.element()
+    }
+}
+
+impl Sealed for usize {}
+
+impl<'a> Param<'a> for usize {
+    const WORDS: usize = 1;
+    const SIGNATURE: u64 = signature::<u64>("usize", &[]);
+
+    #[inline(always)]
+    unsafe fn take(frame: &mut Frame<'a>) -> Self {
+        frame.word()
+    }
+}
+
+impl Sealed for bool {}
+
+impl<'a> Param<'a> for bool {
+    const WORDS: usize = 1;
+    const SIGNATURE: u64 = signature::<u64>("bool", &[]);
+
+    #[inline(always)]
+    unsafe fn take(frame: &mut Frame<'a>) -> Self {
+        frame.word() != 0
+    }
+}
+
+impl<T, A: Axes, M, L> Sealed for ViewBase<'_, T, A, M, L> {}
+
+impl<'a, T: Element, A: Axes, L: Alignment> Param<'a> for View<'a, T, A, L> {
+    const WORDS: usize = RawView::<A>::WORDS;
+    const SIGNATURE: u64 = signature::<T>("view", &[A::RANK, L::ALIGNED as usize]);
+
+    #[inline(always)]
+    unsafe fn take(frame: &mut Frame<'a>) -> Self {
+        // SAFETY: the host made these words from a shared borrow of a layout that fits its buffer,
+        // and checked the alignment that `L` claims.
+        unsafe { Self::from_raw(RawView::decode(frame)) }
+    }
+}
+
+impl<T, A: Axes, L> Sealed for Option<View<'_, T, A, L>> {}
+
+impl<'a, T: Element, A: Axes, L: Alignment> Param<'a> for Option<View<'a, T, A, L>> {
+    const WORDS: usize = 1 + View::<T, A, L>::WORDS;
+    const SIGNATURE: u64 = hash_bytes(View::<T, A, L>::SIGNATURE, b"option");
+
+    #[inline(always)]
+    unsafe fn take(frame: &mut Frame<'a>) -> Self {
+        let present = frame.word() != 0;
+        // SAFETY: a view follows either way, an empty one for `None`.
+        present.then_some(unsafe { Param::take(frame) })
+    }
+}
+
+impl<'a, T: AtomicElement, A: Axes> Param<'a> for AtomicView<'a, T, A> {
+    const WORDS: usize = RawView::<A>::WORDS;
+    const SIGNATURE: u64 = signature::<T>("atomic", &[A::RANK]);
+
+    #[inline(always)]
+    unsafe fn take(frame: &mut Frame<'a>) -> Self {
+        // SAFETY: the host made these words from a mutable borrow of a layout that fits its buffer.
+        unsafe { Self::from_raw(RawView::decode(frame)) }
+    }
+}
+
+impl<T, A: Axes, M, S, L> Sealed for TileBase<'_, T, A, M, S, L> {}
+
+impl<'a, T: Element, A: Axes, M: Readable, S: TileShape<A>, L: Alignment> Param<'a>
+    for TileBase<'a, T, A, M, S, L>
+{
+    const WORDS: usize = RawView::<A>::WORDS + RawTiling::<A>::WORDS;
+    const SIGNATURE: u64 = hash(
+        signature::<T>("tile", &[A::RANK, M::WRITES as usize, L::ALIGNED as usize]),
+        if let Some(extents) = S::EXTENTS { extents } else { &[] },
+    );
+    const TILED: bool = true;
+
+    #[inline(always)]
+    unsafe fn take(frame: &mut Frame<'a>) -> Self {
+        let (mut raw, tiling) = (RawView::<A>::decode(frame), RawTiling::<A>::decode(frame));
+        let tile = S::EXTENTS.unwrap_or(tiling.tile.as_ref());
+        let mut origin = A::Array::default();
+        // A launch has under 2^31 blocks. No count is 0; `max` spares the division its own check.
+        let split = |rest: usize, count: usize| {
+            let (rest, count) = (rest as u32, (count as u32).max(1));
+            ((rest / count) as usize, (rest % count) as usize)
+        };
+        let (number, counts) = (arch::block_index(), tiling.counts.as_ref());
+        __locate_tile(number, tile, counts, origin.as_mut(), raw.shape.as_mut(), split);
+        raw.address = raw.address_of(origin);
+        // SAFETY: the host launched one block for each tile of this tiling, so the tile lies within
+        // a view that it borrowed as `M` requires. If `L` is aligned, it checked that each tile is.
+        Self::new(unsafe { ViewBase::from_raw(raw) }, origin)
+    }
+}
+
+impl<X> Sealed for SharedSlice<'_, X> {}
+
+impl<'a, X: SharedData> Param<'a> for SharedSlice<'a, X> {
+    const WORDS: usize = 1;
+    const SIGNATURE: u64 = signature::<X::Element>("shared", &[X::BYTES]);
+    const SHARED_ELEMENT: usize = size_of::<X::Element>();
+
+    #[inline(always)]
+    unsafe fn take(frame: &mut Frame<'a>) -> Self {
+        let (address, len) = (frame.next_slice, frame.word());
+        frame.next_slice += shared_footprint(len * X::BYTES) as u32;
+        // SAFETY: the host added the same footprints to the launch's shared memory.
+        unsafe { Self::from_address(address, len) }
+    }
+}
+
+/// A parameter that needs no argument: a shared array of fixed size.
+pub trait FixedShared<'a>: Sealed {
+    const BYTES: usize;
+    const ELEMENT: usize;
+
+    /// # Safety
+    /// The next such parameter of the frame's kernel must have this type.
+    unsafe fn take(frame: &mut Frame<'a>) -> Self;
+}
+
+impl<X> Sealed for Shared<'_, X> {}
+
+impl<'a, X: SharedData> FixedShared<'a> for Shared<'a, X> {
+    const BYTES: usize = X::BYTES;
+    const ELEMENT: usize = size_of::<X::Element>();
+
+    #[inline(always)]
+    unsafe fn take(frame: &mut Frame<'a>) -> Self {
+        let address = frame.next_fixed;
+        frame.next_fixed += shared_footprint(X::BYTES) as u32;
+        // SAFETY: `Spec::shared` added the same footprints to the launch's shared memory.
+        unsafe { Self::from_address(address) }
+    }
+}

@@ -1,0 +1,29 @@
+//! What passes between the host, `#[kernel]` and a running kernel. Not a stable interface.
+//!
+//! A kernel's arguments travel as one array of 64-bit words. The host appends to [`Words`] and the
+//! kernel takes from a [`Frame`], in the order of the signature.
+
+mod fault;
+mod frame;
+#[cfg(not(target_arch = "nvptx64"))]
+mod kernel;
+mod raw;
+mod spec;
+
+pub use fault::{FAULT_SINK, FaultCode, FaultRecord};
+pub use frame::{FixedShared, Frame, Param};
+#[cfg(not(target_arch = "nvptx64"))]
+pub use kernel::{Code, Compiled, Describe, Descriptor};
+pub use raw::{RawTiling, RawView, Words, shared_footprint};
+pub use spec::Spec;
+
+/// The one parameter of every PTX entry.
+#[repr(C)]
+pub struct Arguments<const WORDS: usize>(pub [u64; WORDS]);
+
+/// Puts a kernel's launch bounds and signature into its PTX.
+#[cfg(target_arch = "nvptx64")]
+#[inline(always)]
+pub fn mark_entry<const THREADS: usize, const BLOCKS: usize, const SIGNATURE: u64>() {
+    crate::arch::mark_entry::<THREADS, BLOCKS, SIGNATURE>();
+}

@@ -1,0 +1,124 @@
+//! Arguments as plain numbers, with their encoding beside their decoding.
+
+use super::Frame;
+use crate::Element;
+use crate::element::VECTOR_BYTES;
+use crate::index::Axes;
+
+/// The arguments of a launch, as the host gathers them.
+pub struct Words {
+    words: [u64; Self::CAPACITY],
+    len: usize,
+}
+
+impl Default for Words {
+    fn default() -> Self {
+        Self { words: [0; Self::CAPACITY], len: 0 }
+    }
+}
+
+impl Words {
+    /// CUDA passes at most 4 KiB of arguments.
+    pub(super) const CAPACITY: usize = 512;
+
+    pub fn push(&mut self, word: usize) {
+        self.words[self.len] = word as u64;
+        self.len += 1;
+    }
+
+    /// Appends what [`Frame::element`] takes.
+    pub fn push_element<T: Element>(&mut self, value: T) {
+        let rest = bytemuck::cast_slice_mut(&mut self.words[self.len..]);
+        rest[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
+        self.len += size_of::<T>().div_ceil(8);
+    }
+
+    fn push_all(&mut self, values: impl AsRef<[usize]>) {
+        values.as_ref().iter().for_each(|&value| self.push(value));
+    }
+
+    pub fn as_slice(&self) -> &[u64] {
+        &self.words[..self.len]
+    }
+}
+
+/// A view with no promise attached.
+#[derive(Clone, Copy)]
+pub struct RawView<A: Axes> {
+    /// Of the element at index 0.
+    pub address: u64,
+    pub shape: A::Array,
+    /// In bytes. Negative strides wrap.
+    pub strides: A::Array,
+}
+
+impl<A: Axes> RawView<A> {
+    pub(super) const WORDS: usize = 1 + 2 * A::RANK;
+
+    /// A view of nothing, which stands in for an absent one.
+    pub fn empty() -> Self {
+        Self { address: 0, shape: A::Array::default(), strides: A::Array::default() }
+    }
+
+    pub fn encode(&self, words: &mut Words) {
+        words.push(self.address as usize);
+        words.push_all(self.shape);
+        words.push_all(self.strides);
+    }
+
+    #[inline(always)]
+    pub(super) fn decode(frame: &mut Frame) -> Self {
+        Self { address: frame.word() as u64, shape: frame.array::<A>(), strides: frame.array::<A>() }
+    }
+
+    /// The address of `index`, which is not checked.
+    #[inline(always)]
+    pub(crate) fn address_of(&self, index: A::Array) -> u64 {
+        let step = |axis: usize| index.as_ref()[axis].wrapping_mul(self.strides.as_ref()[axis]);
+        (0..A::RANK).fold(self.address, |address, axis| address.wrapping_add(step(axis) as u64))
+    }
+
+    /// The same elements, with the address and all strides but the last multiples of 16 and the last
+    /// stride `element` bytes, or `None` if they do not lie so.
+    #[inline(always)]
+    pub fn aligned(mut self, element: usize) -> Option<Self> {
+        let (shape, strides, last) = (self.shape.as_ref(), self.strides.as_mut(), A::RANK - 1);
+        let mut bits = self.address as usize;
+        for axis in 0..last {
+            // The stride of an axis with one position is arbitrary.
+            strides[axis] = if shape[axis] > 1 { strides[axis] } else { 0 };
+            bits |= strides[axis];
+        }
+        let contiguous = shape[last] <= 1 || strides[last] == element;
+        strides[last] = element;
+        (contiguous && bits.is_multiple_of(VECTOR_BYTES)).then_some(self)
+    }
+}
+
+/// How a view is cut into tiles: the values of an [`index::Tiling`](crate::index::Tiling).
+pub struct RawTiling<A: Axes> {
+    pub tile: A::Array,
+    pub counts: A::Array,
+}
+
+impl<A: Axes> RawTiling<A> {
+    pub(super) const WORDS: usize = 2 * A::RANK;
+
+    pub fn encode(&self, words: &mut Words) {
+        words.push_all(self.tile);
+        words.push_all(self.counts);
+    }
+
+    #[inline(always)]
+    pub(super) fn decode(frame: &mut Frame) -> Self {
+        Self { tile: frame.array::<A>(), counts: frame.array::<A>() }
+    }
+}
+
+/// The shared memory that an array of `bytes` takes, so that the next starts on 16 bytes.
+///
+/// It saturates, so a size that no GPU has stays one.
+#[inline(always)]
+pub const fn shared_footprint(bytes: usize) -> usize {
+    bytes.saturating_add(VECTOR_BYTES - 1) / VECTOR_BYTES * VECTOR_BYTES
+}

@@ -1,0 +1,68 @@
+//! The GPU back end. All of the project's inline PTX is in this folder.
+
+mod collective;
+mod copy;
+mod fault;
+mod memory;
+
+pub(crate) use {collective::*, copy::*, fault::*, memory::*};
+
+use core::arch::{asm, nvptx};
+use core::hint::assert_unchecked;
+
+#[inline(always)]
+pub(crate) fn thread_index() -> usize {
+    // SAFETY: reads a special register.
+    unsafe { nvptx::_thread_idx_x() as u32 as usize }
+}
+
+#[inline(always)]
+pub(crate) fn block_index() -> usize {
+    // SAFETY: reads a special register.
+    unsafe { nvptx::_block_idx_x() as u32 as usize }
+}
+
+#[inline(always)]
+pub(crate) fn block_size() -> usize {
+    // SAFETY: reads a special register.
+    unsafe { nvptx::_block_dim_x() as u32 as usize }
+}
+
+/// Lets the compiler drop the checks that the block's size settles.
+///
+/// # Safety
+/// The block must have exactly `threads` threads, in one dimension.
+#[inline(always)]
+pub(crate) unsafe fn assume_block_size(threads: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        assert_unchecked(block_size() == threads);
+        assert_unchecked(thread_index() < threads);
+    }
+}
+
+/// Leaves a comment in the entry, from which `inbounds-ptx-build` takes its launch bounds and the
+/// host its signature.
+#[inline(always)]
+pub(crate) fn mark_entry<const THREADS: usize, const BLOCKS: usize, const SIGNATURE: u64>() {
+    // SAFETY: a comment.
+    unsafe {
+        asm!(
+            "// inbounds threads={} blocks={} signature={};",
+            const THREADS,
+            const BLOCKS,
+            const SIGNATURE,
+            options(nomem, nostack),
+        );
+    }
+}
+
+#[inline(always)]
+pub(crate) fn mul_add_f32(a: f32, b: f32, c: f32) -> f32 {
+    core::f32::math::mul_add(a, b, c)
+}
+
+#[inline(always)]
+pub(crate) fn mul_add_f64(a: f64, b: f64, c: f64) -> f64 {
+    core::f64::math::mul_add(a, b, c)
+}

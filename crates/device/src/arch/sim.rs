@@ -1,0 +1,92 @@
+//! The simulator back end.
+//!
+//! The simulator checks every address itself, so nothing here can go wrong. The functions that are
+//! `unsafe` on the GPU are so here too, with the same contracts, so that one source serves both.
+
+use super::Space;
+use crate::abi::FaultCode;
+use crate::element::VECTOR_BYTES;
+use crate::{Alignment, AtomicElement, Element};
+use bytemuck::{Pod, cast};
+use core::panic::Location;
+use inbounds_sim::{Address, Cause, thread};
+
+pub(crate) use thread::{
+    block_index, block_size, commit_copies, index as thread_index, shuffle, sync_block, sync_warp,
+};
+
+pub(crate) fn shared_base() -> u32 {
+    0
+}
+
+pub(crate) unsafe fn assume_block_size(_: usize) {}
+
+#[inline]
+#[track_caller]
+pub(crate) unsafe fn load<V: Pod>(space: Space, address: u64) -> V {
+    let mut value = V::zeroed();
+    for (i, part) in bytemuck::bytes_of_mut(&mut value).chunks_mut(VECTOR_BYTES).enumerate() {
+        let address = Address(address + (i * VECTOR_BYTES) as u64);
+        match space {
+            Space::Constant => thread::load_constant(address, part),
+            Space::Global | Space::Shared => thread::load(address, part),
+        }
+    }
+    value
+}
+
+#[inline]
+#[track_caller]
+pub(crate) unsafe fn store<V: Pod>(_: Space, address: u64, value: V) {
+    for (i, part) in bytemuck::bytes_of(&value).chunks(VECTOR_BYTES).enumerate() {
+        thread::store(Address(address + (i * VECTOR_BYTES) as u64), part);
+    }
+}
+
+#[track_caller]
+pub(crate) unsafe fn fetch_add<T: AtomicElement>(_: Space, address: u64, value: T) -> T {
+    cast(thread::update(Address(address), |old| match T::IS_FLOAT {
+        true => (f32::from_bits(old) + cast::<T, f32>(value)).to_bits(),
+        false => old.wrapping_add(cast(value)),
+    }))
+}
+
+/// The line of the kernel that started a copy. `#[track_caller]` does not reach into closures.
+#[derive(Clone, Copy)]
+pub(crate) struct Caller(&'static Location<'static>);
+
+impl Caller {
+    #[inline]
+    #[track_caller]
+    pub(crate) fn here() -> Self {
+        Self(Location::caller())
+    }
+}
+
+pub(crate) unsafe fn start_copy<T: Element, L: Alignment>(to: u32, from: u64, count: u32, at: Caller) {
+    let len = if L::ALIGNED { VECTOR_BYTES } else { size_of::<T>() };
+    let valid = count as usize * size_of::<T>();
+    thread::start_copy(Address::shared(to), Address(from), len, valid, at.0);
+}
+
+#[track_caller]
+pub(crate) fn wait_copies<const PENDING: usize>() {
+    thread::wait_copies(PENDING);
+}
+
+#[cold]
+#[track_caller]
+pub(crate) fn fault(code: FaultCode, index: usize, limit: usize) -> ! {
+    let cause: Cause = code.cause(index, limit);
+    thread::fault(Location::caller(), cause)
+}
+
+#[inline(always)]
+pub(crate) fn mul_add_f32(a: f32, b: f32, c: f32) -> f32 {
+    a.mul_add(b, c)
+}
+
+#[inline(always)]
+pub(crate) fn mul_add_f64(a: f64, b: f64, c: f64) -> f64 {
+    a.mul_add(b, c)
+}

@@ -1,0 +1,40 @@
+//! The checks behind every access. A failure stops the thread and reports the caller's line.
+
+use crate::abi::FaultCode;
+use crate::arch;
+
+/// Requires `index < extent`.
+#[inline(always)]
+#[track_caller]
+pub(crate) fn index(index: usize, extent: usize) {
+    if index >= extent {
+        arch::fault(FaultCode::OutOfBounds, index, extent)
+    }
+}
+
+/// Requires `start <= extent`: a range may begin just past the last position.
+#[inline(always)]
+#[track_caller]
+pub(crate) fn start(start: usize, extent: usize) {
+    if start > extent {
+        arch::fault(FaultCode::OutOfBounds, start, extent)
+    }
+}
+
+/// Requires `index` to be a multiple of `multiple`.
+#[inline(always)]
+#[track_caller]
+pub(crate) fn multiple(index: usize, multiple: usize) {
+    if !index.is_multiple_of(multiple) {
+        arch::fault(FaultCode::Misaligned, index, multiple)
+    }
+}
+
+/// Requires `start` to be a multiple of `N`, a power of two, and `start + N <= extent`.
+#[inline(always)]
+#[track_caller]
+pub(crate) fn vector<const N: usize>(start: usize, extent: usize) {
+    multiple(start, N);
+    // As `start` is a multiple of `N`, this is `start + N - 1`, and it cannot wrap.
+    index(start | (N - 1), extent);
+}

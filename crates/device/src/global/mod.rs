@@ -1,0 +1,5 @@
+//! Global memory: views of whole arrays, and each block's tile.
+
+pub(crate) mod kinds;
+pub(crate) mod tile;
+pub(crate) mod view;

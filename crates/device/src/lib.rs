@@ -1,0 +1,77 @@
+//! What a kernel can do. The same source runs on the GPU and in the simulator.
+//!
+//! ```
+//! use inbounds_device::prelude::*;
+//!
+//! #[kernel(threads = 256)]
+//! pub fn axpy(a: f32, x: View<f32, (Row, Col)>, y: TileMut<f32, (Row, Col)>) {
+//!     for cell in y.cells() {
+//!         cell.set(a * x.get(cell.index()) + cell.get());
+//!     }
+//! }
+//! ```
+//!
+//! | parameter | what the kernel gets | what the host passes |
+//! |---|---|---|
+//! | an [`Element`], `usize` or `bool` | the value | the value |
+//! | [`View`], or an `Option` of one | a whole array to read | `tensor.view()` |
+//! | [`TileView`] | this block's tile of an array, to read | `tensor.view()` |
+//! | [`TileMut`] | this block's tile of an array, to read and write | `tensor.view_mut()` |
+//! | [`AtomicView`] | a whole array that all blocks add to | `tensor.view_mut()` |
+//! | [`Shared`] | a shared array of fixed size | nothing |
+//! | [`SharedSlice`] | a shared array sized by the launch | its length |
+//!
+//! Every access is checked. A failed check or a panic stops the thread, and the host gets an error
+//! with the file and line. Memory is read and written by value, so a race can give a wrong number
+//! but never a wrong address.
+#![no_std]
+#![cfg_attr(
+    target_arch = "nvptx64",
+    feature(asm_experimental_arch, core_float_math, link_llvm_intrinsics, stdarch_nvptx),
+    allow(internal_features)
+)]
+
+#[cfg(not(target_pointer_width = "64"))]
+compile_error!("inbounds needs a 64-bit target: host and device share `usize` values");
+
+#[cfg(not(target_arch = "nvptx64"))]
+extern crate std;
+
+#[doc(hidden)]
+pub mod abi;
+mod arch;
+pub mod block;
+mod check;
+mod element;
+mod global;
+pub mod pipeline;
+mod real;
+mod shared;
+pub mod thread;
+mod unroll;
+pub mod warp;
+
+pub use element::{AtomicElement, Element};
+pub use global::kinds::{Access, Aligned, Alignment, Atomic, ReadOnly, ReadWrite, Readable, Strided};
+pub use global::tile::{Cell, TileBase, TileMut, TileView};
+pub use global::view::{AtomicView, View, ViewBase, ViewMut};
+pub use inbounds_index as index;
+pub use inbounds_macros::kernel;
+pub use num_complex::Complex;
+pub use real::Real;
+pub use shared::{Padded, Shared, SharedArray, SharedData, SharedSlice};
+#[doc(hidden)]
+pub use unroll::unroll as __unroll;
+
+/// The names that most kernels need.
+pub mod prelude {
+    pub use crate::index::{Col, Row, Tile1, Tile2, Tile3, WHOLE, axes};
+    pub use crate::{
+        Aligned, Alignment, AtomicView, Complex, Element, Padded, Real, Shared, SharedSlice,
+        Strided, TileMut, TileView, View, ViewMut, block, kernel, pipeline, thread, unroll, warp,
+    };
+}
+
+mod sealed {
+    pub trait Sealed {}
+}

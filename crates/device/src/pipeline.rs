@@ -1,0 +1,123 @@
+//! Asynchronous copies from global to shared memory.
+//!
+//! A [`TileStream`] starts copies, [`commit`] closes a group of them, and [`wait`] finishes this
+//! thread's older groups. A [`block::sync`] after that shows them to the other threads.
+//!
+//! These are `cp.async` from sm_80 on. On sm_75 each copy is done when it is started.
+
+use crate::abi::RawView;
+use crate::element::VECTOR_BYTES;
+use crate::index::Axis;
+use crate::{Alignment, Element, Shared, SharedArray, View, arch, block, thread, unroll};
+use core::marker::PhantomData;
+
+/// Makes a group of the copies that this thread has started since the last call.
+#[inline(always)]
+#[track_caller]
+pub fn commit() {
+    arch::commit_copies();
+}
+
+/// Waits for this thread's groups of copies, all but the newest `PENDING`.
+#[inline(always)]
+#[track_caller]
+pub fn wait<const PENDING: usize>() {
+    arch::wait_copies::<PENDING>();
+}
+
+/// Walks down the first `COLS` columns of a matrix, copying one tile of rows after another to shared
+/// memory. Whatever lies outside the matrix arrives as zero.
+///
+/// All `THREADS` threads of the block make the same calls, and each copies its share: 16 bytes at a
+/// time from an [`Aligned`](crate::Aligned) view, else an element at a time, coalesced along
+/// whichever axis has the smaller stride. Elements are 4, 8 or 16 bytes.
+///
+/// `THREADS / 8` copies, or a whole row if that is less, lie side by side. That count must divide
+/// the row and `THREADS`, and the rows that the block covers at once must divide the tile's.
+pub struct TileStream<'a, T, L, const COLS: usize, const THREADS: usize> {
+    /// The address of this thread's first element of the next tile. It may lie outside the matrix.
+    source: u64,
+    /// In bytes, wrapping.
+    strides: [usize; 2],
+    /// The rows of the matrix from that element down, and its columns from there on, up to `COLS`.
+    rows_left: isize,
+    cols_left: i32,
+    /// That element's place in a tile.
+    row: u32,
+    col: u32,
+    marker: PhantomData<View<'a, T, crate::index::Row, L>>,
+}
+
+impl<'a, T: Element, L: Alignment, const COLS: usize, const THREADS: usize>
+    TileStream<'a, T, L, COLS, THREADS>
+{
+    /// The elements in one copy.
+    const WIDTH: usize = if L::ALIGNED { VECTOR_BYTES / size_of::<T>() } else { 1 };
+    /// The block covers a patch of `PATCH_ROWS` by `ACROSS` copies at once.
+    const ACROSS: usize =
+        if COLS / Self::WIDTH < THREADS / 8 { COLS / Self::WIDTH } else { THREADS / 8 };
+    const PATCH_ROWS: usize = THREADS / Self::ACROSS;
+    const PATCH_COLS: usize = Self::ACROSS * Self::WIDTH;
+
+    /// Starts at the first row of `matrix`. Panics unless the block has `THREADS` threads.
+    #[inline(always)]
+    #[track_caller]
+    pub fn new<A: Axis, B: Axis>(matrix: View<'a, T, (A, B), L>) -> Self {
+        const {
+            assert!(size_of::<T>() >= 4, "a stream copies elements of 4, 8 or 16 bytes");
+            assert!(THREADS.is_multiple_of(Self::ACROSS) && COLS.is_multiple_of(Self::PATCH_COLS));
+        }
+        assert!(block::size() == THREADS, "a stream needs the kernel's own number of threads");
+        let raw = matrix.raw();
+        let RawView { shape: [rows, cols], strides, .. } = raw;
+        let [down, across] = strides.map(|stride| (stride as isize).unsigned_abs());
+        let thread = thread::index();
+        let (row, copy) = if !L::ALIGNED && down < across {
+            (thread % Self::PATCH_ROWS, thread / Self::PATCH_ROWS)
+        } else {
+            (thread / Self::ACROSS, thread % Self::ACROSS)
+        };
+        let col = copy * Self::WIDTH;
+        Self {
+            source: raw.address_of([row, col]),
+            strides,
+            rows_left: rows as isize - row as isize,
+            cols_left: cols.min(COLS) as i32 - col as i32,
+            row: row as u32,
+            col: col as u32,
+            marker: PhantomData,
+        }
+    }
+
+    /// Starts to copy the next `ROWS` rows into `tile`, whose rows hold `COLS` elements.
+    #[inline(always)]
+    #[track_caller]
+    pub fn copy_next<R: SharedArray<Item = T>, const ROWS: usize>(
+        &mut self,
+        tile: Shared<[R; ROWS]>,
+    ) {
+        const { assert!(R::LEN == COLS && ROWS.is_multiple_of(Self::PATCH_ROWS)) };
+        let caller = arch::Caller::here();
+        let (size, [down, across]) = (size_of::<T>(), self.strides);
+        let corner = tile.address() + self.row * R::BYTES as u32 + self.col * size as u32;
+        unroll!(i in 0..ROWS / Self::PATCH_ROWS => {
+            let row = i * Self::PATCH_ROWS;
+            let cols_left = if self.rows_left > row as isize { self.cols_left } else { 0 };
+            unroll!(j in 0..COLS / Self::PATCH_COLS => {
+                let col = j * Self::PATCH_COLS;
+                let to = corner + (row * R::BYTES + col * size) as u32;
+                let offset = row.wrapping_mul(down).wrapping_add(col.wrapping_mul(across));
+                let from = self.source.wrapping_add(offset as u64);
+                let count = (cols_left - col as i32).clamp(0, Self::WIDTH as i32) as u32;
+                // SAFETY: `new` checked that the thread index is below `THREADS`, so its place lies
+                // in the patch, and the patches fill the tile exactly. The `count` elements from
+                // `from` lie inside the matrix, which nothing writes. For a wide copy the view is
+                // aligned, a row of the tile is a multiple of 16 bytes, and so is the column's offset.
+                unsafe { arch::start_copy::<T, L>(to, from, count, caller) }
+            });
+        });
+        self.source = self.source.wrapping_add(ROWS.wrapping_mul(down) as u64);
+        // Wrapping round to a positive count would take over 2^55 calls.
+        self.rows_left = self.rows_left.wrapping_sub(ROWS as isize);
+    }
+}

@@ -1,0 +1,207 @@
+//! Shared memory: arrays that belong to one block, declared in the kernel's signature.
+
+use crate::arch::{self, Space};
+use crate::element::{VECTOR_BYTES, vector_alignment};
+use crate::sealed::Sealed;
+use crate::{AtomicElement, Element, check};
+use core::marker::PhantomData;
+
+/// What shared memory can hold: an [`Element`], or arrays of them nested to any depth.
+pub trait SharedData: Sealed + 'static {
+    /// The innermost type.
+    type Element: Element;
+    /// The size, with any padding.
+    const BYTES: usize;
+}
+
+/// `[Item; LEN]`, or that array [`Padded`].
+pub trait SharedArray: SharedData {
+    /// What the array holds.
+    type Item: SharedData;
+    /// How many it holds.
+    const LEN: usize;
+}
+
+/// The array `R` and 16 unused bytes. Padded rows put a column's elements in different banks.
+pub struct Padded<R>(PhantomData<R>);
+
+impl<T: Element> SharedData for T {
+    type Element = T;
+    const BYTES: usize = size_of::<T>();
+}
+
+impl<X: SharedData, const N: usize> Sealed for [X; N] {}
+
+impl<X: SharedData, const N: usize> SharedData for [X; N] {
+    type Element = X::Element;
+    const BYTES: usize = X::BYTES.strict_mul(N);
+}
+
+impl<X: SharedData, const N: usize> SharedArray for [X; N] {
+    type Item = X;
+    const LEN: usize = N;
+}
+
+impl<X: SharedData, const N: usize> Sealed for Padded<[X; N]> {}
+
+impl<X: SharedData, const N: usize> SharedData for Padded<[X; N]> {
+    type Element = X::Element;
+    const BYTES: usize = <[X; N]>::BYTES.strict_add(VECTOR_BYTES);
+}
+
+impl<X: SharedData, const N: usize> SharedArray for Padded<[X; N]> {
+    type Item = X;
+    const LEN: usize = N;
+}
+
+/// A place in shared memory, such as `Shared<[[f32; 32]; 32]>`. It starts with arbitrary contents.
+///
+/// All threads of the block reach it, so it is read and written by value, like a `&Cell`.
+pub struct Shared<'a, X> {
+    // Invariants, for all of `'a`:
+    // 1. The `X::BYTES` bytes from `address` are this block's shared memory.
+    // 2. Each power of two up to 16 that divides `X::BYTES` divides `address`.
+    address: u32,
+    marker: PhantomData<(&'a (), *mut X)>,
+}
+
+impl<X> Clone for Shared<'_, X> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<X> Copy for Shared<'_, X> {}
+
+impl<X> Shared<'_, X> {
+    /// # Safety
+    /// `address` must meet the type's invariants.
+    #[inline(always)]
+    pub(crate) unsafe fn from_address(address: u32) -> Self {
+        Self { address, marker: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(crate) fn address(&self) -> u32 {
+        self.address
+    }
+}
+
+impl<'a, R: SharedArray> Shared<'a, R> {
+    /// Item `index` of the array. Faults past its length.
+    #[inline(always)]
+    #[track_caller]
+    pub fn at(&self, index: usize) -> Shared<'a, R::Item> {
+        check::index(index, R::LEN);
+        // SAFETY: the item lies within the array. A power of two up to 16 that divides its size
+        // divides its offset and the array's size, padded or not, and so the array's address.
+        unsafe { Shared::from_address(self.address + index as u32 * R::Item::BYTES as u32) }
+    }
+}
+
+impl<T: Element, R: SharedArray<Item = T>> Shared<'_, R> {
+    #[inline(always)]
+    #[track_caller]
+    fn vector_address<const N: usize>(&self, index: usize) -> u64 {
+        const {
+            let aligned = R::BYTES.is_multiple_of(vector_alignment::<T, N>());
+            assert!(aligned, "vector access needs a row whose size is a multiple of the vector's");
+        }
+        check::vector::<N>(index, R::LEN);
+        (self.address + index as u32 * size_of::<T>() as u32).into()
+    }
+
+    /// The `N` elements from `index` on, read up to 16 bytes at a time.
+    ///
+    /// `N` is a power of two. Faults unless `index` is a multiple of `N` and all lie inside.
+    #[inline(always)]
+    #[track_caller]
+    pub fn get_vector<const N: usize>(&self, index: usize) -> [T; N] {
+        // SAFETY: all `N` are inside the row. It is aligned by invariant 2, and so is their offset.
+        unsafe { arch::load(Space::Shared, self.vector_address::<N>(index)) }
+    }
+
+    /// Writes the `N` elements from `index` on, on the terms of [`get_vector`](Self::get_vector).
+    #[inline(always)]
+    #[track_caller]
+    pub fn set_vector<const N: usize>(&self, index: usize, values: [T; N]) {
+        // SAFETY: as in `get_vector`.
+        unsafe { arch::store(Space::Shared, self.vector_address::<N>(index), values) }
+    }
+}
+
+impl<T: Element> Shared<'_, T> {
+    /// Reads the element.
+    #[inline(always)]
+    #[track_caller]
+    pub fn get(&self) -> T {
+        // SAFETY: by the invariants, the element is in shared memory and aligned to its size.
+        unsafe { arch::load(Space::Shared, self.address.into()) }
+    }
+
+    /// Writes the element.
+    #[inline(always)]
+    #[track_caller]
+    pub fn set(&self, value: T) {
+        // SAFETY: as in `get`.
+        unsafe { arch::store(Space::Shared, self.address.into(), value) }
+    }
+}
+
+impl<T: AtomicElement> Shared<'_, T> {
+    /// Adds to the element atomically, and returns its old value.
+    #[inline(always)]
+    #[track_caller]
+    pub fn fetch_add(&self, value: T) -> T {
+        // SAFETY: as in `get`.
+        unsafe { arch::fetch_add(Space::Shared, self.address.into(), value) }
+    }
+}
+
+/// An array in shared memory whose length the launch gives. It starts with arbitrary contents.
+pub struct SharedSlice<'a, X> {
+    // Invariant: `len` items from `address` are this block's shared memory, aligned to 16 bytes.
+    address: u32,
+    len: usize,
+    marker: PhantomData<Shared<'a, X>>,
+}
+
+impl<X> Clone for SharedSlice<'_, X> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<X> Copy for SharedSlice<'_, X> {}
+
+impl<'a, X: SharedData> SharedSlice<'a, X> {
+    /// # Safety
+    /// `address` and `len` must meet the type's invariant.
+    #[inline(always)]
+    pub(crate) unsafe fn from_address(address: u32, len: usize) -> Self {
+        Self { address, len, marker: PhantomData }
+    }
+
+    /// The number of items.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no items.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Item `index`. Faults past the length.
+    #[inline(always)]
+    #[track_caller]
+    pub fn at(&self, index: usize) -> Shared<'a, X> {
+        check::index(index, self.len);
+        // SAFETY: the item lies within the slice, a multiple of its size past a 16-byte boundary.
+        unsafe { Shared::from_address(self.address + index as u32 * X::BYTES as u32) }
+    }
+}

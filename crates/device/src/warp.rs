@@ -1,0 +1,54 @@
+//! What the 32 threads of a warp do together. Every lane must reach the same call.
+
+use crate::{Element, arch, thread};
+
+/// The number of threads in a warp.
+pub const SIZE: usize = 32;
+
+/// This warp's index in its block.
+#[inline(always)]
+#[track_caller]
+pub fn index() -> usize {
+    thread::index() / SIZE
+}
+
+/// This thread's index in its warp.
+#[inline(always)]
+#[track_caller]
+pub fn lane() -> usize {
+    thread::index() % SIZE
+}
+
+/// Waits for every lane, and makes their writes so far visible to the warp.
+#[inline(always)]
+#[track_caller]
+pub fn sync() {
+    arch::sync_warp();
+}
+
+/// Returns the `value` that lane `from % 32` passed. It orders no memory.
+#[inline(always)]
+#[track_caller]
+pub fn shuffle<T: Element>(mut value: T, from: usize) -> T {
+    let bytes = bytemuck::bytes_of_mut(&mut value);
+    let len = size_of::<T>().min(4);
+    for start in (0..size_of::<T>()).step_by(4) {
+        let mut word = [0; 4];
+        word[..len].copy_from_slice(&bytes[start..start + len]);
+        word = arch::shuffle(u32::from_ne_bytes(word), from % SIZE).to_ne_bytes();
+        bytes[start..start + len].copy_from_slice(&word[..len]);
+    }
+    value
+}
+
+/// Combines the `value` of every lane, in a fixed order.
+///
+/// With a commutative `combine`, every lane gets the same result.
+#[inline(always)]
+#[track_caller]
+pub fn reduce<T: Element>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
+    for level in 0..SIZE.ilog2() {
+        value = combine(value, shuffle(value, lane() ^ (1 << level)));
+    }
+    value
+}

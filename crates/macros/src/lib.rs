@@ -1,0 +1,25 @@
+//! The `#[kernel]` attribute. Use it through `inbounds-device`.
+
+mod expand;
+mod parse;
+
+use proc_macro::TokenStream;
+
+/// Makes a function a kernel, which `Device::launch` takes by name.
+///
+/// | option | meaning |
+/// |---|---|
+/// | `threads = N` | threads in a block: a multiple of 32, at most 1024 |
+/// | `blocks_per_sm = N` | limits registers so that `N` blocks fit a multiprocessor; 1 if left out |
+/// | `instances(<f32, 8>, <f64, 4>)` | the generic arguments to compile; only these can be launched |
+///
+/// Each `N` is a constant expression, and may use the kernel's generic parameters. The kernel needs
+/// at least one `TileMut` or `TileView`, and the launch has a block for each of its tiles. A
+/// parameter whose type is written `Shared<..>` takes no argument.
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
+    let line = proc_macro::Span::call_site().line();
+    parse::Kernel::parse(options.into(), function.into(), line)
+        .map_or_else(syn::Error::into_compile_error, |kernel| expand::expand(&kernel))
+        .into()
+}

@@ -1,0 +1,134 @@
+//! Reads a kernel's options and signature, and refuses what cannot be one.
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use syn::parse::{Parse, Parser};
+use syn::{
+    AngleBracketedGenericArguments, Error, Expr, FnArg, ItemFn, Pat, Result, ReturnType, Token,
+    Type,
+};
+
+pub(crate) struct Kernel {
+    pub(crate) function: ItemFn,
+    pub(crate) params: Vec<Param>,
+    pub(crate) threads: Expr,
+    pub(crate) blocks_per_sm: Expr,
+    pub(crate) instances: Vec<Instance>,
+}
+
+pub(crate) struct Param {
+    pub(crate) name: String,
+    pub(crate) ty: Type,
+    /// A shared array of fixed size, which takes no argument.
+    pub(crate) is_fixed_shared: bool,
+}
+
+pub(crate) struct Instance {
+    pub(crate) arguments: Option<AngleBracketedGenericArguments>,
+    /// As errors show it: `scale<f32, 4>`.
+    pub(crate) name: String,
+    /// The PTX symbol: `scale_f32_4_` and a hash, which keeps kernels of one name apart.
+    pub(crate) entry: String,
+}
+
+impl Kernel {
+    pub(crate) fn parse(options: TokenStream, function: TokenStream, line: usize) -> Result<Self> {
+        let source = (options.to_string(), function.to_string(), line);
+        let function: ItemFn = syn::parse2(function)?;
+        check_signature(&function)?;
+        let signature = &function.sig;
+
+        let (mut threads, mut blocks_per_sm, mut listed) = (None, None, Vec::new());
+        let option = syn::meta::parser(|meta| {
+            if meta.path.is_ident("threads") {
+                threads = Some(meta.value()?.parse()?);
+            } else if meta.path.is_ident("blocks_per_sm") {
+                blocks_per_sm = Some(meta.value()?.parse()?);
+            } else if meta.path.is_ident("instances") {
+                let list;
+                syn::parenthesized!(list in meta.input);
+                let parsed = list.parse_terminated(AngleBracketedGenericArguments::parse, Token![,])?;
+                listed.extend(parsed.into_iter().map(Some));
+            } else {
+                return Err(meta.error("expected `threads`, `blocks_per_sm` or `instances`"));
+            }
+            Ok(())
+        });
+        option.parse2(options)?;
+
+        let refuse = |message| Error::new_spanned(&signature.ident, message);
+        let threads = threads.ok_or_else(|| refuse("give the block size: `#[kernel(threads = 256)]`"))?;
+        match (signature.generics.params.is_empty(), listed.is_empty()) {
+            (true, true) => listed.push(None),
+            (true, false) => return Err(refuse("only a generic kernel has `instances`")),
+            (false, true) => return Err(refuse("list what to compile: `instances(<f32>, <f64>)`")),
+            (false, false) => {}
+        }
+        let name = signature.ident.to_string();
+        Ok(Self {
+            params: signature.inputs.iter().map(Param::parse).collect::<Result<_>>()?,
+            threads,
+            blocks_per_sm: blocks_per_sm.unwrap_or_else(|| syn::parse_quote!(1)),
+            instances: listed.into_iter().map(|list| Instance::new(&name, list, &source)).collect(),
+            function,
+        })
+    }
+}
+
+fn check_signature(function: &ItemFn) -> Result<()> {
+    let signature = &function.sig;
+    let refuse = |tokens: &dyn ToTokens, message| Err(Error::new_spanned(tokens, message));
+    if let Some(token) = &signature.unsafety {
+        return refuse(token, "a launch is safe, so a kernel cannot be an `unsafe fn`");
+    }
+    if signature.constness.is_some() || signature.asyncness.is_some() || signature.abi.is_some() {
+        return refuse(&signature.fn_token, "a kernel is a plain `fn`");
+    }
+    if let ReturnType::Type(_, ty) = &signature.output {
+        return refuse(ty, "a kernel returns nothing: write results to a `TileMut`");
+    }
+    if let Some(lifetime) = signature.generics.lifetimes().next() {
+        return refuse(lifetime, "leave lifetimes out of a kernel's signature");
+    }
+    Ok(())
+}
+
+impl Param {
+    fn parse(input: &FnArg) -> Result<Self> {
+        let FnArg::Typed(typed) = input else {
+            return Err(Error::new_spanned(input, "a kernel is a free function"));
+        };
+        if let Type::Reference(_) | Type::Ptr(_) = *typed.ty {
+            let message = "a kernel cannot take a reference or pointer: take a `View` or `TileMut`";
+            return Err(Error::new_spanned(&typed.ty, message));
+        }
+        let name = match &*typed.pat {
+            Pat::Ident(pattern) => pattern.ident.to_string(),
+            pattern => pattern.to_token_stream().to_string(),
+        };
+        Ok(Self { name, ty: (*typed.ty).clone(), is_fixed_shared: is_named_shared(&typed.ty) })
+    }
+}
+
+fn is_named_shared(ty: &Type) -> bool {
+    match ty {
+        Type::Path(ty) => ty.path.segments.last().is_some_and(|last| last.ident == "Shared"),
+        Type::Group(group) => is_named_shared(&group.elem),
+        _ => false,
+    }
+}
+
+impl Instance {
+    fn new(kernel: &str, arguments: Option<AngleBracketedGenericArguments>, source: &impl Hash) -> Self {
+        let listed = arguments.to_token_stream().to_string().replace(' ', "").replace(',', ", ");
+        let name = format!("{kernel}{listed}");
+        // One compiler runs this macro for host and device, so the two hashes agree.
+        let mut hasher = DefaultHasher::new();
+        (source, &name).hash(&mut hasher);
+        let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let entry = format!("{}_{:08x}", words.collect::<Vec<_>>().join("_"), hasher.finish() as u32);
+        let entry = if entry.starts_with(char::is_alphabetic) { entry } else { format!("k{entry}") };
+        Self { arguments, name, entry }
+    }
+}

@@ -1,0 +1,115 @@
+//! The compiler back end: rustc's own `nvptx64-nvidia-cuda` target.
+
+use crate::error::{Error, IoContext};
+use crate::wrapper::Wrapper;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+/// The compute capabilities that every kernel is compiled for, in rising order.
+pub const ARCHITECTURES: [u32; 2] = [75, 80];
+
+const TARGET: &str = "nvptx64-nvidia-cuda";
+
+/// The target's unstable features can change between releases.
+const TESTED_RUST: [&str; 1] = ["1.95"];
+
+const PROFILE: [&str; 8] = [
+    "opt-level=3",
+    "lto='fat'",
+    "codegen-units=1",
+    "panic='abort'",
+    "debug=false",
+    "debug-assertions=false",
+    "overflow-checks=false",
+    "incremental=false",
+];
+
+fn tool(variable: &str, default: &str) -> OsString {
+    env::var_os(variable).unwrap_or_else(|| default.into())
+}
+
+/// `cargo SUBCOMMAND` for the GPU, working in `target_dir`.
+///
+/// The caller adds its own options, then `--`, and gives the second part to the kernels' crate.
+pub fn device_cargo(subcommand: &str, capability: u32, target_dir: &Path) -> (Command, &'static str) {
+    let flags = [
+        &format!("-Ctarget-cpu=sm_{capability}"),
+        "-Ctarget-feature=+ptx80",
+        // This pass copies a barrier into both arms of a branch.
+        "-Zmir-enable-passes=-JumpThreading",
+    ];
+    let mut cargo = Command::new(tool("CARGO", "cargo"));
+    cargo.args([subcommand, "--release", "--target", TARGET, "-Zbuild-std=core", "--target-dir"]);
+    cargo.arg(target_dir);
+    for setting in PROFILE {
+        cargo.args(["--config", &format!("profile.release.{setting}")]);
+    }
+    cargo
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
+        // An outer cargo holds the lock of its own build folder.
+        .env("CARGO_BUILD_BUILD_DIR", target_dir)
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .env_remove("INBOUNDS_PTX_DIR");
+    (cargo, "-Zcrate-attr=feature(abi_ptx)")
+}
+
+/// Compiles the wrapper into one PTX text with all of its entries.
+pub(crate) fn compile(wrapper: &Wrapper, capability: u32) -> Result<String, Error> {
+    let library = rust_source()?;
+    let ptx = wrapper.dir.join(format!("sm_{capability}.ptx"));
+    if !ptx.exists() {
+        // An up-to-date build would not write it again. If this fails, so does the read below.
+        let (mut clean, _) = device_cargo("clean", capability, &wrapper.target);
+        let _ = clean.args(["--package", &wrapper.name]).current_dir(&wrapper.dir).output();
+    }
+
+    let (mut cargo, crate_flag) = device_cargo("rustc", capability, &wrapper.target);
+    cargo.args(["--quiet", "--crate-type", "staticlib", "--", crate_flag, "--cap-lints=allow"]);
+    cargo.arg(format!("--emit=asm={}", ptx.display()));
+    for (from, to) in [(&library, "library"), (&wrapper.device, "inbounds-device"), (&wrapper.workspace, "")] {
+        cargo.arg(format!("--remap-path-prefix={}={to}", from.display()));
+    }
+    for feature in &wrapper.features {
+        cargo.args(["--cfg", &format!("feature={feature:?}")]);
+    }
+    let output = cargo.current_dir(&wrapper.dir).output().at("cargo")?;
+    if !output.status.success() {
+        let output = String::from_utf8_lossy(&output.stderr).into_owned();
+        return Err(Error::Compile { capability, output, advice: advice()? });
+    }
+    fs::read_to_string(&ptx).at(&ptx)
+}
+
+/// The files that the last `compile` read.
+pub(crate) fn sources(wrapper: &Wrapper) -> Result<Vec<String>, Error> {
+    let list = wrapper.target.join(format!("{TARGET}/release/lib{}.d", wrapper.name));
+    let rule = fs::read_to_string(&list).at(&list)?.replace("\\ ", "\0");
+    Ok(rule.split_whitespace().skip(1).map(|path| path.replace('\0', " ")).collect())
+}
+
+fn rustc(arguments: &[&str]) -> Result<String, Error> {
+    let output = Command::new(tool("RUSTC", "rustc")).args(arguments).output().at("rustc")?;
+    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+/// The folder from which cargo will build `core`.
+fn rust_source() -> Result<PathBuf, Error> {
+    let library = match env::var_os("__CARGO_TESTS_ONLY_SRC_ROOT") {
+        Some(folder) => folder.into(),
+        None => Path::new(&rustc(&["--print", "sysroot"])?).join("lib/rustlib/src/rust/library"),
+    };
+    if library.join("core").is_dir() { Ok(library) } else { Err(Error::NoRustSource) }
+}
+
+fn advice() -> Result<String, Error> {
+    let version = rustc(&["--version"])?;
+    let mut advice = "Device code can use `core` and `inbounds_device`, but not `std`.".to_owned();
+    if !TESTED_RUST.iter().any(|tested| version.starts_with(&format!("rustc {tested}."))) {
+        let tested = TESTED_RUST.join(" and ");
+        advice += &format!("\nThe GPU build is tested with Rust {tested}, and this is {version}.");
+    }
+    Ok(advice)
+}

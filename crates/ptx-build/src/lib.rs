@@ -1,0 +1,98 @@
+//! Compiles kernels to PTX from a build script.
+//!
+//! ```no_run
+//! // build.rs of a crate that depends on `inbounds-device`
+//! fn main() {
+//!     inbounds_ptx_build::Builder::new("src/kernels.rs").build();
+//! }
+//! ```
+//!
+//! `#[kernel]` then embeds the PTX by itself. Unless the `cuda` feature of `inbounds` is on, the
+//! builder does nothing, and the crate needs only stable Rust.
+#![forbid(unsafe_code)]
+#![allow(clippy::needless_doctest_main, reason = "a build script has a `main`")]
+
+mod backend;
+mod error;
+mod split;
+mod wrapper;
+
+#[doc(hidden)]
+pub use backend::{ARCHITECTURES, device_cargo};
+
+use error::{Error, IoContext};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+use wrapper::Wrapper;
+
+/// Builds the kernels of one source file.
+#[derive(Clone, Debug)]
+#[must_use = "call `build`"]
+pub struct Builder {
+    source: PathBuf,
+    dependencies: Vec<String>,
+}
+
+impl Builder {
+    /// `source`, relative to the package, is a top-level module or the `lib.rs` of a `no_std` crate.
+    ///
+    /// It is compiled alone with its submodules, and can use `core`, `inbounds_device` and the
+    /// package's features.
+    pub fn new(source: impl Into<PathBuf>) -> Self {
+        Self { source: source.into(), dependencies: Vec::new() }
+    }
+
+    /// Lets the kernels use another `no_std` crate, given as a line of `[dependencies]`, such as
+    /// `libm = "0.2"`. A path must be absolute.
+    pub fn dependency(mut self, line: impl Into<String>) -> Self {
+        self.dependencies.push(line.into());
+        self
+    }
+
+    /// Compiles the kernels, or fails the build with a message that says why.
+    pub fn build(self) {
+        if let Err(error) = self.try_build() {
+            error.to_string().lines().for_each(|line| println!("cargo::error={line}"));
+        }
+    }
+
+    fn try_build(&self) -> Result<(), Error> {
+        println!("cargo::rerun-if-changed=build.rs");
+        if env::var("DEP_INBOUNDS_DEVICE_PTX").map_err(|_| Error::NoDeviceCrate)? != "true" {
+            return Ok(());
+        }
+        let out = PathBuf::from(env::var_os("OUT_DIR").ok_or(Error::NoDeviceCrate)?).join("ptx");
+        let wrapper = Wrapper::create(&self.source, &self.dependencies, &out)?;
+        if out.exists() {
+            fs::remove_dir_all(&out).at(&out)?;
+        }
+        fs::create_dir_all(&out).at(&out)?;
+
+        // Beside the modules goes a table for each entry, which `#[kernel]` includes.
+        let mut tables = BTreeMap::<String, String>::new();
+        for capability in ARCHITECTURES {
+            for (entry, module) in split::modules(&backend::compile(&wrapper, capability)?)? {
+                let file = format!("{entry}.sm_{capability}.ptx");
+                write(&out.join(&file), &module)?;
+                *tables.entry(entry).or_default() += &format!("({capability}, include_str!({file:?})),");
+            }
+        }
+        for (entry, rows) in tables {
+            write(&out.join(format!("{entry}.rs")), &format!("&[{rows}]"))?;
+        }
+        for source in backend::sources(&wrapper)? {
+            println!("cargo::rerun-if-changed={source}");
+        }
+        println!("cargo::rustc-env=INBOUNDS_PTX_DIR={}", out.display());
+        Ok(())
+    }
+}
+
+/// Writes `text` unless the file holds it already, so that cargo sees no change.
+fn write(path: &Path, text: &str) -> Result<(), Error> {
+    if fs::read_to_string(path).is_ok_and(|old| old == text) {
+        return Ok(());
+    }
+    fs::write(path, text).at(path)
+}

@@ -1,0 +1,140 @@
+//! What stopped a kernel, and where.
+
+use std::fmt;
+use std::panic::Location;
+
+/// A thread at a line of source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Site {
+    /// The source file.
+    pub file: String,
+    /// The line, from 1.
+    pub line: u32,
+    /// The thread's index in its block.
+    pub thread: usize,
+}
+
+impl Site {
+    #[doc(hidden)]
+    pub fn new(file: String, line: u32, thread: usize) -> Self {
+        Self { file, line, thread }
+    }
+
+    pub(crate) fn at(location: &Location<'_>, thread: usize) -> Self {
+        Self::new(location.file().to_owned(), location.line(), thread)
+    }
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "thread {} at {}:{}", self.thread, self.file, self.line)
+    }
+}
+
+/// Why a kernel stopped. The GPU reports the first three; the rest need the simulator.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// A bounds check failed.
+    OutOfBounds {
+        /// The position that was asked for.
+        index: usize,
+        /// The extent of its axis.
+        extent: usize,
+    },
+    /// A vector access or aligned window did not start on a whole vector.
+    Misaligned {
+        /// The position that was asked for.
+        index: usize,
+        /// What it must be a multiple of.
+        multiple: usize,
+    },
+    /// The kernel panicked.
+    Panic {
+        /// The message, which only the simulator keeps.
+        message: Option<String>,
+    },
+    /// Two threads reached one element, one of them writing, with no barrier between.
+    #[non_exhaustive]
+    Race {
+        /// Whether the element is in shared memory, not global.
+        shared: bool,
+        /// Whether the faulting access writes.
+        writes: bool,
+        /// The earlier access.
+        other: Site,
+        /// Whether the earlier access writes.
+        other_writes: bool,
+    },
+    /// An element was used while an asynchronous copy into it was under way.
+    #[non_exhaustive]
+    CopyInFlight {
+        /// Where the copy was started.
+        copy: Site,
+    },
+    /// An element was read before anything wrote it.
+    #[non_exhaustive]
+    UnwrittenRead {
+        /// Whether the element is in shared memory, not global.
+        shared: bool,
+    },
+    /// A thread waits at a barrier or shuffle that another does not reach.
+    #[non_exhaustive]
+    DivergentBarrier {
+        /// The thread that does not come.
+        absent: usize,
+        /// Where it waits instead, or `None` when it has returned.
+        waits_at: Option<Site>,
+    },
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let space = |shared: &bool| if *shared { "shared" } else { "global" };
+        let access = |writes: &bool| if *writes { "write" } else { "read" };
+        match self {
+            Self::OutOfBounds { index, extent } => {
+                write!(f, "index {index} is out of bounds for an extent of {extent}")
+            }
+            Self::Misaligned { index, multiple } => {
+                write!(f, "index {index} must be a multiple of {multiple} for vector access")
+            }
+            Self::Panic { message: Some(message) } => write!(f, "panicked: {message}"),
+            Self::Panic { message: None } => {
+                write!(f, "panicked (run it on the simulator to see the message)")
+            }
+            Self::Race { shared, writes, other, other_writes } => write!(
+                f,
+                "race in {} memory: no barrier separates this {} from the {} by {other}",
+                space(shared),
+                access(writes),
+                access(other_writes)
+            ),
+            Self::CopyInFlight { copy } => write!(
+                f,
+                "race in shared memory: the copy started by {copy} has not been waited for"
+            ),
+            Self::UnwrittenRead { shared } => {
+                write!(f, "read of {} memory that nothing has written", space(shared))
+            }
+            Self::DivergentBarrier { absent, waits_at: None } => {
+                write!(f, "divergent barrier: thread {absent} returned without reaching it")
+            }
+            Self::DivergentBarrier { waits_at: Some(site), .. } => {
+                write!(f, "divergent barrier: another barrier holds {site}")
+            }
+        }
+    }
+}
+
+/// The first thing that went wrong in a launch.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    /// The block's index in the launch.
+    pub block: usize,
+    /// The thread and its line.
+    pub site: Site,
+    /// What it did.
+    pub cause: Cause,
+}

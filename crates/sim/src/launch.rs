@@ -1,0 +1,51 @@
+//! Spreads the blocks of a launch across cores.
+
+use crate::block::Block;
+use crate::thread::{self, BLOCK};
+use crate::{Fault, Memory, scheduler};
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::sync::{Arc, LazyLock};
+
+/// Each worker keeps up to 1,024 stacks of two mappings, and Linux allows a process 65,530.
+const MAX_WORKERS: usize = 16;
+
+/// A pool of our own, so that a program's other work never runs on a worker amid a block.
+static WORKERS: LazyLock<ThreadPool> = LazyLock::new(|| {
+    thread::install_panic_hook();
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let builder = ThreadPoolBuilder::new().thread_name(|i| format!("inbounds-sim-{i}"));
+    builder.num_threads(cores.min(MAX_WORKERS)).build().expect("cannot start simulator threads")
+});
+
+/// The geometry and memory of one launch.
+pub struct Launch {
+    /// The number of blocks.
+    pub blocks: usize,
+    /// The number of threads in each.
+    pub threads: usize,
+    /// The size of each block's shared memory.
+    pub shared_bytes: usize,
+    /// The size of the smallest element in shared memory.
+    pub shared_element: usize,
+    /// All the global memory that the kernel can reach.
+    pub memories: Vec<Arc<Memory>>,
+    /// Whether to look for races, unwritten reads and divergent barriers.
+    pub checked: bool,
+}
+
+impl Launch {
+    /// Calls `kernel` once for each thread of each block. The lowest block that faults is reported.
+    pub fn run(&self, kernel: &(dyn Fn() + Sync)) -> Result<(), Fault> {
+        let run_block = |state: &mut Option<Block>, index: usize| {
+            let mut block = state.take().unwrap_or_else(|| Block::new(self));
+            block.start(index);
+            BLOCK.set(Some(block));
+            let outcome = scheduler::run_block(self.threads, self.checked, kernel);
+            *state = BLOCK.take();
+            outcome.err().map(|(site, cause)| Fault { block: index, site, cause })
+        };
+        let blocks = (0..self.blocks).into_par_iter().map_init(|| None, run_block);
+        WORKERS.install(|| blocks.find_map_first(|fault| fault)).map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,28 @@
+//! A GPU simulator: one coroutine for each thread, warps of 32, blocks across cores.
+//!
+//! It knows addresses, not views. Each access is checked against its allocation independently of
+//! `inbounds-device`, so the simulator also tests that crate's `unsafe` code. With checking on it
+//! reports races, reads of unwritten memory and barriers that not all threads reach.
+//!
+//! Programs reach it through `inbounds::Device`. Its own interface serves the other inbounds crates
+//! and is not kept stable, except for the types that `inbounds` re-exports.
+
+mod block;
+mod fault;
+mod launch;
+mod memory;
+mod race;
+mod scheduler;
+#[doc(hidden)]
+pub mod thread;
+
+pub use fault::{Cause, Site};
+#[doc(hidden)]
+pub use {
+    fault::Fault,
+    launch::Launch,
+    memory::{Address, Memory},
+};
+
+/// The number of threads in a warp.
+const WARP: usize = 32;

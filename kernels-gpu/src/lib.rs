@@ -1,0 +1,8 @@
+//! The kernels behind the operations of `inbounds`.
+//!
+//! Call them through `inbounds::ops`. Their signatures follow the tuning and are not kept stable.
+#![no_std]
+#![deny(unsafe_code)]
+
+pub mod matmul;
+pub mod softmax;

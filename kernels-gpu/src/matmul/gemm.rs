@@ -1,0 +1,194 @@
+//! The register-tiled product.
+//!
+//! A block owns a `BM` x `BN` tile of the result, and each thread `TM` x `TN` of that, in registers.
+//! Slices of A and W, `BK` deep, flow through a ring of `STAGES` shared buffers. Both are stored
+//! with the inner axis outermost, whatever their layout, so one main loop serves every layout.
+
+use super::epilogue::activate;
+use super::{K, M, N, Split};
+use inbounds_device::ViewMut;
+use inbounds_device::pipeline::TileStream;
+use inbounds_device::prelude::*;
+
+/// A thread's rows and columns come in runs of this many neighbours: 16 bytes of `f32`.
+const RUN: usize = 4;
+/// The lanes of a warp form this grid, rows by columns.
+const LANES: [usize; 2] = [4, 8];
+
+/// `out[s] = activation(A[.., part s] W[part s, ..] + bias)`, where part `s` of the inner axis starts
+/// at `s * depth`. An unsplit product has one part.
+#[kernel(threads = THREADS, blocks_per_sm = BLOCKS, instances(
+    <f32, Aligned, 128, 256, 8, 8, 16, 256, 4, 1>,
+    <f32, Strided, 128, 256, 8, 8, 16, 256, 4, 1>,
+))]
+pub fn gemm<
+    T: Real,
+    L: Alignment,
+    const BM: usize,
+    const BN: usize,
+    const BK: usize,
+    const TM: usize,
+    const TN: usize,
+    const THREADS: usize,
+    const STAGES: usize,
+    const BLOCKS: usize,
+>(
+    a: View<T, (M, K)>,
+    w: View<T, (K, N), L>,
+    bias: Option<View<T, N>>,
+    activation: u32,
+    depth: usize,
+    out: TileMut<T, (Split, M, N), Tile3<1, BM, BN>>,
+    a_ring: Shared<[[Padded<[T; BM]>; BK]; STAGES]>,
+    w_ring: Shared<[[Padded<[T; BN]>; BK]; STAGES]>,
+) {
+    const { assert!(THREADS * TM * TN == BM * BN && STAGES >= 2) };
+    const { assert!(BM.is_multiple_of(TM * LANES[0]) && BN.is_multiple_of(TN * LANES[1])) };
+
+    // 1. This block's strips of A and W, and this thread's place in the tile.
+    let (Split(split), m, n) = out.origin();
+    let a = a.transposed().window((K(split * depth), m), (K(depth), M(BM)));
+    let w = w.window((K(split * depth), n), (K(depth), N(BN)));
+    let mut a_stream = TileStream::<_, _, BM, THREADS>::new(a);
+    let mut w_stream = TileStream::<_, _, BN, THREADS>::new(w);
+    let mut fetch = core::convert::identity(#[inline(always)] |stage: usize| {
+        a_stream.copy_next(a_ring.at(stage));
+        w_stream.copy_next(w_ring.at(stage));
+        pipeline::commit();
+    });
+    let place = Place::new::<BN, TM, TN>();
+
+    // 2. Fill the ring but for one stage, and wait for the first.
+    unroll!(stage in 0..STAGES - 1 => fetch(stage));
+    wait_for_oldest::<STAGES>();
+
+    // 3. One slice a turn. The operands of each step are read during the step before.
+    let mut sums = [[T::ZERO; TN]; TM];
+    let (mut stage, mut spare) = (0, STAGES - 1);
+    let mut next = place.operands::<T, BM, BN, TM, TN>(a_ring.at(0).at(0), w_ring.at(0).at(0));
+    for _ in 0..a.shape().0.0.div_ceil(BK) {
+        unroll!(k in 0..BK => {
+            let (column, row) = next;
+            if k == BK - 1 {
+                wait_for_oldest::<STAGES>();
+                (stage, spare) = ((stage + 1) % STAGES, stage);
+            }
+            let step = (k + 1) % BK;
+            next = place.operands(a_ring.at(stage).at(step), w_ring.at(stage).at(step));
+            if k == 0 {
+                // Every thread read the spare stage for the last time before the last barrier.
+                fetch(spare);
+            }
+            outer_product(&mut sums, column, row);
+        });
+    }
+    pipeline::wait::<0>();
+
+    // 4. Add the bias, activate and store.
+    let bias = bias.map(|bias| bias.window(n, N(BN)));
+    place.store(sums, bias, activation, out.at(Split(0)));
+}
+
+/// Waits until the oldest stage in flight has arrived for the whole block.
+#[inline(always)]
+fn wait_for_oldest<const STAGES: usize>() {
+    match STAGES {
+        2 => pipeline::wait::<0>(),
+        3 => pipeline::wait::<1>(),
+        _ => pipeline::wait::<2>(),
+    }
+    block::sync();
+}
+
+#[inline(always)]
+fn outer_product<T: Real, const TM: usize, const TN: usize>(
+    sums: &mut [[T; TN]; TM],
+    column: [T; TM],
+    row: [T; TN],
+) {
+    unroll!(i in 0..TM => unroll!(j in 0..TN => {
+        // Back and forth, so that each product shares an operand with the one before.
+        let j = if i.is_multiple_of(2) { j } else { TN - 1 - j };
+        sums[i][j] = column[i].mul_add(row[j], sums[i][j]);
+    }));
+}
+
+/// A thread's first row and column in its block's tile.
+#[derive(Clone, Copy)]
+struct Place {
+    row: usize,
+    col: usize,
+}
+
+impl Place {
+    #[inline(always)]
+    fn new<const BN: usize, const TM: usize, const TN: usize>() -> Self {
+        let (warp_rows, warp_cols) = (TM * LANES[0], TN * LANES[1]);
+        let (warp, lane, warps_across) = (warp::index(), warp::lane(), BN / warp_cols);
+        // Each four lanes form a square, which lets shared memory serve them two addresses at once.
+        let (lane_row, lane_col) = (lane / 16 * 2 + lane % 2, lane % 16 / 2);
+        Self {
+            row: warp / warps_across * warp_rows + lane_row * RUN,
+            col: warp % warps_across * warp_cols + lane_col * RUN,
+        }
+    }
+
+    /// This thread's `i`-th row. The lanes' runs interleave.
+    #[inline(always)]
+    fn row(self, i: usize) -> usize {
+        self.row + i / RUN * RUN * LANES[0] + i % RUN
+    }
+
+    /// This thread's `j`-th column.
+    #[inline(always)]
+    fn col(self, j: usize) -> usize {
+        self.col + j / RUN * RUN * LANES[1] + j % RUN
+    }
+
+    /// This thread's share of one column of A and one row of W.
+    #[inline(always)]
+    fn operands<T: Real, const BM: usize, const BN: usize, const TM: usize, const TN: usize>(
+        self,
+        a: Shared<Padded<[T; BM]>>,
+        w: Shared<Padded<[T; BN]>>,
+    ) -> ([T; TM], [T; TN]) {
+        let (mut column, mut row) = ([T::ZERO; TM], [T::ZERO; TN]);
+        unroll!(i in 0..TM / RUN => column.as_chunks_mut().0[i] = a.get_vector::<RUN>(self.row(i * RUN)));
+        unroll!(j in 0..TN / RUN => row.as_chunks_mut().0[j] = w.get_vector::<RUN>(self.col(j * RUN)));
+        (column, row)
+    }
+
+    /// Writes `activation(sums + bias)` to those of this thread's elements that lie inside `tile`.
+    #[inline(always)]
+    fn store<T: Real, const TM: usize, const TN: usize>(
+        self,
+        mut sums: [[T; TN]; TM],
+        bias: Option<View<T, N>>,
+        activation: u32,
+        tile: ViewMut<T, (M, N)>,
+    ) {
+        let mut biases = [T::ZERO; TN];
+        if let Some(bias) = bias {
+            unroll!(j in 0..TN => if bias.contains(N(self.col(j))) {
+                biases[j] = bias.get(N(self.col(j)));
+            });
+        }
+        let aligned = tile.aligned();
+        // The loop stays rolled, to keep the code small: the rows file past the first place.
+        for i in 0..TM {
+            let (m, mut values) = (M(self.row(i)), sums[0]);
+            unroll!(i in 0..TM - 1 => sums[i] = sums[i + 1]);
+            unroll!(j in 0..TN => values[j] += biases[j]);
+            activate(activation, &mut values);
+            unroll!(j in 0..TN / RUN => {
+                let (n, run) = (N(self.col(j * RUN)), values.as_chunks::<RUN>().0[j]);
+                match aligned {
+                    Some(tile) if tile.contains((m, n + (RUN - 1))) => tile.set_vector((m, n), run),
+                    _ => unroll!(e in 0..RUN => if tile.contains((m, n + e)) {
+                        tile.set((m, n + e), run[e]);
+                    }),
+                }
+            });
+        }
+    }
+}
