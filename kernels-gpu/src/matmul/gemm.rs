@@ -20,6 +20,10 @@ const LANES: [usize; 2] = [4, 8];
 #[kernel(threads = THREADS, blocks_per_sm = BLOCKS, instances(
     <f32, Aligned, 128, 256, 8, 8, 16, 256, 4, 1>,
     <f32, Strided, 128, 256, 8, 8, 16, 256, 4, 1>,
+    <f32, Aligned, 64, 32, 16, 4, 4, 128, 4, 4>,
+    <f32, Strided, 64, 32, 16, 4, 4, 128, 4, 4>,
+    <f64, Aligned, 128, 128, 8, 8, 8, 256, 3, 1>,
+    <f64, Strided, 128, 128, 8, 8, 8, 256, 3, 1>,
 ))]
 pub fn gemm<
     T: Real,

@@ -16,7 +16,7 @@ pub enum FaultCode {
 }
 
 /// The first fault on a device. It is free while `kernel` is zero.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct FaultRecord {
     pub kernel: u64,

@@ -1,7 +1,7 @@
 //! Turns a launch's words into a kernel's parameters.
 
 use super::spec::{hash, hash_bytes};
-use super::{RawTiling, RawView, Spec, shared_footprint};
+use super::{RawTiling, RawView, Scalar, Spec, shared_footprint};
 use crate::index::{__locate_tile, Axes, TileShape};
 use crate::sealed::Sealed;
 use crate::{
@@ -45,13 +45,6 @@ impl<'a> Frame<'a> {
         }
         array
     }
-
-    /// Takes what [`Words::push_element`](super::Words::push_element) appended.
-    #[inline(always)]
-    pub fn element<T: Element>(&mut self) -> T {
-        let words = [self.word(), if size_of::<T>() > 8 { self.word() } else { 0 }];
-        bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&words)[..size_of::<T>()])
-    }
 }
 
 /// A parameter for which the host passes an argument.
@@ -74,37 +67,13 @@ const fn signature<T: Element>(kind: &str, values: &[usize]) -> u64 {
     hash(hash_bytes(hash_bytes(1, kind.as_bytes()), T::NAME.as_bytes()), values)
 }
 
-impl<'a, T: Element> Param<'a> for T {
+impl<'a, T: Scalar> Param<'a> for T {
     const WORDS: usize = size_of::<T>().div_ceil(8);
-    const SIGNATURE: u64 = signature::<T>("scalar", &[]);
+    const SIGNATURE: u64 = hash_bytes(1, T::TYPE.as_bytes());
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {
-        frame.element()
-    }
-}
-
-impl Sealed for usize {}
-
-impl<'a> Param<'a> for usize {
-    const WORDS: usize = 1;
-    const SIGNATURE: u64 = signature::<u64>("usize", &[]);
-
-    #[inline(always)]
-    unsafe fn take(frame: &mut Frame<'a>) -> Self {
-        frame.word()
-    }
-}
-
-impl Sealed for bool {}
-
-impl<'a> Param<'a> for bool {
-    const WORDS: usize = 1;
-    const SIGNATURE: u64 = signature::<u64>("bool", &[]);
-
-    #[inline(always)]
-    unsafe fn take(frame: &mut Frame<'a>) -> Self {
-        frame.word() != 0
+        T::decode(frame)
     }
 }
 

@@ -14,7 +14,7 @@ pub use fault::{FAULT_SINK, FaultCode, FaultRecord};
 pub use frame::{FixedShared, Frame, Param};
 #[cfg(not(target_arch = "nvptx64"))]
 pub use kernel::{Code, Compiled, Describe, Descriptor};
-pub use raw::{RawTiling, RawView, Words, shared_footprint};
+pub use raw::{RawTiling, RawView, Scalar, Words, shared_footprint};
 pub use spec::Spec;
 
 /// The one parameter of every PTX entry.

@@ -4,6 +4,7 @@ use super::Frame;
 use crate::Element;
 use crate::element::VECTOR_BYTES;
 use crate::index::Axes;
+use crate::sealed::Sealed;
 
 /// The arguments of a launch, as the host gathers them.
 pub struct Words {
@@ -26,19 +27,66 @@ impl Words {
         self.len += 1;
     }
 
-    /// Appends what [`Frame::element`] takes.
-    pub fn push_element<T: Element>(&mut self, value: T) {
-        let rest = bytemuck::cast_slice_mut(&mut self.words[self.len..]);
-        rest[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
-        self.len += size_of::<T>().div_ceil(8);
-    }
-
     fn push_all(&mut self, values: impl AsRef<[usize]>) {
         values.as_ref().iter().for_each(|&value| self.push(value));
     }
 
     pub fn as_slice(&self) -> &[u64] {
         &self.words[..self.len]
+    }
+}
+
+/// A parameter that is passed by value.
+pub trait Scalar: Sealed + Sized {
+    const TYPE: &'static str;
+
+    fn encode(self, words: &mut Words);
+    fn decode(frame: &mut Frame) -> Self;
+}
+
+impl<T: Element> Scalar for T {
+    const TYPE: &'static str = T::NAME;
+
+    fn encode(self, words: &mut Words) {
+        let mut padded = [0usize; 2];
+        bytemuck::bytes_of_mut(&mut padded)[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&self));
+        words.push_all(&padded[..size_of::<T>().div_ceil(8)]);
+    }
+
+    #[inline(always)]
+    fn decode(frame: &mut Frame) -> Self {
+        let padded = [frame.word(), if size_of::<T>() > 8 { frame.word() } else { 0 }];
+        bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&padded)[..size_of::<T>()])
+    }
+}
+
+impl Sealed for usize {}
+
+impl Scalar for usize {
+    const TYPE: &'static str = "usize";
+
+    fn encode(self, words: &mut Words) {
+        words.push(self);
+    }
+
+    #[inline(always)]
+    fn decode(frame: &mut Frame) -> Self {
+        frame.word()
+    }
+}
+
+impl Sealed for bool {}
+
+impl Scalar for bool {
+    const TYPE: &'static str = "bool";
+
+    fn encode(self, words: &mut Words) {
+        words.push(self.into());
+    }
+
+    #[inline(always)]
+    fn decode(frame: &mut Frame) -> Self {
+        frame.word() != 0
     }
 }
 

@@ -1,0 +1,42 @@
+//! Our side of the benchmark. `bench.py` calls it for each case, and times the peer.
+
+mod matmul;
+mod timing;
+
+use anyhow::{Result, bail};
+use clap::Parser;
+use inbounds::{Device, DeviceChoice};
+
+/// Times one case on the GPU.
+#[derive(Parser)]
+enum Command {
+    /// Prints the milliseconds and the relative error of a case such as matmul-f32-MxNxK.
+    Time { case: String },
+    /// Prints the time of a matmul case with each tile and split, to tune the planner by.
+    Sweep { cases: Vec<String> },
+    /// Prints the microseconds that the host spends on queueing one small matmul.
+    Launch,
+}
+
+fn main() -> Result<()> {
+    let command = Command::parse();
+    let device = Device::open(match DeviceChoice::from_env()? {
+        DeviceChoice::Auto => DeviceChoice::Cuda(0),
+        DeviceChoice::Sim => bail!("the benchmark needs a GPU, and INBOUNDS_DEVICE is sim"),
+        choice => choice,
+    })?;
+    match command {
+        Command::Time { case } => {
+            let (milliseconds, error) = matmul::parse(&device, &case)?.measure(None)?;
+            println!("{milliseconds}\t{error:e}");
+        }
+        Command::Sweep { cases } => {
+            for case in cases {
+                println!("{case}");
+                matmul::parse(&device, &case)?.sweep()?;
+            }
+        }
+        Command::Launch => println!("{}", timing::launch_microseconds(&device)?),
+    }
+    Ok(())
+}

@@ -1,0 +1,270 @@
+//! The CUDA driver behind `Result`s. This is the only module that names `cust`.
+//!
+//! It goes to `cust::sys` where `cust` has no call: pool allocation, the compiler's log and shared
+//! memory past 48 KiB.
+
+use crate::{Error, ErrorKind, Result};
+use cust::context::{Context, CurrentContext};
+use cust::event::{Event, EventFlags};
+use cust::stream::{Stream, StreamFlags};
+use cust::sys::{self, CUdevice_attribute as Attribute, CUjit_option, CUresult};
+use std::ffi::{CStr, CString, c_void};
+use std::fmt::Debug;
+use std::ptr::{null, null_mut};
+use std::time::Duration;
+
+/// The oldest driver that loads our PTX, as `cuDriverGetVersion` counts: CUDA 12.0.
+const OLDEST_DRIVER: i32 = 12_000;
+
+fn failure(action: &str, cause: impl Debug) -> Error {
+    Error::new(ErrorKind::Driver, format!("the CUDA driver could not {action}: {cause:?}"))
+}
+
+fn check(action: &str, result: CUresult) -> Result<()> {
+    let code = result as u32;
+    if code == 0 {
+        return Ok(());
+    }
+    let mut name = null();
+    // SAFETY: the driver stores a pointer to a static C string, or leaves it null.
+    let name = unsafe {
+        sys::cuGetErrorName(result, &mut name);
+        if name.is_null() { c"error" } else { CStr::from_ptr(name) }
+    };
+    Err(failure(action, format_args!("{} ({code})", name.to_string_lossy())))
+}
+
+/// Starts the driver and counts its GPUs.
+pub(super) fn count() -> Result<usize> {
+    let unavailable = |cause: &dyn std::fmt::Display| {
+        Error::new(ErrorKind::Unavailable, format!("no usable NVIDIA GPU: {cause}"))
+    };
+    // SAFETY: takes no pointer.
+    check("start", unsafe { sys::cuInit(0) }).map_err(|error| unavailable(&error))?;
+    let mut version = 0;
+    // SAFETY: writes one integer.
+    check("give its version", unsafe { sys::cuDriverGetVersion(&mut version) })?;
+    if version < OLDEST_DRIVER {
+        let (major, minor) = (version / 1000, version % 1000 / 10);
+        let cause = format!("the driver supports CUDA {major}.{minor}: update it to 525 or later");
+        return Err(unavailable(&cause));
+    }
+    let count = cust::device::Device::num_devices().map_err(|e| failure("count its GPUs", e))?;
+    Ok(count as usize)
+}
+
+pub(super) struct Properties {
+    pub(super) name: String,
+    /// 90 for sm_90.
+    pub(super) capability: u32,
+    pub(super) multiprocessors: usize,
+    pub(super) shared_bytes: usize,
+    pub(super) memory_bytes: usize,
+}
+
+/// One stream in a GPU's primary context.
+pub(super) struct Queue {
+    // Dropped before the context.
+    stream: Stream,
+    context: Context,
+    has_pools: bool,
+}
+
+/// A kernel loaded on the GPU of the [`Queue`] that made it.
+pub(super) struct Function {
+    module: sys::CUmodule,
+    function: sys::CUfunction,
+}
+
+// SAFETY: the driver lets any thread use these handles.
+unsafe impl Send for Function {}
+
+impl Queue {
+    pub(super) fn open(ordinal: u32) -> Result<(Self, Properties)> {
+        let opening = |error| failure(&format!("open cuda:{ordinal}"), error);
+        let device = cust::device::Device::get_device(ordinal).map_err(opening)?;
+        let attribute = |attribute| {
+            let mut value = 0;
+            // SAFETY: writes one integer.
+            let result = unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, device.as_raw()) };
+            check("describe the GPU", result).map(|()| value as usize)
+        };
+        let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let minor = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let properties = Properties {
+            name: device.name().map_err(opening)?,
+            capability: (10 * major + minor) as u32,
+            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            shared_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            memory_bytes: device.total_memory().map_err(opening)?,
+        };
+        let has_pools = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0;
+        let context = Context::new(device).map_err(opening)?;
+        let stream = Stream::new(StreamFlags::NON_BLOCKING, None).map_err(opening)?;
+        Ok((Self { stream, context, has_pools }, properties))
+    }
+
+    /// Makes the context this thread's own, which every call needs, and returns the stream.
+    fn enter(&self) -> Result<sys::CUstream> {
+        CurrentContext::set_current(&self.context).map_err(|e| failure("enter its context", e))?;
+        Ok(self.stream.as_inner())
+    }
+
+    pub(super) fn sync(&self) -> Result<()> {
+        // SAFETY: the stream lives as long as `self`.
+        check("finish its work", unsafe { sys::cuStreamSynchronize(self.enter()?) })
+    }
+
+    /// At least one byte, aligned to 256.
+    pub(super) fn allocate(&self, bytes: usize) -> Result<u64> {
+        let (stream, mut address) = (self.enter()?, 0);
+        // SAFETY: each writes one address.
+        let result = unsafe {
+            match self.has_pools {
+                true => sys::cuMemAllocAsync(&mut address, bytes, stream),
+                false => sys::cuMemAlloc_v2(&mut address, bytes),
+            }
+        };
+        if let Err(error) = check("allocate memory", result) {
+            let (mut free, mut total) = (0, 0);
+            // SAFETY: writes two integers.
+            unsafe { sys::cuMemGetInfo_v2(&mut free, &mut total) };
+            if result != CUresult::CUDA_ERROR_OUT_OF_MEMORY && (total == 0 || bytes <= total) {
+                return Err(error);
+            }
+            let message = format!("out of GPU memory: {bytes} bytes are needed and {free} are free");
+            return Err(Error::new(ErrorKind::OutOfMemory, message));
+        }
+        Ok(address)
+    }
+
+    /// Frees memory after the work queued so far.
+    ///
+    /// # Safety
+    /// `address` must come from `allocate`, and nothing queued later may use it.
+    pub(super) unsafe fn free(&self, address: u64) -> Result<()> {
+        if !self.has_pools {
+            self.sync()?;
+        }
+        // SAFETY: the caller's promise. Earlier work is finished, or ahead of this in the stream.
+        check("free memory", unsafe {
+            match self.has_pools {
+                true => sys::cuMemFreeAsync(address, self.enter()?),
+                false => sys::cuMemFree_v2(address),
+            }
+        })
+    }
+
+    /// # Safety
+    /// `bytes` from `address` must be live device memory.
+    pub(super) unsafe fn clear(&self, address: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        check("clear memory", unsafe { sys::cuMemsetD8Async(address, 0, bytes, self.enter()?) })
+    }
+
+    /// Copies `data` to the device after the work queued so far, and waits for that.
+    ///
+    /// # Safety
+    /// `data.len()` bytes from `address` must be live device memory.
+    pub(super) unsafe fn write(&self, address: u64, data: &[u8]) -> Result<()> {
+        // SAFETY: the caller's promise, and the sync ends the copy while `data` is still borrowed.
+        check("upload", unsafe {
+            sys::cuMemcpyHtoDAsync_v2(address, data.as_ptr().cast(), data.len(), self.enter()?)
+        })?;
+        self.sync()
+    }
+
+    /// The reverse of [`write`](Self::write).
+    ///
+    /// # Safety
+    /// `out.len()` bytes from `address` must be live device memory.
+    pub(super) unsafe fn read(&self, address: u64, out: &mut [u8]) -> Result<()> {
+        // SAFETY: the caller's promise, and the sync ends the copy while `out` is still borrowed.
+        check("download", unsafe {
+            sys::cuMemcpyDtoHAsync_v2(out.as_mut_ptr().cast(), address, out.len(), self.enter()?)
+        })?;
+        self.sync()
+    }
+
+    /// Compiles `ptx`, and lets its `entry` have up to `shared_bytes` of shared memory.
+    pub(super) fn load(&self, ptx: &str, entry: &str, shared_bytes: usize) -> Result<Function> {
+        self.enter()?;
+        let c_string = |text| CString::new(text).map_err(|error| failure("read the PTX", error));
+        let (ptx, entry) = (c_string(ptx)?, c_string(entry)?);
+        let mut log = [0u8; 4096];
+        let mut options =
+            [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+        let mut values = [log.as_mut_ptr().cast(), std::ptr::without_provenance_mut(log.len() - 1)];
+        let mut module = null_mut();
+        // SAFETY: `ptx` ends in a NUL, there are two options, and the log has the size given.
+        let result = unsafe {
+            let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
+            sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 2, options, values)
+        };
+        check("compile the kernel", result).map_err(|error| {
+            let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+            Error::new(ErrorKind::Driver, format!("{error}\n{log}"))
+        })?;
+
+        let mut loaded = Function { module, function: null_mut() };
+        // SAFETY: the module is loaded, and `entry` ends in a NUL.
+        check("find the kernel", unsafe {
+            sys::cuModuleGetFunction(&mut loaded.function, module, entry.as_ptr())
+        })?;
+        let limit = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the function was just found.
+        check("allow shared memory", unsafe {
+            sys::cuFuncSetAttribute(loaded.function, limit, shared_bytes as i32)
+        })?;
+        Ok(loaded)
+    }
+
+    /// The address and size of a global in `function`'s module, if it has one of that name.
+    pub(super) fn global(&self, function: &Function, name: &CStr) -> Result<Option<(u64, usize)>> {
+        self.enter()?;
+        let (mut address, mut bytes) = (0, 0);
+        // SAFETY: the module is loaded, `name` ends in a NUL, and the driver writes two integers.
+        match unsafe { sys::cuModuleGetGlobal_v2(&mut address, &mut bytes, function.module, name.as_ptr()) } {
+            CUresult::CUDA_ERROR_NOT_FOUND => Ok(None),
+            result => check("find a global", result).map(|()| Some((address, bytes))),
+        }
+    }
+
+    /// # Safety
+    /// `words` must be the function's one parameter, and the kernel must be sound to run with it in
+    /// this geometry. The function must outlive the work.
+    pub(super) unsafe fn launch(
+        &self,
+        function: &Function,
+        [blocks, threads, shared_bytes]: [u32; 3],
+        words: &[u64],
+    ) -> Result<()> {
+        let mut params = [words.as_ptr().cast::<c_void>().cast_mut()];
+        let (function, stream, params) = (function.function, self.enter()?, params.as_mut_ptr());
+        // SAFETY: the caller's promise. The driver only reads `words`, and copies them at once.
+        check("launch the kernel", unsafe {
+            sys::cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, shared_bytes, stream, params, null_mut())
+        })
+    }
+
+    /// The time between two events around what `work` queues.
+    pub(super) fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
+        let timing = |error| failure("time its work", error);
+        self.enter()?;
+        let event = || Event::new(EventFlags::DEFAULT).map_err(timing);
+        let (start, end) = (event()?, event()?);
+        start.record(&self.stream).map_err(timing)?;
+        work()?;
+        self.enter()?;
+        end.record(&self.stream).and_then(|()| end.synchronize()).map_err(timing)?;
+        let milliseconds = end.elapsed_time_f32(&start).map_err(timing)?;
+        Ok(Duration::from_secs_f64(f64::from(milliseconds.max(0.0)) / 1e3))
+    }
+}
+
+impl Drop for Function {
+    fn drop(&mut self) {
+        // SAFETY: the module is ours alone, and by `launch`'s contract no work still runs from it.
+        unsafe { sys::cuModuleUnload(self.module) };
+    }
+}

@@ -1,0 +1,68 @@
+//! What a device must do, and the two that do it.
+
+#[cfg(feature = "cuda")]
+pub(crate) mod cuda;
+#[cfg(not(feature = "cuda"))]
+#[path = "no_cuda.rs"]
+pub(crate) mod cuda;
+pub(crate) mod sim;
+
+use crate::Result;
+use inbounds_device::abi::Code;
+use inbounds_sim::Memory;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+/// Device memory, aligned to at least 16 bytes.
+pub(crate) enum Allocation {
+    Simulated(Arc<Memory>),
+    /// A device address.
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+    Cuda(u64),
+}
+
+/// A launch whose arguments have been checked.
+pub(crate) struct Launch<'a> {
+    pub(crate) code: &'static Code,
+    /// From 1 to `i32::MAX`.
+    pub(crate) blocks: u32,
+    pub(crate) shared_bytes: usize,
+    pub(crate) words: &'a [u64],
+    /// The simulated memories that `words` refers to.
+    pub(crate) memories: Vec<Arc<Memory>>,
+}
+
+/// A device with one queue. Work, transfers and frees take effect in the order of the calls.
+///
+/// In each `unsafe` method an allocation must be a live one of this backend, with at least the
+/// bytes that the call names.
+pub(crate) trait Backend: Send + Sync {
+    /// Memory for elements of `element` bytes, with arbitrary contents.
+    fn allocate(&self, bytes: usize, element: usize) -> Result<Allocation>;
+
+    /// Frees the memory once the work queued so far is done. It must not be used again.
+    unsafe fn free(&self, allocation: &Allocation);
+
+    unsafe fn clear(&self, allocation: &Allocation, bytes: usize) -> Result<()>;
+
+    /// Has finished with `data` when it returns.
+    unsafe fn upload(&self, allocation: &Allocation, data: &[u8]) -> Result<()>;
+
+    /// Includes a [`sync`](Self::sync).
+    unsafe fn download(&self, allocation: &Allocation, out: &mut [u8]) -> Result<()>;
+
+    /// `launch.words` must be what the kernel's parameters decode, for views that fit their
+    /// allocations, with nothing else reaching what the kernel may write.
+    unsafe fn launch(&self, launch: Launch<'_>) -> Result<()>;
+
+    /// Waits for all work, and returns the first fault since the last sync.
+    fn sync(&self) -> Result<()>;
+
+    /// The device's time for what `work` queues.
+    fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration>;
+}
+
+/// Locks `mutex`. No panic leaves the state behind this crate's locks half changed.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,139 @@
+//! Opening a device, and waiting for it.
+
+mod buffer;
+mod choice;
+
+pub(crate) use buffer::Buffer;
+pub use choice::{DeviceChoice, DeviceInfo};
+
+use crate::backend::{Backend, cuda, lock, sim};
+use crate::{Element, Error, ErrorKind, Layout, Result, TensorViewMut};
+use buffer::Heap;
+use std::fmt;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+/// A GPU or the simulator, with one queue of work.
+///
+/// Work runs in the order in which it was queued, and on a GPU after the call has returned. A fault
+/// in a kernel comes back from the next [`sync`](Self::sync) or download, whichever thread makes it.
+///
+/// A clone is the same device. Opening a GPU again gives another, with its own queue, faults and
+/// tensors.
+#[derive(Clone)]
+pub struct Device(Arc<Inner>);
+
+struct Inner {
+    heap: Arc<Heap>,
+    info: DeviceInfo,
+    workspace: Mutex<Option<Buffer>>,
+}
+
+impl Device {
+    /// Opens the device that `INBOUNDS_DEVICE` names, or else [`DeviceChoice::Auto`].
+    pub fn open_default() -> Result<Self> {
+        Self::open(DeviceChoice::from_env()?)
+    }
+
+    /// Opens a device.
+    pub fn open(choice: DeviceChoice) -> Result<Self> {
+        Ok(Self::new(match choice {
+            DeviceChoice::Auto if Self::gpu_count().is_ok_and(|count| count > 0) => cuda::open(0)?,
+            DeviceChoice::Auto | DeviceChoice::Sim => sim::open(false),
+            DeviceChoice::Cuda(ordinal) => cuda::open(ordinal)?,
+        }))
+    }
+
+    /// Opens a simulator that also reports races, reads of unwritten memory and divergent barriers.
+    pub fn checking_simulator() -> Self {
+        Self::new(sim::open(true))
+    }
+
+    fn new((backend, info): (Arc<dyn Backend>, DeviceInfo)) -> Self {
+        let heap = Arc::new(Heap { backend, bytes: 0.into() });
+        Self(Arc::new(Inner { heap, info, workspace: Mutex::new(None) }))
+    }
+
+    /// The number of GPUs, or an error that says why none can be used.
+    pub fn gpu_count() -> Result<usize> {
+        cuda::count()
+    }
+
+    /// What this device is.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.0.info
+    }
+
+    /// The memory that this device's tensors and workspace hold.
+    pub fn allocated_bytes(&self) -> usize {
+        self.0.heap.bytes.load(Relaxed)
+    }
+
+    /// Waits for all queued work.
+    ///
+    /// If a kernel has faulted since the last sync or download, the first fault is returned, once.
+    /// Whatever was written since that kernel began is unspecified, and the device stays usable.
+    pub fn sync(&self) -> Result<()> {
+        self.backend().sync()
+    }
+
+    /// Runs `work`, syncs, and returns how long the device took over what `work` queued.
+    ///
+    /// On a GPU this is the time between two events. It includes any wait for the host, and a
+    /// kernel's first launch compiles it.
+    pub fn time(&self, mut work: impl FnMut() -> Result<()>) -> Result<Duration> {
+        let time = self.backend().time(&mut work)?;
+        self.sync().map(|()| time)
+    }
+
+    pub(crate) fn backend(&self) -> &dyn Backend {
+        &*self.0.heap.backend
+    }
+
+    /// Refuses a tensor, called `name`, that `owner` holds and this device does not.
+    pub(crate) fn check_holds(&self, name: impl fmt::Display, owner: &Self) -> Result<()> {
+        if owner == self {
+            return Ok(());
+        }
+        let (here, there) = (self.info(), owner.info());
+        let again = if here == there { "another opening of " } else { "" };
+        let message = format!("{name} is on {again}{there}, but the work is on {here}: upload it there");
+        Err(Error::new(ErrorKind::WrongDevice, message))
+    }
+
+    pub(crate) fn allocate(&self, bytes: usize, element: usize) -> Result<Buffer> {
+        Buffer::new(&self.0.heap, bytes, element)
+    }
+
+    /// Lends `work` scratch memory of `shape`. The device keeps the largest that it has lent.
+    pub(crate) fn with_workspace<T: Element, const N: usize>(
+        &self,
+        shape: [usize; N],
+        work: impl FnOnce(TensorViewMut<'_, T, N>) -> Result<()>,
+    ) -> Result<()> {
+        let layout = Layout::row_major(shape)?;
+        let bytes = layout.len().saturating_mul(size_of::<T>());
+        // The lock keeps another thread's launches from coming between those of `work`.
+        let mut workspace = lock(&self.0.workspace);
+        let buffer = match workspace.take().filter(|kept| kept.bytes() >= bytes) {
+            Some(kept) => kept,
+            None => self.allocate(bytes, size_of::<f32>())?,
+        };
+        work(TensorViewMut::new(self, workspace.insert(buffer), layout)?)
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({})", self.info())
+    }
+}

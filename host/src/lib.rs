@@ -1,0 +1,47 @@
+//! GPU computing in safe Rust: tensors with checked layouts, typed launches, and fast operations.
+//!
+//! ```
+//! use inbounds::ndarray::array;
+//! use inbounds::ops::{Activation, Matmul};
+//!
+//! let device = inbounds::Device::open_default()?;
+//! let a = device.upload(&array![[1.0f32, 2.0], [3.0, 4.0]])?;
+//! let w = device.upload(&array![[1.0, -1.0], [0.0, -1.0]])?;
+//! let bias = device.upload(&array![0.5, 4.0])?;
+//!
+//! let product = Matmul::new(&a, &w).bias(&bias).activation(Activation::Relu).run()?;
+//! assert_eq!(product.download()?, array![[1.5, 1.0], [3.5, 0.0]]);
+//! # Ok::<(), inbounds::Error>(())
+//! ```
+//!
+//! With the feature `cuda` a [`Device`] can be an NVIDIA GPU. Without it everything runs on the
+//! simulator, and needs only stable Rust. To write a kernel, see [`Device::launch`].
+
+mod backend;
+mod device;
+mod error;
+mod launch;
+pub mod ops;
+mod tensor;
+
+pub use device::{Device, DeviceChoice, DeviceInfo};
+pub use error::{Error, ErrorKind, Fault, Result};
+pub use inbounds_device::Element;
+pub use inbounds_index::{self as index, Bytes, Layout};
+pub use inbounds_sim::{Cause, Site};
+pub use launch::{Argument, Arguments, Kernel, Tiled};
+pub use ndarray;
+pub use num_complex::Complex;
+pub use tensor::{Tensor, TensorView, TensorViewMut};
+
+/// For this workspace's own tests, benchmark and command line. Not a stable interface.
+#[doc(hidden)]
+pub mod __internal {
+    pub use crate::ops::matmul::plan::{Plan, tile_shapes};
+    pub use crate::ops::matmul::run_with_plan;
+    pub use crate::ops::matmul::shapes::check_shapes as check_matmul_shapes;
+}
+
+mod sealed {
+    pub trait Sealed {}
+}

@@ -1,0 +1,41 @@
+//! The operations that ship with inbounds.
+//!
+//! Each takes tensors or views in any layout, queues its work on their device, and has a form that
+//! writes into the caller's tensor.
+
+pub(crate) mod matmul;
+mod mlp;
+mod softmax;
+
+pub use matmul::Matmul;
+pub use mlp::{Layer, Mlp};
+
+use crate::Element;
+use crate::sealed::Sealed;
+
+/// What is applied to the result of a product. Each passes NaN on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Activation {
+    /// Nothing.
+    #[default]
+    None,
+    /// x, or 0 below 0.
+    Relu,
+    /// tanh x.
+    Tanh,
+    /// 1 / (1 + e^-x).
+    Sigmoid,
+    /// x times the standard normal distribution function of x: the exact form, not the tanh one.
+    Gelu,
+    /// e^x over the sum of e^x along the row. It takes a second launch; the others are fused.
+    Softmax,
+}
+
+/// An element type that [`Matmul`] and [`Mlp`] take: `f32` or `f64`.
+pub trait MatmulElement: Element + matmul::Kernels + Sealed {}
+
+impl Sealed for f32 {}
+impl Sealed for f64 {}
+impl MatmulElement for f32 {}
+impl MatmulElement for f64 {}

@@ -1,0 +1,157 @@
+//! Borrowed parts of a tensor. The borrows are what keeps a launch's inputs and outputs apart.
+
+use crate::device::Buffer;
+use crate::{Device, Element, Layout, Result, Tensor};
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::RangeBounds;
+
+/// Part of a tensor in any layout, to read. Making one moves no data.
+#[derive(Clone, Copy)]
+pub struct TensorView<'a, T, const N: usize> {
+    // Invariant: the buffer is on the device, and the layout fits it as elements of `T`.
+    device: &'a Device,
+    buffer: &'a Buffer,
+    layout: Layout<N>,
+    element: PhantomData<T>,
+}
+
+/// Part of a tensor in any layout that does not overlap itself, to write.
+// Invariant: each element is reached by one index, and by no other live view.
+pub struct TensorViewMut<'a, T, const N: usize>(TensorView<'a, T, N>);
+
+impl<'a, T: Element, const N: usize> TensorView<'a, T, N> {
+    pub(crate) fn new(device: &'a Device, buffer: &'a Buffer, layout: Layout<N>) -> Result<Self> {
+        layout.check_fits(buffer.bytes() / size_of::<T>())?;
+        Ok(Self { device, buffer, layout, element: PhantomData })
+    }
+
+    pub(crate) fn buffer(&self) -> &'a Buffer {
+        self.buffer
+    }
+
+    /// `layout` must be a transform of this view's own, and so reach no other element.
+    fn with<const M: usize>(&self, layout: Layout<M>) -> TensorView<'a, T, M> {
+        TensorView { device: self.device, buffer: self.buffer, layout, element: PhantomData }
+    }
+
+    fn shared(&self) -> &Self {
+        self
+    }
+
+    /// Repeats the elements to fill `shape`, by NumPy's rules.
+    pub fn broadcast<const M: usize>(self, shape: [usize; M]) -> Result<TensorView<'a, T, M>> {
+        Ok(self.with(self.layout.broadcast(shape)?))
+    }
+}
+
+impl<'a, T: Element, const N: usize> TensorViewMut<'a, T, N> {
+    pub(crate) fn new(device: &'a Device, buffer: &'a mut Buffer, layout: Layout<N>) -> Result<Self> {
+        layout.check_writable()?;
+        TensorView::new(device, buffer, layout).map(Self)
+    }
+
+    /// As for [`TensorView::with`]; and `layout` must not be a broadcast.
+    fn with<const M: usize>(&self, layout: Layout<M>) -> TensorViewMut<'a, T, M> {
+        TensorViewMut(self.0.with(layout))
+    }
+
+    fn shared(&self) -> &TensorView<'a, T, N> {
+        &self.0
+    }
+
+    /// The same elements, to read.
+    pub fn view(&self) -> TensorView<'_, T, N> {
+        self.0
+    }
+
+    /// The same elements for a shorter time, so that this view can be used again.
+    pub fn view_mut(&mut self) -> TensorViewMut<'_, T, N> {
+        Self(self.0)
+    }
+}
+
+/// What both kinds of view offer. Each transform consumes the view, so a mutable one stays unique.
+macro_rules! view_methods {
+    ($view:ident) => {
+        impl<'a, T: Element, const N: usize> $view<'a, T, N> {
+            /// The device that holds the tensor.
+            pub fn device(&self) -> &'a Device {
+                self.shared().device
+            }
+
+            /// Where the elements lie in the tensor's memory.
+            pub fn layout(&self) -> Layout<N> {
+                self.shared().layout
+            }
+
+            /// The extent of each axis.
+            pub fn shape(&self) -> [usize; N] {
+                self.layout().shape()
+            }
+
+            /// Keeps the positions in `range` along `axis`.
+            pub fn slice(self, axis: usize, range: impl RangeBounds<usize>) -> Result<Self> {
+                Ok(self.with(self.layout().slice(axis, range)?))
+            }
+
+            /// Keeps every `step`-th position along `axis`, from the first.
+            pub fn step(self, axis: usize, step: usize) -> Result<Self> {
+                Ok(self.with(self.layout().step(axis, step)?))
+            }
+
+            /// Reverses `axis`.
+            pub fn flip(self, axis: usize) -> Result<Self> {
+                Ok(self.with(self.layout().flip(axis)?))
+            }
+
+            /// Reorders the axes: axis `i` of the result is axis `order[i]` of `self`.
+            pub fn permute(self, order: [usize; N]) -> Result<Self> {
+                Ok(self.with(self.layout().permute(order)?))
+            }
+
+            /// Reverses the order of the axes.
+            #[must_use]
+            pub fn transposed(self) -> Self {
+                self.with(self.layout().transposed())
+            }
+
+            /// Splits `axis` into the positions before `mid` and those from it on.
+            pub fn split_at(self, axis: usize, mid: usize) -> Result<(Self, Self)> {
+                let (before, after) = self.layout().split_at(axis, mid)?;
+                Ok((self.with(before), self.with(after)))
+            }
+
+            /// Fixes `axis` at `position` and drops it. `M` is `N - 1`.
+            pub fn select<const M: usize>(self, axis: usize, position: usize) -> Result<$view<'a, T, M>> {
+                Ok(self.with(self.layout().select(axis, position)?))
+            }
+
+            /// Adds an axis of extent 1, which becomes axis `axis`. `M` is `N + 1`.
+            pub fn insert_axis<const M: usize>(self, axis: usize) -> Result<$view<'a, T, M>> {
+                Ok(self.with(self.layout().insert_axis(axis)?))
+            }
+        }
+
+        impl<T: Element, const N: usize> fmt::Debug for $view<'_, T, N> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}({}, {})", stringify!($view), T::NAME, self.layout())
+            }
+        }
+    };
+}
+
+view_methods!(TensorView);
+view_methods!(TensorViewMut);
+
+impl<'a, T: Element, const N: usize> From<&'a Tensor<T, N>> for TensorView<'a, T, N> {
+    fn from(tensor: &'a Tensor<T, N>) -> Self {
+        tensor.view()
+    }
+}
+
+impl<'a, T: Element, const N: usize> From<&'a mut Tensor<T, N>> for TensorViewMut<'a, T, N> {
+    fn from(tensor: &'a mut Tensor<T, N>) -> Self {
+        tensor.view_mut()
+    }
+}

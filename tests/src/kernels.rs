@@ -1,0 +1,4 @@
+//! Kernels as a user would write them, right and wrong.
+
+pub mod faulty;
+pub mod working;

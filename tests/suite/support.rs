@@ -1,0 +1,131 @@
+//! The device under test, and arrays in awkward layouts.
+
+use inbounds::ndarray::{Array1, ArrayRef, Dim, Dimension};
+use inbounds::{Device, DeviceChoice, Element, Error, ErrorKind, Layout, Tensor, TensorView, TensorViewMut};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use std::io::Write;
+
+/// A device of the test's own, so that its faults reach no other test.
+pub(crate) fn device() -> Device {
+    match DeviceChoice::from_env().unwrap() {
+        choice @ DeviceChoice::Cuda(_) => Device::open(choice).unwrap(),
+        _ => Device::checking_simulator(),
+    }
+}
+
+/// The GPU under test. Without one, says that the calling test is skipped.
+pub(crate) fn gpu() -> Option<Device> {
+    let gpu = Some(device()).filter(|device| device.info().choice != DeviceChoice::Sim);
+    if gpu.is_none() {
+        say_skipped("it needs a GPU");
+    }
+    gpu
+}
+
+/// Unlike `eprintln!`, this is not hidden by the test harness.
+pub(crate) fn say_skipped(reason: impl std::fmt::Display) {
+    let line = format!("skipped {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
+}
+
+pub(crate) fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() }
+}
+
+/// The text of an error that must be of `kind`.
+#[track_caller]
+pub(crate) fn refusal<T: std::fmt::Debug>(result: Result<T, Error>, kind: ErrorKind) -> String {
+    let error = result.unwrap_err();
+    assert_eq!(error.kind(), kind, "{error}");
+    error.to_string()
+}
+
+/// The line of `kernels/faulty.rs` that ends in `// [mark]`.
+pub(crate) fn marked_line(mark: &str) -> u32 {
+    let mut lines = include_str!("../src/kernels/faulty.rs").lines();
+    lines.position(|line| line.ends_with(&format!("// [{mark}]"))).expect(mark) as u32 + 1
+}
+
+/// A way to lay an array out in a larger buffer.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Placement {
+    pub(crate) column_major: bool,
+    /// Elements before the array and after it.
+    pub(crate) margin: usize,
+    /// The fastest axis is padded to a multiple of this, if it is not 0.
+    pub(crate) pitch_multiple: usize,
+    /// For the first axis and for the others.
+    pub(crate) stepped: [bool; 2],
+    pub(crate) flipped: [bool; 2],
+}
+
+/// About half of these are row-major and aligned to 16 bytes.
+pub(crate) fn placements() -> impl Strategy<Value = Placement> {
+    let rare = || prop::array::uniform2(prop::bool::weighted(0.25));
+    let any_way = (any::<bool>(), 0usize..6, 0usize..6, rare(), rare()).prop_map(
+        |(column_major, margin, pitch_multiple, stepped, flipped)| Placement {
+            column_major,
+            margin,
+            pitch_multiple,
+            stepped,
+            flipped,
+        },
+    );
+    prop_oneof![Just(Placement { margin: 4, pitch_multiple: 4, ..Default::default() }), any_way]
+}
+
+impl Placement {
+    /// The layout of `shape`, and the length of its buffer.
+    fn layout<const N: usize>(self, shape: [usize; N]) -> (Layout<N>, usize) {
+        let (mut strides, mut offset, mut span) = ([0; N], self.margin, 1);
+        for rank in 0..N {
+            let axis = if self.column_major { rank } else { N - 1 - rank };
+            let stride = span * (1 + usize::from(self.stepped[axis.min(1)]));
+            strides[axis] = stride as isize;
+            if self.flipped[axis.min(1)] {
+                strides[axis] = -strides[axis];
+                offset += stride * shape[axis].saturating_sub(1);
+            }
+            span = (stride * shape[axis].max(1)).next_multiple_of(self.pitch_multiple.max(1));
+        }
+        (Layout::strided(shape, strides, offset).unwrap(), span + 2 * self.margin)
+    }
+}
+
+/// An array on the device, with guard values in every gap and at both ends.
+pub(crate) struct Placed<T, const N: usize> {
+    buffer: Tensor<T, 1>,
+    layout: Layout<N>,
+    guard: T,
+}
+
+impl<T: Element, const N: usize> Placed<T, N>
+where
+    Dim<[usize; N]>: Dimension,
+{
+    pub(crate) fn new(device: &Device, array: &ArrayRef<T, Dim<[usize; N]>>, at: Placement, guard: T) -> Self {
+        let (layout, len) = at.layout(std::array::from_fn(|axis| array.shape()[axis]));
+        let mut buffer = Array1::from_elem(len, guard);
+        layout.offsets().zip(array).for_each(|(offset, &value)| buffer[offset] = value);
+        Self { buffer: device.upload::<T, 1>(&buffer).unwrap(), layout, guard }
+    }
+
+    pub(crate) fn view(&self) -> TensorView<'_, T, N> {
+        self.buffer.view_as(self.layout).unwrap()
+    }
+
+    pub(crate) fn view_mut(&mut self) -> TensorViewMut<'_, T, N> {
+        self.buffer.view_mut_as(self.layout).unwrap()
+    }
+
+    /// Downloads the array, and checks that every guard is as it was. The guard cannot be NaN here.
+    #[track_caller]
+    pub(crate) fn download(&self) -> inbounds::ndarray::Array<T, Dim<[usize; N]>> {
+        let mut buffer = self.buffer.download().unwrap().to_vec();
+        let array = self.layout.to_ndarray(&buffer).unwrap().to_owned();
+        self.layout.offsets().for_each(|offset| buffer[offset] = self.guard);
+        assert!(buffer.iter().all(|&value| value == self.guard), "a guard was overwritten");
+        array
+    }
+}
