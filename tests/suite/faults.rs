@@ -63,12 +63,12 @@ fn every_kind_of_check_names_its_line_and_writes_nothing() {
     for (mistake, index, mark, cause) in [
         (0, 2, "past the tile", outside(2, 2)),
         (1, 2, "vector", misaligned(2)),
-        (1, 4, "vector", outside(7, 6)),
-        (1, usize::MAX - 3, "vector", outside(usize::MAX, 6)),
+        (1, 4, "vector", outside(7, 4)),
+        (1, usize::MAX - 3, "vector", outside(usize::MAX, 4)),
         (2, 36, "shared array", outside(36, 36)),
         (2, 1 << 32, "shared array", outside(1 << 32, 36)),
         (3, 5, "shared slice", outside(5, 5)),
-        (4, 8, "window", outside(8, 6)),
+        (4, 8, "window", outside(8, 4)),
         (4, 1, "window", misaligned(1)),
         (5, 2, "row", outside(2, 2)),
         (6, 3, "assertion", None),
@@ -76,7 +76,7 @@ fn every_kind_of_check_names_its_line_and_writes_nothing() {
         (8, 0, "division", None),
     ] {
         let mut out = device.zeros([4, 8]).unwrap();
-        device.launch(one_mistake, (mistake, index, out.view_mut().slice(1, ..6).unwrap(), 5)).unwrap();
+        device.launch(one_mistake, (mistake, index, out.view_mut().slice(1, ..4).unwrap(), 5)).unwrap();
         let fault = device.sync().unwrap_err().fault().unwrap().clone();
         assert_eq!((fault.kernel, fault.site.thread), ("one_mistake", 5), "{mark}");
         assert_eq!((&*fault.site.file, fault.site.line), ("tests/src/kernels/faulty.rs", marked_line(mark)));

@@ -106,7 +106,7 @@ fn a_block_can_own_whole_matrices_of_several_outputs() {
 #[test]
 fn a_stream_fills_with_zeros_and_reads_nothing_past_the_edges() {
     let device = device();
-    for [rows, cols] in [[0, 0], [1, 1], [3, 30], [9, 5], [16, 32], [20, 43]] {
+    for [rows, cols] in [[0, 0], [1, 4], [3, 28], [9, 8], [16, 32], [20, 40]] {
         macro_rules! check {
             ($($type:ty, $alignment:ty);+) => {$({
                 let layout = Layout::strided([rows, cols], [44, 1], 0).unwrap();

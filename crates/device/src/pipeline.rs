@@ -108,15 +108,15 @@ impl<'a, T: Element, L: Alignment, const COLS: usize, const THREADS: usize>
                 let to = corner + (row * R::BYTES + col * size) as u32;
                 let offset = row.wrapping_mul(down).wrapping_add(col.wrapping_mul(across));
                 let from = self.source.wrapping_add(offset as u64);
-                let count = (cols_left - col as i32).clamp(0, Self::WIDTH as i32) as u32;
+                let inside = cols_left > col as i32;
                 // SAFETY: `new` checked that the thread index is below `THREADS`, so its place lies
-                // in the patch, and the patches fill the tile exactly. The `count` elements from
-                // `from` lie inside the matrix, which nothing writes. For a wide copy the view is
-                // aligned, a row of the tile is a multiple of 16 bytes, and so is the column's offset.
-                unsafe { arch::start_copy::<T, L>(to, from, count, caller) }
+                // in the patch, and the patches fill the tile exactly. If `inside`, the element at
+                // `from` is in the matrix, which nothing writes. For a wide copy, the matrix's rows,
+                // the tile's rows and the column's offset are all multiples of 16 bytes.
+                unsafe { arch::start_copy(to, from, Self::WIDTH * size, inside, caller) }
             });
         });
-        self.source = self.source.wrapping_add(ROWS.wrapping_mul(down) as u64);
+        self.source = arch::opaque(self.source.wrapping_add(ROWS.wrapping_mul(down) as u64));
         // Wrapping round to a positive count would take over 2^55 calls.
         self.rows_left = self.rows_left.wrapping_sub(ROWS as isize);
     }

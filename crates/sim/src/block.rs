@@ -154,21 +154,15 @@ impl Block {
     pub(crate) fn start_copy(
         &mut self,
         to: Address,
-        from: Address,
+        from: Option<Address>,
         len: usize,
-        valid: usize,
         location: Caller,
     ) -> Result<(), Cause> {
         self.memory(to, len)?;
         self.track(to, len, Kind::Copy, location)?;
         let mut data = [0; 16];
-        if valid > 0 {
-            // The source must be aligned for all `len` bytes, though only `valid` need exist.
-            assert!(from.offset().is_multiple_of(len), "misaligned asynchronous copy");
-            let element = 1 << valid.trailing_zeros();
-            for (i, part) in data[..valid].chunks_mut(element).enumerate() {
-                self.load_constant(Address(from.0 + (i * element) as u64), part)?;
-            }
+        if let Some(from) = from {
+            self.load_constant(from, &mut data[..len])?;
         }
         let queue = &mut self.copies[self.thread];
         let group = queue.committed_groups;

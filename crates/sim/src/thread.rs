@@ -139,9 +139,9 @@ pub fn update(address: Address, change: impl Fn(u32) -> u32) -> u32 {
     with_block(|block| block.update(address, change, at))
 }
 
-/// Starts to fill `len` bytes of shared memory: `valid` bytes from `from`, then zeros.
-pub fn start_copy(to: Address, from: Address, len: usize, valid: usize, at: &'static Location<'static>) {
-    with_block_at(at, |block| block.start_copy(to, from, len, valid, at))
+/// Starts to fill `len` bytes of shared memory from `from`, or with zeros.
+pub fn start_copy(to: Address, from: Option<Address>, len: usize, at: &'static Location<'static>) {
+    with_block_at(at, |block| block.start_copy(to, from, len, at))
 }
 
 /// Makes a group of this thread's copies since the last call.

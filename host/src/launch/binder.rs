@@ -81,8 +81,8 @@ impl<'a> Binder<'a> {
         if aligned {
             raw = raw.aligned(size_of::<T>()).ok_or_else(|| {
                 let message = format!(
-                    "`{name}` must be contiguous along its last axis, with each row starting on a \
-                     16-byte boundary, but it is {} with {layout}",
+                    "`{name}` must be contiguous along its last axis, with each row starting and \
+                     ending on a 16-byte boundary, but it is {} with {layout}",
                     T::NAME
                 );
                 Error::new(ErrorKind::Alignment, message)

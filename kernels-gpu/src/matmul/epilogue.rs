@@ -26,16 +26,12 @@ pub(super) fn activate<T: Real, const LEN: usize>(code: u32, values: &mut [T; LE
         // `max` would turn NaN into 0.
         unroll!(i in 0..LEN => values[i] = if values[i] < T::ZERO { T::ZERO } else { values[i] });
     } else if code != Pointwise::Identity as u32 {
-        // These are long, so the loop stays rolled: the values file past the first place.
-        for _ in 0..LEN {
-            let result = transcendental(code, values[0]);
-            unroll!(i in 0..LEN - 1 => values[i] = values[i + 1]);
-            values[LEN - 1] = result;
-        }
+        unroll!(i in 0..LEN => values[i] = transcendental(code, values[i]));
     }
 }
 
-#[inline(always)]
+/// One copy serves every value: inlined, it would be most of the kernel, and slow to load.
+#[inline(never)]
 fn transcendental<T: Real>(code: u32, x: T) -> T {
     if code == Pointwise::Tanh as u32 {
         x.tanh()

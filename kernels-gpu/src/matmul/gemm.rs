@@ -20,10 +20,30 @@ const LANES: [usize; 2] = [4, 8];
 #[kernel(threads = THREADS, blocks_per_sm = BLOCKS, instances(
     <f32, Aligned, 128, 256, 8, 8, 16, 256, 4, 1>,
     <f32, Strided, 128, 256, 8, 8, 16, 256, 4, 1>,
+    <f32, Aligned, 128, 256, 16, 8, 16, 256, 3, 1>,
+    <f32, Strided, 128, 256, 16, 8, 16, 256, 3, 1>,
+    <f32, Aligned, 256, 128, 8, 16, 8, 256, 4, 1>,
+    <f32, Strided, 256, 128, 8, 16, 8, 256, 4, 1>,
+    <f32, Aligned, 128, 128, 8, 8, 16, 128, 4, 2>,
+    <f32, Strided, 128, 128, 8, 8, 16, 128, 4, 2>,
+    <f32, Aligned, 128, 128, 8, 16, 8, 128, 4, 2>,
+    <f32, Strided, 128, 128, 8, 16, 8, 128, 4, 2>,
+    <f32, Aligned, 128, 128, 16, 16, 8, 128, 3, 2>,
+    <f32, Strided, 128, 128, 16, 16, 8, 128, 3, 2>,
+    <f32, Aligned, 128, 128, 8, 8, 8, 256, 4, 2>,
+    <f32, Strided, 128, 128, 8, 8, 8, 256, 4, 2>,
+    <f32, Aligned, 128, 128, 16, 8, 8, 256, 3, 2>,
+    <f32, Strided, 128, 128, 16, 8, 8, 256, 3, 2>,
+    <f32, Aligned, 128, 64, 16, 8, 8, 128, 3, 3>,
+    <f32, Strided, 128, 64, 16, 8, 8, 128, 3, 3>,
+    <f32, Aligned, 64, 64, 16, 8, 4, 128, 3, 4>,
+    <f32, Strided, 64, 64, 16, 8, 4, 128, 3, 4>,
     <f32, Aligned, 64, 32, 16, 4, 4, 128, 4, 4>,
     <f32, Strided, 64, 32, 16, 4, 4, 128, 4, 4>,
     <f64, Aligned, 128, 128, 8, 8, 8, 256, 3, 1>,
     <f64, Strided, 128, 128, 8, 8, 8, 256, 3, 1>,
+    <f64, Aligned, 64, 32, 8, 4, 4, 128, 3, 3>,
+    <f64, Strided, 64, 32, 8, 4, 4, 128, 3, 3>,
 ))]
 pub fn gemm<
     T: Real,
@@ -89,8 +109,11 @@ pub fn gemm<
     pipeline::wait::<0>();
 
     // 4. Add the bias, activate and store.
-    let bias = bias.map(|bias| bias.window(n, N(BN)));
-    place.store(sums, bias, activation, out.at(Split(0)));
+    let (out, corner) = (out.at(Split(0)), (M(place.row), N(place.col)));
+    if out.contains(corner) {
+        let bias = bias.map(|bias| bias.window(n + place.col, N(BN)));
+        store(sums, bias, activation, out.window(corner, (M(BM), N(BN))));
+    }
 }
 
 /// Waits until the oldest stage in flight has arrived for the whole block.
@@ -137,18 +160,6 @@ impl Place {
         }
     }
 
-    /// This thread's `i`-th row. The lanes' runs interleave.
-    #[inline(always)]
-    fn row(self, i: usize) -> usize {
-        self.row + i / RUN * RUN * LANES[0] + i % RUN
-    }
-
-    /// This thread's `j`-th column.
-    #[inline(always)]
-    fn col(self, j: usize) -> usize {
-        self.col + j / RUN * RUN * LANES[1] + j % RUN
-    }
-
     /// This thread's share of one column of A and one row of W.
     #[inline(always)]
     fn operands<T: Real, const BM: usize, const BN: usize, const TM: usize, const TN: usize>(
@@ -157,42 +168,52 @@ impl Place {
         w: Shared<Padded<[T; BN]>>,
     ) -> ([T; TM], [T; TN]) {
         let (mut column, mut row) = ([T::ZERO; TM], [T::ZERO; TN]);
-        unroll!(i in 0..TM / RUN => column.as_chunks_mut().0[i] = a.get_vector::<RUN>(self.row(i * RUN)));
-        unroll!(j in 0..TN / RUN => row.as_chunks_mut().0[j] = w.get_vector::<RUN>(self.col(j * RUN)));
+        unroll!(i in 0..TM / RUN => column.as_chunks_mut().0[i] = a.get_vector::<RUN>(self.row + row_offset(i * RUN)));
+        unroll!(j in 0..TN / RUN => row.as_chunks_mut().0[j] = w.get_vector::<RUN>(self.col + col_offset(j * RUN)));
         (column, row)
     }
+}
 
-    /// Writes `activation(sums + bias)` to those of this thread's elements that lie inside `tile`.
-    #[inline(always)]
-    fn store<T: Real, const TM: usize, const TN: usize>(
-        self,
-        mut sums: [[T; TN]; TM],
-        bias: Option<View<T, N>>,
-        activation: u32,
-        tile: ViewMut<T, (M, N)>,
-    ) {
-        let mut biases = [T::ZERO; TN];
-        if let Some(bias) = bias {
-            unroll!(j in 0..TN => if bias.contains(N(self.col(j))) {
-                biases[j] = bias.get(N(self.col(j)));
-            });
-        }
-        let aligned = tile.aligned();
-        // The loop stays rolled, to keep the code small: the rows file past the first place.
-        for i in 0..TM {
-            let (m, mut values) = (M(self.row(i)), sums[0]);
-            unroll!(i in 0..TM - 1 => sums[i] = sums[i + 1]);
-            unroll!(j in 0..TN => values[j] += biases[j]);
-            activate(activation, &mut values);
-            unroll!(j in 0..TN / RUN => {
-                let (n, run) = (N(self.col(j * RUN)), values.as_chunks::<RUN>().0[j]);
-                match aligned {
-                    Some(tile) if tile.contains((m, n + (RUN - 1))) => tile.set_vector((m, n), run),
-                    _ => unroll!(e in 0..RUN => if tile.contains((m, n + e)) {
-                        tile.set((m, n + e), run[e]);
-                    }),
-                }
-            });
+/// How far a thread's `i`-th row is from its first. The lanes' runs interleave.
+#[inline(always)]
+fn row_offset(i: usize) -> usize {
+    i / RUN * RUN * LANES[0] + i % RUN
+}
+
+/// How far a thread's `j`-th column is from its first.
+#[inline(always)]
+fn col_offset(j: usize) -> usize {
+    j / RUN * RUN * LANES[1] + j % RUN
+}
+
+/// Writes `activation(sums + bias)`. Both views start at the thread's first element, and what lies
+/// past their edges is left out.
+#[inline(always)]
+fn store<T: Real, const TM: usize, const TN: usize>(
+    mut sums: [[T; TN]; TM],
+    bias: Option<View<T, N>>,
+    activation: u32,
+    out: ViewMut<T, (M, N)>,
+) {
+    if let Some(bias) = bias {
+        unroll!(j in 0..TN => {
+            let n = N(col_offset(j));
+            let term = if bias.contains(n) { bias.get(n) } else { T::ZERO };
+            unroll!(i in 0..TM => sums[i][j] += term);
+        });
+    }
+    // The loop stays rolled, to keep the code small: the rows file past the first place.
+    for m in (0..TM).map(row_offset).map(M).take_while(|&m| m < out.shape().0) {
+        let (row, mut values) = (out.at(m), sums[0]);
+        unroll!(i in 0..TM - 1 => sums[i] = sums[i + 1]);
+        activate(activation, &mut values);
+        match row.aligned() {
+            Some(row) if row.contains(N(col_offset(TN - 1))) => unroll!(j in 0..TN / RUN => {
+                row.set_vector(N(col_offset(j * RUN)), values.as_chunks::<RUN>().0[j]);
+            }),
+            _ => unroll!(j in 0..TN => if row.contains(N(col_offset(j))) {
+                row.set(N(col_offset(j)), values[j]);
+            }),
         }
     }
 }

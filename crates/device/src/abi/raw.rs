@@ -126,12 +126,12 @@ impl<A: Axes> RawView<A> {
         (0..A::RANK).fold(self.address, |address, axis| address.wrapping_add(step(axis) as u64))
     }
 
-    /// The same elements, with the address and all strides but the last multiples of 16 and the last
-    /// stride `element` bytes, or `None` if they do not lie so.
+    /// The same elements, with the last stride `element` bytes, and the address, the other strides
+    /// and a row's size multiples of 16. `None` if they do not lie so.
     #[inline(always)]
     pub fn aligned(mut self, element: usize) -> Option<Self> {
         let (shape, strides, last) = (self.shape.as_ref(), self.strides.as_mut(), A::RANK - 1);
-        let mut bits = self.address as usize;
+        let mut bits = self.address as usize | shape[last].wrapping_mul(element);
         for axis in 0..last {
             // The stride of an axis with one position is arbitrary.
             strides[axis] = if shape[axis] > 1 { strides[axis] } else { 0 };

@@ -6,7 +6,7 @@
 use super::Space;
 use crate::abi::FaultCode;
 use crate::element::VECTOR_BYTES;
-use crate::{Alignment, AtomicElement, Element};
+use crate::AtomicElement;
 use bytemuck::{Pod, cast};
 use core::panic::Location;
 use inbounds_sim::{Address, Cause, thread};
@@ -63,10 +63,12 @@ impl Caller {
     }
 }
 
-pub(crate) unsafe fn start_copy<T: Element, L: Alignment>(to: u32, from: u64, count: u32, at: Caller) {
-    let len = if L::ALIGNED { VECTOR_BYTES } else { size_of::<T>() };
-    let valid = count as usize * size_of::<T>();
-    thread::start_copy(Address::shared(to), Address(from), len, valid, at.0);
+pub(crate) unsafe fn start_copy(to: u32, from: u64, bytes: usize, read: bool, at: Caller) {
+    thread::start_copy(Address::shared(to), read.then_some(Address(from)), bytes, at.0);
+}
+
+pub(crate) fn opaque(address: u64) -> u64 {
+    address
 }
 
 #[track_caller]

@@ -26,7 +26,8 @@ pub trait Alignment: Sealed + 'static {
 
 /// Any strides.
 pub enum Strided {}
-/// The last axis is contiguous and every row starts on a 16-byte boundary, so vector access is allowed.
+/// The last axis is contiguous, and each row starts and ends on a 16-byte boundary. This allows
+/// vector access.
 pub enum Aligned {}
 
 macro_rules! markers {

@@ -75,7 +75,8 @@ impl<'a, T: Element, A: Axes, M: Access, L: Alignment> ViewBase<'a, T, A, M, L> 
 
     /// The part that starts at `origin` and has extents `shape`, or less where an edge cuts it.
     ///
-    /// Faults if `origin` is past the shape or, on an [`Aligned`] view, off a 16-byte boundary.
+    /// Faults if `origin` is past the shape or, on an [`Aligned`] view, if the rows would start or end
+    /// off a 16-byte boundary.
     #[inline(always)]
     #[track_caller]
     pub fn window(&self, origin: A, shape: A) -> Self {
@@ -87,6 +88,7 @@ impl<'a, T: Element, A: Axes, M: Access, L: Alignment> ViewBase<'a, T, A, M, L> 
         }
         if L::ALIGNED {
             check::multiple(origin.as_ref()[A::RANK - 1], VECTOR_BYTES / size_of::<T>());
+            check::multiple(shape.as_ref()[A::RANK - 1], VECTOR_BYTES / size_of::<T>());
         }
         let raw = RawView { address: self.raw.address_of(origin), shape, ..self.raw };
         // SAFETY: the window lies within `self`, and its rows are still aligned if they were.

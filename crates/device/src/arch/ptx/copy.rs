@@ -1,6 +1,6 @@
 //! Copies from global to shared memory: `cp.async` from sm_80 on, a load and a store before.
 
-use crate::{Alignment, Element};
+use core::arch::asm;
 
 /// The GPU has no use for the line that started a copy.
 #[derive(Clone, Copy)]
@@ -13,48 +13,50 @@ impl Caller {
     }
 }
 
-/// Starts to fill one element, or 16 bytes if `L` is aligned, with `count` elements and then zeros.
+/// Starts to fill 4, 8 or 16 `bytes` at `to`: from `from` if `read` is set, else with zeros.
 ///
 /// # Safety
-/// Those bytes at `to` must be shared memory, and `count` elements at `from` global memory that
-/// nothing writes. Both addresses must be aligned to the size of the copy.
+/// Those bytes at `to` must be shared memory and, if `read` is set, those at `from` global memory that
+/// nothing writes. Both addresses must be multiples of `bytes`.
 #[inline(always)]
-pub(crate) unsafe fn start_copy<T: Element, L: Alignment>(to: u32, from: u64, count: u32, _: Caller) {
+pub(crate) unsafe fn start_copy(to: u32, from: u64, bytes: usize, read: bool, _: Caller) {
     #[cfg(target_feature = "sm_80")]
-    // SAFETY: the caller's promise. The instruction reads no more than its last operand allows.
-    unsafe {
-        use core::arch::asm;
-        if L::ALIGNED {
+    macro_rules! copy {
+        ($cache:literal, $type:ty) => {
             asm!(
-                "cp.async.cg.shared.global [{}], [{}], 16, {};",
-                in(reg32) to, in(reg64) from, in(reg32) count * size_of::<T>() as u32,
+                "{{ .reg .pred skip; setp.eq.u32 skip, {read}, 0;",
+                concat!("cp.async.", $cache, ".shared.global [{to}], [{from}], {bytes}, skip; }}"),
+                to = in(reg32) to, from = in(reg64) from, read = in(reg32) u32::from(read),
+                bytes = const size_of::<$type>(),
                 options(nostack),
-            );
-        } else {
-            asm!(
-                "{{ .reg .pred skip; setp.eq.u32 skip, {count}, 0;",
-                "cp.async.ca.shared.global [{to}], [{from}], {size}, skip; }}",
-                to = in(reg32) to, from = in(reg64) from, count = in(reg32) count,
-                size = const size_of::<T>(),
-                options(nostack),
-            );
-        }
+            )
+        };
     }
     #[cfg(not(target_feature = "sm_80"))]
-    // SAFETY: the caller's promise. Only the first `count` elements are read.
+    macro_rules! copy {
+        ($cache:literal, $type:ty) => {{
+            use crate::arch::{Space, load, store};
+            let value: $type = if read { load(Space::Constant, from) } else { Default::default() };
+            store(Space::Shared, to.into(), value)
+        }};
+    }
+    // SAFETY: the caller's promise. Neither form touches `from` unless `read` is set.
     unsafe {
-        use super::{load, store};
-        use crate::arch::Space::{Constant, Shared};
-        let (to, size) = (u64::from(to), size_of::<T>() as u64);
-        let width = if L::ALIGNED { 16 / size } else { 1 };
-        if L::ALIGNED && u64::from(count) == width {
-            return store(Shared, to, load::<[u32; 4]>(Constant, from));
-        }
-        for i in 0..width {
-            let value = if i < count.into() { load(Constant, from + i * size) } else { T::zeroed() };
-            store(Shared, to + i * size, value);
+        match bytes {
+            4 => copy!("ca", u32),
+            8 => copy!("ca", u64),
+            _ => copy!("cg", [u32; 4]),
         }
     }
+}
+
+/// Hides how `address` was made. LLVM would otherwise keep a pointer for each address derived from it
+/// in a loop, and multiply each out anew.
+#[inline(always)]
+pub(crate) fn opaque(mut address: u64) -> u64 {
+    // SAFETY: a comment.
+    unsafe { asm!("// {}", inout(reg64) address, options(pure, nomem, nostack)) };
+    address
 }
 
 #[inline(always)]
@@ -62,7 +64,7 @@ pub(crate) fn commit_copies() {
     #[cfg(target_feature = "sm_80")]
     // SAFETY: touches no memory.
     unsafe {
-        core::arch::asm!("cp.async.commit_group;", options(nostack));
+        asm!("cp.async.commit_group;", options(nostack));
     }
 }
 
@@ -71,6 +73,6 @@ pub(crate) fn wait_copies<const PENDING: usize>() {
     #[cfg(target_feature = "sm_80")]
     // SAFETY: only waits, for copies that always finish.
     unsafe {
-        core::arch::asm!("cp.async.wait_group {};", const PENDING, options(nostack));
+        asm!("cp.async.wait_group {};", const PENDING, options(nostack));
     }
 }

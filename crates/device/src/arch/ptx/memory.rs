@@ -45,14 +45,15 @@ macro_rules! load {
             }
             _ => {
                 let mut words = [[0u32; 4]; 4];
-                for (part, [a, b, c, d]) in words.iter_mut().enumerate().take(size_of::<V>() / 16) {
+                crate::unroll!(part in 0..size_of::<V>() / 16 => {
+                    let [a, b, c, d] = &mut words[part];
                     asm!(
                         concat!($op, ".v4.b32 {{{}, {}, {}, {}}}, [{}];"),
                         out(reg32) *a, out(reg32) *b, out(reg32) *c, out(reg32) *d,
                         in($class) $address.wrapping_add((16 * part) as _),
                         options(readonly, nostack),
                     );
-                }
+                });
                 transmute_copy(&words)
             }
         }
@@ -83,7 +84,7 @@ macro_rules! store {
             4 => asm!(concat!($op, ".b32 [{}], {};"), in($class) $address, in(reg32) transmute_copy::<V, u32>(&$value), options(nostack)),
             8 => asm!(concat!($op, ".b64 [{}], {};"), in($class) $address, in(reg64) transmute_copy::<V, u64>(&$value), options(nostack)),
             _ => {
-                for part in 0..size_of::<V>() / 16 {
+                crate::unroll!(part in 0..size_of::<V>() / 16 => {
                     let word = |i| (&raw const $value).cast::<u32>().add(4 * part + i).read_unaligned();
                     asm!(
                         concat!($op, ".v4.b32 [{}], {{{}, {}, {}, {}}};"),
@@ -91,7 +92,7 @@ macro_rules! store {
                         in(reg32) word(0), in(reg32) word(1), in(reg32) word(2), in(reg32) word(3),
                         options(nostack),
                     );
-                }
+                });
             }
         }
     };
