@@ -61,7 +61,7 @@ impl<const N: usize> Tiling<N> {
     }
 }
 
-/// Sets `origin` to the first index of tile `number` and shrinks `shape` to that tile's extents.
+/// Moves `origin` from zero to the first index of tile `number` and shrinks `shape` to that tile's extents.
 ///
 /// `split` gives quotient and remainder; device code passes a 32-bit division.
 #[inline(always)]
@@ -74,14 +74,17 @@ pub fn locate_tile(
     split: impl Fn(usize, usize) -> (usize, usize),
 ) {
     let mut rest = number;
-    for axis in (0..tile.len()).rev() {
-        if tile[axis] == WHOLE {
-            origin[axis] = 0;
-            continue;
-        }
-        let (outer, position) = if axis == 0 { (0, rest) } else { split(rest, counts[axis]) };
-        rest = outer;
-        origin[axis] = position * tile[axis];
-        shape[axis] = tile[axis].min(shape[axis] - origin[axis]);
+    // Written out, so that a kernel keeps the arrays in registers whatever the optimiser unrolls.
+    macro_rules! along {
+        ($($axis:literal),+) => {$(
+            if let Some(&extent) = tile.get($axis).filter(|&&extent| extent != WHOLE) {
+                let position;
+                (rest, position) = if $axis == 0 { (0, rest) } else { split(rest, counts[$axis]) };
+                origin[$axis] = position * extent;
+                shape[$axis] = extent.min(shape[$axis] - origin[$axis]);
+            }
+        )+};
     }
+    along!(5, 4, 3, 2, 1, 0);
+    debug_assert_eq!(rest, 0);
 }

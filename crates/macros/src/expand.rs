@@ -74,6 +74,7 @@ fn instance(kernel: &Kernel, instance: &Instance, holder: &Ident) -> TokenStream
                 #abi::mark_entry::<
                     { __Instance::SPEC.threads },
                     { __Instance::BLOCKS_PER_SM },
+                    { __Instance::SPEC.shared_bytes },
                     { __Instance::SPEC.signature },
                 >();
                 // SAFETY: only a checked launch starts this entry.

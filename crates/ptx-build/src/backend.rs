@@ -26,6 +26,11 @@ const PROFILE: [&str; 8] = [
     "incremental=false",
 ];
 
+/// Each bounds check ends a basic block. LLVM would move arithmetic past the checks, down to its first
+/// use, and so keep all of its operands in registers until then.
+const NO_SINKING: [&str; 2] =
+    ["-Cllvm-args=-instcombine-code-sinking=false", "-Cllvm-args=-disable-machine-sink"];
+
 fn tool(variable: &str, default: &str) -> OsString {
     env::var_os(variable).unwrap_or_else(|| default.into())
 }
@@ -68,6 +73,7 @@ pub(crate) fn compile(wrapper: &Wrapper, capability: u32) -> Result<String, Erro
 
     let (mut cargo, crate_flag) = device_cargo("rustc", capability, &wrapper.target);
     cargo.args(["--quiet", "--crate-type", "staticlib", "--", crate_flag, "--cap-lints=allow"]);
+    cargo.args(NO_SINKING);
     cargo.arg(format!("--emit=asm={}", ptx.display()));
     for (from, to) in [(&library, "library"), (&wrapper.device, "inbounds-device"), (&wrapper.workspace, "")] {
         cargo.arg(format!("--remap-path-prefix={}={to}", from.display()));

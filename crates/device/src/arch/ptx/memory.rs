@@ -43,6 +43,19 @@ macro_rules! load {
                 asm!(concat!($op, ".b64 {}, [{}];"), out(reg64) pair, in($class) $address, options(readonly, nostack));
                 transmute_copy(&pair)
             }
+            _ if align_of::<V>() == 8 => {
+                let mut pairs = [[0u64; 2]; 4];
+                crate::unroll!(part in 0..size_of::<V>() / 16 => {
+                    let [a, b] = &mut pairs[part];
+                    asm!(
+                        concat!($op, ".v2.b64 {{{}, {}}}, [{}];"),
+                        out(reg64) *a, out(reg64) *b,
+                        in($class) $address.wrapping_add((16 * part) as _),
+                        options(readonly, nostack),
+                    );
+                });
+                transmute_copy(&pairs)
+            }
             _ => {
                 let mut words = [[0u32; 4]; 4];
                 crate::unroll!(part in 0..size_of::<V>() / 16 => {

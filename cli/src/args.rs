@@ -1,0 +1,160 @@
+//! The command line.
+
+use crate::files::{Destination, Source};
+use crate::number::DType;
+use clap::{Parser, Subcommand, ValueEnum};
+use inbounds::{DeviceChoice, ops};
+use inbounds_reference as reference;
+use std::fmt;
+use std::path::PathBuf;
+
+/// GPU operations on array files, by kernels written in safe Rust.
+///
+/// Arrays are read from .npy and .npz files; FILE:NAME picks one from an .npz. With no input file,
+/// an operation runs a built-in example and checks it.
+#[derive(Parser)]
+#[command(name = "inbounds", version, after_help = "Exit status: 0 done, 1 bad data or a failed check, 2 bad usage.")]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    #[command(flatten)]
+    pub(crate) options: Options,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Multiply matrices: activation(A [m,k] x W [k,n] + B [n])
+    Matmul(MatmulArgs),
+    /// Run a multilayer perceptron on X [samples,features]
+    Mlp(MlpArgs),
+    /// List the GPUs and the simulator
+    Devices,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Common options")]
+pub(crate) struct Options {
+    /// Write the result to this .npy or .npz file, not to the terminal
+    #[arg(short, long, global = true, value_name = "OUT")]
+    pub(crate) output: Option<Destination>,
+    /// auto, cuda, cuda:N or sim [default: $INBOUNDS_DEVICE, or auto]
+    #[arg(long, global = true)]
+    pub(crate) device: Option<DeviceChoice>,
+    /// Compare with an f64 reference, and fail if the error is out of bounds
+    #[arg(long, global = true)]
+    pub(crate) check: bool,
+    /// Run on the simulator, checking for races, unwritten memory and divergent barriers
+    #[arg(long, global = true)]
+    pub(crate) sanitize: bool,
+    /// Compute in this type [default: the widest of the inputs']
+    #[arg(long, global = true, value_name = "NAME")]
+    pub(crate) dtype: Option<DType>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct MatmulArgs {
+    /// The left matrix, or a vector [k]
+    #[arg(requires = "w")]
+    pub(crate) a: Option<Source>,
+    /// The right matrix, or a vector [k]
+    pub(crate) w: Option<Source>,
+    /// A vector to add to each row
+    #[arg(long, requires = "a", value_name = "B")]
+    pub(crate) bias: Option<Source>,
+    /// What to apply last [default: none, or relu in the example]
+    #[arg(long)]
+    pub(crate) activation: Option<Activation>,
+    /// Which inputs to transpose first
+    #[arg(long, requires = "a")]
+    pub(crate) transpose: Option<Transpose>,
+    /// How to multiply
+    #[arg(long, default_value = "exact")]
+    precision: Precision,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct MlpArgs {
+    /// The samples, or one sample as a vector
+    #[arg(requires = "model")]
+    pub(crate) x: Option<Source>,
+    /// An .npz file with weights w1, w2, ... as [in,out], and any biases b1, b2, ...
+    #[arg(long, requires = "x", value_name = "M.npz")]
+    pub(crate) model: Option<PathBuf>,
+    /// What follows each layer but the last
+    #[arg(long, default_value = "relu")]
+    pub(crate) activation: Activation,
+    /// What follows the last layer
+    #[arg(long, default_value = "softmax")]
+    pub(crate) last: Activation,
+    /// X is [features,samples], the weights are [out,in], and the result is [outputs,samples]
+    #[arg(long, requires = "x")]
+    pub(crate) features_first: bool,
+    /// Give each layer's output, as a1, a2, ...; a file for them must be an .npz
+    #[arg(long)]
+    pub(crate) all_layers: bool,
+    /// How to multiply
+    #[arg(long, default_value = "exact")]
+    precision: Precision,
+}
+
+impl MlpArgs {
+    /// What follows layer `index`, from 0, of `count`.
+    pub(crate) fn after(&self, index: usize, count: usize) -> Activation {
+        if index + 1 == count { self.last } else { self.activation }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Precision {
+    /// Every product and sum in the element type
+    Exact,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Transpose {
+    A,
+    W,
+    Both,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Activation {
+    None,
+    Relu,
+    Tanh,
+    Sigmoid,
+    Gelu,
+    Softmax,
+}
+
+impl Activation {
+    /// The operation's name for it, and the reference's.
+    pub(crate) fn both(self) -> (ops::Activation, reference::Activation) {
+        match self {
+            Self::None => (ops::Activation::None, reference::Activation::None),
+            Self::Relu => (ops::Activation::Relu, reference::Activation::Relu),
+            Self::Tanh => (ops::Activation::Tanh, reference::Activation::Tanh),
+            Self::Sigmoid => (ops::Activation::Sigmoid, reference::Activation::Sigmoid),
+            Self::Gelu => (ops::Activation::Gelu, reference::Activation::Gelu),
+            Self::Softmax => (ops::Activation::Softmax, reference::Activation::Softmax),
+        }
+    }
+}
+
+impl fmt::Display for Activation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_possible_value().map_or(Ok(()), |value| f.write_str(value.get_name()))
+    }
+}
+
+/// Bad usage that `clap` cannot see. It exits with status 2.
+#[derive(Debug)]
+pub(crate) struct Usage(pub(crate) String);
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}

@@ -1,0 +1,90 @@
+//! `inbounds matmul`.
+
+use crate::args::{Activation, MatmulArgs, Options, Transpose};
+use crate::files::Source;
+use crate::number::{DType, Input, Number, choose_dtype};
+use crate::session::Session;
+use anyhow::Result;
+use inbounds::__internal::check_matmul_shapes;
+use inbounds::ops::Matmul;
+use inbounds_reference::{self as reference, Expected};
+use ndarray::Axis;
+
+struct Inputs {
+    a: Input,
+    w: Input,
+    bias: Option<Input>,
+}
+
+pub(crate) fn run(args: &MatmulArgs, options: &Options) -> Result<()> {
+    let inputs = match (&args.a, &args.w) {
+        (Some(a), Some(w)) => {
+            Inputs { a: a.load()?, w: w.load()?, bias: args.bias.as_ref().map(Source::load).transpose()? }
+        }
+        _ => example(),
+    };
+    match choose_dtype(options.dtype, [&inputs.a, &inputs.w].into_iter().chain(&inputs.bias)) {
+        DType::Float32 => compute::<f32>(inputs, args, options),
+        DType::Float64 => compute::<f64>(inputs, args, options),
+    }
+}
+
+fn example() -> Inputs {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    Inputs {
+        a: Input::random("A", &[256, 384], 1.0, rng),
+        w: Input::random("W", &[384, 200], 0.1, rng),
+        bias: Some(Input::random("B", &[200], 1.0, rng)),
+    }
+}
+
+/// The options that transpose A, W or both once more than `given` does.
+fn transpose_advice(given: Option<Transpose>) -> [&'static str; 3] {
+    let [none, a, w, both] = ["no --transpose", "--transpose a", "--transpose w", "--transpose both"];
+    match given {
+        None => [a, w, both],
+        Some(Transpose::A) => [none, both, w],
+        Some(Transpose::W) => [both, none, a],
+        Some(Transpose::Both) => [w, a, none],
+    }
+}
+
+fn compute<T: Number>(inputs: Inputs, args: &MatmulArgs, options: &Options) -> Result<()> {
+    let is_example = args.a.is_none();
+    let activation = args.activation.unwrap_or(if is_example { Activation::Relu } else { Activation::None });
+    // As in NumPy, a vector is a row on the left and a column on the right, and its axis is dropped.
+    let is_vector = [&inputs.a, &inputs.w].map(|input| input.shape().len() == 1);
+    let (mut a, mut w) = (inputs.a.matrix::<T>("A", Some(0))?, inputs.w.matrix::<T>("W", Some(1))?);
+    let bias = inputs.bias.map(|bias| bias.vector::<T>("the bias")).transpose()?;
+    for (matrix, which) in [(&mut a, Transpose::A), (&mut w, Transpose::W)] {
+        if args.transpose.is_some_and(|asked| asked == which || asked == Transpose::Both) {
+            matrix.swap_axes(0, 1);
+        }
+    }
+    let (a_shape, w_shape, bias_len) = (a.dim().into(), w.dim().into(), bias.as_ref().map(|bias| bias.len()));
+    let shape = check_matmul_shapes(a_shape, w_shape, bias_len, transpose_advice(args.transpose))?;
+
+    let session = Session::open(options, is_example)?;
+    let plus_bias = bias_len.map_or(String::new(), |len| format!(" + B [{len}]"));
+    let shapes = format!("A {a_shape:?} x W {w_shape:?}{plus_bias} = {shape:?}");
+    session.report("matmul", format_args!("{shapes}, {}, activation {activation}", T::NAME))?;
+
+    let (activation, same_activation) = activation.both();
+    let device = &session.device;
+    let (on_a, on_w) = (device.upload(&a)?, device.upload(&w)?);
+    let on_bias = bias.as_ref().map(|bias| device.upload(bias)).transpose()?;
+    let product = Matmul::new(&on_a, &on_w).activation(activation);
+    let product = on_bias.as_ref().map_or(product, |bias| product.bias(bias));
+    let result = session.run(|| product.run())?.download()?;
+    if session.checks() {
+        session.check("", &reference::matmul(&Expected::exact(&a), &w, bias.as_deref(), same_activation), &result)?;
+    }
+
+    let mut result = result.view().into_dyn();
+    for axis in [1, 0] {
+        if is_vector[axis] && shape[axis] == 1 {
+            result = result.remove_axis(Axis(axis));
+        }
+    }
+    session.deliver(&[("result".to_owned(), result)])
+}

@@ -1,0 +1,28 @@
+//! The `inbounds` command.
+
+mod args;
+mod commands;
+mod files;
+mod number;
+mod output;
+mod session;
+
+use args::{Args, Command, Usage};
+use clap::Parser;
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let Args { command, options } = Args::parse();
+    let outcome = match &command {
+        Command::Matmul(args) => commands::matmul::run(args, &options),
+        Command::Mlp(args) => commands::mlp::run(args, &options),
+        Command::Devices => commands::devices::run(),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    if error.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    output::to_stderr(format_args!("{error:#}"));
+    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+}

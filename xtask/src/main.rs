@@ -1,0 +1,73 @@
+//! `cargo xtask`: the workspace's automation.
+
+mod bundle;
+mod cargo;
+mod cuda;
+mod ptx;
+mod test;
+mod tools;
+
+use anyhow::{Context, Result};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use xshell::Shell;
+
+const USAGE: &str = "\
+usage: cargo xtask TASK
+
+  run OP [ARGS]    build `inbounds` and run it: on the GPU if there is one, else on the simulator
+  test             format, lints, all tests and the PTX checks; on the GPU too if there is one
+  ptx              write the kernels' PTX to target/ptx, and print their registers and spills
+  bundle           make target/bundle, to test and benchmark on a GPU machine without Rust
+  bench [FILTER]   time each case beside its peer, and write bench.tsv";
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|error| {
+        eprintln!("xtask: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run() -> Result<ExitCode> {
+    let sh = Shell::new()?;
+    sh.change_dir(root());
+    let mut arguments = std::env::args_os().skip(1);
+    let (task, rest): (_, Vec<_>) = (arguments.next().unwrap_or_default(), arguments.collect());
+    match (task.to_str(), rest.is_empty()) {
+        (Some("run"), _) => return hand_over(&build_cli(&sh)?, &rest),
+        (Some("bench"), _) => {
+            anyhow::ensure!(cuda::gpu_present(), "the benchmark needs a GPU: `cargo xtask bundle` takes it to one");
+            return hand_over(&bundle::make(&sh)?.join("bench"), &rest);
+        }
+        (Some("test"), true) => test::run(&sh)?,
+        (Some("ptx"), true) => ptx::write(&sh)?,
+        (Some("bundle"), true) => println!("{}", bundle::make(&sh)?.display()),
+        (Some("help" | "--help" | "-h"), _) => println!("{USAGE}"),
+        _ => {
+            eprintln!("{USAGE}");
+            return Ok(ExitCode::from(2));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace")
+}
+
+fn build_cli(sh: &Shell) -> Result<PathBuf> {
+    let mut options = vec!["--release", "--package", "inbounds-cli"];
+    if cuda::gpu_present() {
+        cuda::prepare(sh)?;
+        options.extend(["--features", "cuda"]);
+    }
+    cargo::build(sh, &options)?.executable("inbounds")
+}
+
+/// Runs `program` in the user's own folder, and takes its exit status.
+fn hand_over(program: &Path, arguments: &[OsString]) -> Result<ExitCode> {
+    let status = Command::new(program).args(arguments).status();
+    let status = status.with_context(|| format!("cannot run {}", program.display()))?;
+    Ok(status.code().map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
+}

@@ -1,0 +1,121 @@
+//! Builds the PTX, assembles it, and checks what the compiler made of each kernel.
+
+mod barriers;
+
+use crate::{cargo, cuda, tools};
+use anyhow::{Context, Result, ensure};
+use std::path::{Path, PathBuf};
+use xshell::{Shell, cmd};
+
+const SHIPPED: &str = "inbounds-kernels";
+const TESTS: &str = "inbounds-tests";
+
+/// A test kernel with barriers in rival branches. Finding them shows that the search works.
+const HAS_RIVAL_BARRIERS: &str = "unordered";
+
+/// What a kernel's PTX must contain from some capability on, lest a compiler change drop it unseen.
+const REQUIRED: [(&str, u32, &str); 5] = [
+    ("shifted", 75, "[INBOUNDS_FAULT_SINK]"),
+    ("gemm_f32", 75, "ld.shared.v4"),
+    ("gemm_f32", 75, "st.global.v4"),
+    ("gemm_f32", 80, "cp.async.ca"),
+    ("gemm_f32_Aligned", 80, "cp.async.cg"),
+];
+
+/// One kernel, compiled for one capability.
+struct Module {
+    name: String,
+    capability: u32,
+    path: PathBuf,
+    text: String,
+}
+
+fn build(sh: &Shell) -> Result<cargo::Built> {
+    cuda::prepare(sh)?;
+    cargo::build(sh, &["--workspace", "--features=inbounds/cuda", "--lib"])
+}
+
+fn modules(sh: &Shell, dir: &Path) -> Result<Vec<Module>> {
+    let module = |path: PathBuf| {
+        let (entry, capability) = path.file_name()?.to_str()?.strip_suffix(".ptx")?.split_once(".sm_")?;
+        let (name, capability) = (entry.rsplit_once('_')?.0.to_owned(), capability.parse().ok()?);
+        Some(sh.read_file(&path).map(|text| Module { name, capability, path, text }))
+    };
+    let modules = sh.read_dir(dir)?.into_iter().filter_map(module).collect::<Result<Vec<_>, _>>()?;
+    ensure!(!modules.is_empty(), "{} has no PTX", dir.display());
+    Ok(modules)
+}
+
+/// The numbers that stand just before `words`.
+fn numbers_before<'a>(text: &'a str, words: &'a str) -> impl Iterator<Item = usize> + 'a {
+    text.match_indices(words).filter_map(|(at, _)| text[..at].split([' ', '=']).next_back()?.parse().ok())
+}
+
+impl Module {
+    /// Assembles it for each GPU that it is tuned for, prints a row for each, and says if any spills.
+    fn assemble(&self, sh: &Shell, ptxas: &Path) -> Result<bool> {
+        let Self { name, path, .. } = self;
+        let shared = numbers_before(&self.text, " signature=").next().context("the entry has no mark")?;
+        let mut spills = false;
+        for gpu in if self.capability == 80 { vec![80, 90] } else { vec![self.capability] } {
+            let arch = format!("sm_{gpu}");
+            let output = cmd!(sh, "{ptxas} --verbose --gpu-name {arch} {path} -o /dev/null").ignore_status().output()?;
+            let report = String::from_utf8_lossy(&output.stderr);
+            ensure!(output.status.success(), "ptxas refuses {name} for {arch}:\n{report}");
+            let [registers, stack, spilled] = [" registers", " bytes stack frame", " bytes spill stores"]
+                .map(|words| numbers_before(&report, words).max());
+            let (registers, stack, spilled) = (registers.context("no registers")?, stack.context("no stack")?, spilled.context("no spills")?);
+            println!("{name:48}{arch:7}{registers:>9}{shared:>8}{stack:>7}{spilled:>8}");
+            spills |= spilled > 0;
+        }
+        Ok(spills)
+    }
+}
+
+fn print_header() {
+    println!("{:48}{:7}{:>9}{:>8}{:>7}{:>8}", "kernel", "GPU", "registers", "shared", "stack", "spilled");
+}
+
+/// `cargo xtask ptx`.
+pub(crate) fn write(sh: &Shell) -> Result<()> {
+    let (built, ptxas) = (build(sh)?, tools::ptxas(sh)?);
+    let dir = cargo::target_dir(sh)?.join("ptx");
+    sh.remove_path(&dir)?;
+    print_header();
+    for module in modules(sh, &built.ptx_dir(SHIPPED)?)? {
+        sh.write_file(dir.join(format!("{}.sm_{}.ptx", module.name, module.capability)), &module.text)?;
+        module.assemble(sh, &ptxas)?;
+    }
+    println!("Sizes are in bytes. The PTX is in {}.", dir.display());
+    Ok(())
+}
+
+/// Fails on PTX that does not assemble, a spill in a shipped kernel, or a duplicated barrier.
+pub(crate) fn check(sh: &Shell) -> Result<()> {
+    let (built, ptxas) = (build(sh)?, tools::ptxas(sh)?);
+    let mut unmet = REQUIRED.to_vec();
+    print_header();
+    for package in [SHIPPED, TESTS] {
+        for module in modules(sh, &built.ptx_dir(package)?)? {
+            let Module { name, capability, text, .. } = &module;
+            let spills = module.assemble(sh, &ptxas)?;
+            ensure!(!spills || package == TESTS, "{name} spills registers");
+            match barriers::rivals(text) {
+                Some([one, other]) => ensure!(
+                    name == HAS_RIVAL_BARRIERS,
+                    "{name} has a barrier in each of two branches: lines {one} and {other} of {}",
+                    module.path.display()
+                ),
+                None => ensure!(name != HAS_RIVAL_BARRIERS, "the search misses {name}'s rival barriers"),
+            }
+            for rule @ (prefix, from, needed) in REQUIRED {
+                if name.starts_with(prefix) && *capability >= from {
+                    ensure!(text.contains(needed), "{name} for sm_{capability} has no {needed}");
+                    unmet.retain(|other| *other != rule);
+                }
+            }
+        }
+    }
+    ensure!(unmet.is_empty(), "no kernel matches {unmet:?}");
+    Ok(())
+}

@@ -1,0 +1,63 @@
+//! Fetches what the tasks need beyond Rust itself. All but `rust-src` goes to `target/tools`.
+
+use crate::cargo;
+use anyhow::{Context, Result};
+use std::path::{Path, PathBuf};
+use xshell::{Shell, cmd};
+
+const PTXAS: &str = "nvidia-cuda-nvcc==13.0.88";
+const RUFF: &str = "ruff==0.14.0";
+const MYPY: &str = "mypy==1.18.2";
+
+/// Points cargo at a copy of `rust-src` outside the toolchain.
+pub(crate) const SOURCE_OVERRIDE: &str = "__CARGO_TESTS_ONLY_SRC_ROOT";
+
+/// Makes sure that cargo can build `core` for the GPU: by rustup, or else from conda-forge.
+pub(crate) fn rust_source(sh: &Shell) -> Result<()> {
+    const LIBRARY: &str = "lib/rustlib/src/rust/library";
+    let sysroot = cmd!(sh, "rustc --print sysroot").read()?;
+    if sh.var_os(SOURCE_OVERRIDE).is_some() || Path::new(&sysroot).join(LIBRARY).is_dir() {
+        return Ok(());
+    }
+    let version = cmd!(sh, "rustc --version").read()?;
+    let version = version.split_whitespace().nth(1).context("rustc gave no version")?;
+    let dir = cargo::target_dir(sh)?.join(format!("tools/rust-src-{version}"));
+    if !dir.join(LIBRARY).is_dir() {
+        if cmd!(sh, "rustup component add rust-src").run().is_ok() {
+            return Ok(());
+        }
+        cmd!(sh, "micromamba create --quiet --yes --prefix {dir} -c conda-forge --no-deps rust-src={version}")
+            .run()
+            .context("neither rustup nor micromamba could fetch rust-src, which the GPU build needs")?;
+    }
+    sh.set_var(SOURCE_OVERRIDE, dir.join(LIBRARY));
+    Ok(())
+}
+
+/// Installs `requirement` once, into a folder of its own, and returns that.
+fn pip(sh: &Shell, requirement: &str, options: &[&str]) -> Result<PathBuf> {
+    let dir = cargo::target_dir(sh)?.join("tools").join(requirement.replace("==", "-"));
+    let finished = dir.join(".installed");
+    if !finished.exists() {
+        cmd!(sh, "python3 -m pip install --quiet --upgrade {options...} --target {dir} {requirement}")
+            .env("PIP_ROOT_USER_ACTION", "ignore")
+            .run()
+            .with_context(|| format!("cannot fetch {requirement}: this task needs python3 with pip"))?;
+        sh.write_file(finished, "")?;
+    }
+    Ok(dir)
+}
+
+/// NVIDIA's assembler, which needs no GPU.
+pub(crate) fn ptxas(sh: &Shell) -> Result<PathBuf> {
+    Ok(pip(sh, PTXAS, &["--no-deps"])?.join("nvidia/cu13/bin/ptxas"))
+}
+
+pub(crate) fn ruff(sh: &Shell) -> Result<PathBuf> {
+    Ok(pip(sh, RUFF, &[])?.join("bin/ruff"))
+}
+
+/// The folder to put on `PYTHONPATH` for `python3 -m mypy`.
+pub(crate) fn mypy(sh: &Shell) -> Result<PathBuf> {
+    pip(sh, MYPY, &[])
+}
