@@ -21,9 +21,15 @@ pub(crate) trait Case {
 /// Reads `matmul-TYPE-MxNxK`.
 pub(crate) fn parse(device: &Device, name: &str) -> Result<Box<dyn Case>> {
     let unknown = || format!("{name} is not a case: it should be like matmul-f32-MxNxK");
-    let (dtype, size) = name.strip_prefix("matmul-").and_then(|rest| rest.split_once('-')).with_context(unknown)?;
-    let size: Vec<usize> = size.split('x').map(str::parse).collect::<Result<_, _>>().with_context(unknown)?;
-    let size = size.try_into().ok().filter(|size: &[usize; 3]| !size.contains(&0)).with_context(unknown)?;
+    let (dtype, size) =
+        name.strip_prefix("matmul-").and_then(|rest| rest.split_once('-')).with_context(unknown)?;
+    let size: Vec<usize> =
+        size.split('x').map(str::parse).collect::<Result<_, _>>().with_context(unknown)?;
+    let size = size
+        .try_into()
+        .ok()
+        .filter(|size: &[usize; 3]| !size.contains(&0))
+        .with_context(unknown)?;
     Ok(match dtype {
         "f32" => Box::new(Product::new(device, size, |x| x as f32)?),
         "f64" => Box::new(Product::new(device, size, |x| x)?),

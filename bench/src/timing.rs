@@ -15,7 +15,10 @@ fn median(mut times: Vec<Duration>) -> Duration {
 }
 
 /// The median time of `work` on the device, in milliseconds.
-pub(crate) fn device_milliseconds(device: &Device, mut work: impl FnMut() -> Result<()>) -> Result<f64> {
+pub(crate) fn device_milliseconds(
+    device: &Device,
+    mut work: impl FnMut() -> Result<()>,
+) -> Result<f64> {
     let zeros = device.zeros::<f32, 2>([FILLER; 2])?;
     let mut unused = device.unwritten([FILLER; 2])?;
     let mut once = || {

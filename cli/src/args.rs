@@ -13,7 +13,11 @@ use std::path::PathBuf;
 /// Arrays are read from .npy and .npz files; FILE:NAME picks one from an .npz. With no input file,
 /// an operation runs a built-in example and checks it.
 #[derive(Parser)]
-#[command(name = "inbounds", version, after_help = "Exit status: 0 done, 1 bad data or a failed check, 2 bad usage.")]
+#[command(
+    name = "inbounds",
+    version,
+    after_help = "Exit status: 0 done, 1 bad data or a failed check, 2 bad usage."
+)]
 pub(crate) struct Args {
     #[command(subcommand)]
     pub(crate) command: Command,

@@ -54,7 +54,8 @@ pub(crate) struct Input {
 impl Input {
     /// `float32` values from `-scale` to `scale`, for an example.
     pub(crate) fn random(name: &str, shape: &[usize], scale: f32, rng: &mut fastrand::Rng) -> Self {
-        let values = Values::F32(ArrayD::from_shape_simple_fn(shape, || (2.0 * rng.f32() - 1.0) * scale));
+        let values =
+            Values::F32(ArrayD::from_shape_simple_fn(shape, || (2.0 * rng.f32() - 1.0) * scale));
         Self { name: name.to_owned(), stored_as: "float32", values }
     }
 
@@ -66,12 +67,18 @@ impl Input {
     }
 
     /// The array as a matrix. A vector gains axis `vector_axis`, if there is one.
-    pub(crate) fn matrix<T: Number>(self, role: &str, vector_axis: Option<usize>) -> Result<Array2<T>> {
+    pub(crate) fn matrix<T: Number>(
+        self,
+        role: &str,
+        vector_axis: Option<usize>,
+    ) -> Result<Array2<T>> {
         let array = T::from_values(self.values);
         let array = match (array.shape(), vector_axis) {
             ([_, _], _) => array,
             ([_], Some(axis)) => array.insert_axis(Axis(axis)),
-            (shape, _) => bail!("{}: {role} must be a matrix, but its shape is {shape:?}", self.name),
+            (shape, _) => {
+                bail!("{}: {role} must be a matrix, but its shape is {shape:?}", self.name)
+            }
         };
         Ok(array.into_dimensionality()?)
     }
@@ -87,13 +94,17 @@ impl Input {
 }
 
 /// The type to compute in: `asked`, or else the widest of the inputs', with a note on any widening.
-pub(crate) fn choose_dtype<'a>(asked: Option<DType>, inputs: impl Iterator<Item = &'a Input> + Clone) -> DType {
+pub(crate) fn choose_dtype<'a>(
+    asked: Option<DType>,
+    inputs: impl Iterator<Item = &'a Input> + Clone,
+) -> DType {
     asked.unwrap_or_else(|| {
         if inputs.clone().all(|input| matches!(input.values, Values::F32(_))) {
             return DType::Float32;
         }
         let others = inputs.filter(|input| input.stored_as != "float64");
-        let others: Vec<_> = others.map(|input| format!("{} ({})", input.name, input.stored_as)).collect();
+        let others: Vec<_> =
+            others.map(|input| format!("{} ({})", input.name, input.stored_as)).collect();
         if !others.is_empty() {
             note(format_args!("computing in float64, to which {} is widened", others.join(", ")));
         }

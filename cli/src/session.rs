@@ -51,13 +51,21 @@ impl<'a> Session<'a> {
     }
 
     /// Reports the error of `result` after `prefix`, and fails if it is out of bounds.
-    pub(crate) fn check<T: Number>(&self, prefix: &str, expected: &Expected, result: &ArrayRef2<T>) -> Result<()> {
+    pub(crate) fn check<T: Number>(
+        &self,
+        prefix: &str,
+        expected: &Expected,
+        result: &ArrayRef2<T>,
+    ) -> Result<()> {
         let comparison = expected.compare(result);
         if let Some(mismatch) = comparison.mismatch {
             bail!("the check against the f64 reference failed: {prefix}{mismatch}");
         }
         let (largest, relative) = (comparison.max_error, comparison.relative_error);
-        self.report("error", format_args!("{prefix}{largest:.1e} at most, {relative:.1e} relative: within bounds"))
+        self.report(
+            "error",
+            format_args!("{prefix}{largest:.1e} at most, {relative:.1e} relative: within bounds"),
+        )
     }
 
     /// Saves the named arrays, or else prints them.
@@ -78,7 +86,9 @@ impl<'a> Session<'a> {
 fn open_device(options: &Options) -> Result<Device> {
     if options.sanitize {
         if let Some(gpu @ DeviceChoice::Cuda(_)) = options.device {
-            bail!(Usage(format!("--sanitize runs on the simulator, so it cannot go with --device {gpu}")));
+            bail!(Usage(format!(
+                "--sanitize runs on the simulator, so it cannot go with --device {gpu}"
+            )));
         }
         return Ok(Device::checking_simulator());
     }

@@ -10,7 +10,13 @@ const WARPS: usize = THREADS / warp::SIZE;
 pub fn softmax_by_warp<T: Real>(rows: TileMut<T, (Row, Col), Tile2<WARPS, WHOLE>>) {
     if Row(warp::index()) < rows.shape().0 {
         let row = rows.at(Row(warp::index()));
-        softmax(row, warp::lane(), warp::SIZE, |top| warp::reduce(top, T::max), |sum| warp::reduce(sum, T::add));
+        softmax(
+            row,
+            warp::lane(),
+            warp::SIZE,
+            |top| warp::reduce(top, T::max),
+            |sum| warp::reduce(sum, T::add),
+        );
     }
 }
 
@@ -22,7 +28,13 @@ pub fn softmax_by_block<T: Real>(
     sums: Shared<[T; WARPS]>,
 ) {
     let row = rows.at(Row(0));
-    softmax(row, thread::index(), THREADS, |top| reduce_block(top, T::max, tops), |sum| reduce_block(sum, T::add, sums));
+    softmax(
+        row,
+        thread::index(),
+        THREADS,
+        |top| reduce_block(top, T::max, tops),
+        |sum| reduce_block(sum, T::add, sums),
+    );
 }
 
 /// This thread takes every `step`-th element from `first`. The closures combine the threads' values.

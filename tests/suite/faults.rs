@@ -51,7 +51,10 @@ fn the_first_fault_wins_and_is_returned_once() {
     for by in [0, 7, 0, 9] {
         device.launch(shifted, (x.view(), by, out.view_mut())).unwrap();
     }
-    assert_eq!(device.sync().unwrap_err().fault().unwrap().cause, Cause::OutOfBounds { index: 7, extent: 4 });
+    assert_eq!(
+        device.sync().unwrap_err().fault().unwrap().cause,
+        Cause::OutOfBounds { index: 7, extent: 4 }
+    );
     device.sync().unwrap();
 }
 
@@ -76,10 +79,15 @@ fn every_kind_of_check_names_its_line_and_writes_nothing() {
         (8, 0, "division", None),
     ] {
         let mut out = device.zeros([4, 8]).unwrap();
-        device.launch(one_mistake, (mistake, index, out.view_mut().slice(1, ..4).unwrap(), 5)).unwrap();
+        device
+            .launch(one_mistake, (mistake, index, out.view_mut().slice(1, ..4).unwrap(), 5))
+            .unwrap();
         let fault = device.sync().unwrap_err().fault().unwrap().clone();
         assert_eq!((fault.kernel, fault.site.thread), ("one_mistake", 5), "{mark}");
-        assert_eq!((&*fault.site.file, fault.site.line), ("tests/src/kernels/faulty.rs", marked_line(mark)));
+        assert_eq!(
+            (&*fault.site.file, fault.site.line),
+            ("tests/src/kernels/faulty.rs", marked_line(mark))
+        );
         match cause {
             Some(cause) => assert_eq!(fault.cause, cause),
             None => assert!(matches!(fault.cause, Cause::Panic { .. }), "{fault}"),

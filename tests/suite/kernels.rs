@@ -67,7 +67,8 @@ fn threads_know_who_they_are() {
     let device = device();
     let mut out = device.unwritten([192, 4]).unwrap();
     device.launch(identify, (out.view_mut(),)).unwrap();
-    let expected = Array2::from_shape_fn([192, 4], |(i, j)| [i / 64, i % 64, 64, (i % 64) ^ 1][j] as u32);
+    let expected =
+        Array2::from_shape_fn([192, 4], |(i, j)| [i / 64, i % 64, 64, (i % 64) ^ 1][j] as u32);
     assert_eq!(out.download().unwrap(), expected);
 }
 
@@ -78,10 +79,12 @@ fn atomics_lose_no_update() {
     let values = Array1::from_shape_simple_fn(12_345, || rng.u8(..));
     let (x, mut bins) = (device.upload(&values).unwrap(), device.zeros([201]).unwrap());
     device.launch(histogram, (x.view(), bins.view_mut(), 201)).unwrap();
-    let counts = Array1::from_shape_fn(201, |bin| values.iter().filter(|&&v| v == bin as u8).count() as u32);
+    let counts =
+        Array1::from_shape_fn(201, |bin| values.iter().filter(|&&v| v == bin as u8).count() as u32);
     assert_eq!(bins.download().unwrap(), counts);
 
-    let (x, mut total) = (device.upload(&values.mapv(f32::from)).unwrap(), device.zeros([1]).unwrap());
+    let (x, mut total) =
+        (device.upload(&values.mapv(f32::from)).unwrap(), device.zeros([1]).unwrap());
     device.launch(sum, (x.view(), total.view_mut())).unwrap();
     assert_eq!(total.download().unwrap()[0], values.mapv(u32::from).sum() as f32);
 }
@@ -89,16 +92,21 @@ fn atomics_lose_no_update() {
 #[test]
 fn a_block_can_own_whole_matrices_of_several_outputs() {
     let device = device();
-    let member = |b: usize| if b == 35 { array![[0., 2.], [0., 4.]] } else { array![[1., 2.], [b as f64, 4.]] };
+    let member = |b: usize| {
+        if b == 35 { array![[0., 2.], [0., 4.]] } else { array![[1., 2.], [b as f64, 4.]] }
+    };
     let batch = Array3::from_shape_fn([40, 2, 2], |(b, i, j)| member(b)[[i, j]]);
-    let mut batch = Placed::new(&device, &batch, Placement { column_major: true, ..Default::default() }, -1.0);
-    let (mut pivots, mut singular) = (device.zeros([40, 2]).unwrap(), device.unwritten([40]).unwrap());
+    let mut batch =
+        Placed::new(&device, &batch, Placement { column_major: true, ..Default::default() }, -1.0);
+    let (mut pivots, mut singular) =
+        (device.zeros([40, 2]).unwrap(), device.unwritten([40]).unwrap());
     device.launch(first_pivot, (batch.view_mut(), pivots.view_mut(), singular.view_mut())).unwrap();
     assert_eq!(batch.download().slice(s![39, .., ..]), array![[39., 4.], [1., 2.]]);
     assert_eq!(pivots.download().unwrap().slice(s![..4, 0]), array![1, 1, 2, 2]);
     assert_eq!(singular.download().unwrap(), Array1::from_shape_fn(40, |b| u8::from(b == 35)));
 
-    let (mut empty, mut pivots) = (device.zeros([40, 0, 0]).unwrap(), device.zeros([40, 0]).unwrap());
+    let (mut empty, mut pivots) =
+        (device.zeros([40, 0, 0]).unwrap(), device.zeros([40, 0]).unwrap());
     device.launch(first_pivot, (empty.view_mut(), pivots.view_mut(), singular.view_mut())).unwrap();
     assert_eq!(singular.download().unwrap(), Array1::<u8>::zeros(40));
 }

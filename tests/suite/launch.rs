@@ -16,10 +16,14 @@ fn axes_of_one_name_must_agree() {
         "kernel axpy: `y` is [3, 4], which makes axis Col 4 long, but in `x` it is 5: \
          axes of one name must have one extent"
     );
-    let (mut oblong, mut pivots) = (device.zeros([1, 2, 3]).unwrap(), device.zeros([1, 2]).unwrap());
+    let (mut oblong, mut pivots) =
+        (device.zeros([1, 2, 3]).unwrap(), device.zeros([1, 2]).unwrap());
     let mut flags = device.zeros([1]).unwrap();
-    let result = device.launch(first_pivot, (oblong.view_mut(), pivots.view_mut(), flags.view_mut()));
-    assert!(refusal(result, ErrorKind::Shape).contains("axis Side 3 long, but in `matrices` it is 2"));
+    let result =
+        device.launch(first_pivot, (oblong.view_mut(), pivots.view_mut(), flags.view_mut()));
+    assert!(
+        refusal(result, ErrorKind::Shape).contains("axis Side 3 long, but in `matrices` it is 2")
+    );
 }
 
 #[test]
@@ -67,7 +71,10 @@ fn all_of_a_blocks_shared_memory_can_be_used() {
 
 /// This file is not given to the PTX builder.
 #[kernel(threads = 32)]
-fn host_only(x: TileMut<f32, (Row, Col), inbounds::index::AnyTile, Aligned>, _y: TileMut<f32, Row, Tile1<1>>) {
+fn host_only(
+    x: TileMut<f32, (Row, Col), inbounds::index::AnyTile, Aligned>,
+    _y: TileMut<f32, Row, Tile1<1>>,
+) {
     x.cells().for_each(|cell| cell.set(1.0));
 }
 
@@ -89,7 +96,10 @@ fn gpu_code_must_exist_and_have_the_hosts_signature() {
     let (mut x, mut y) = (gpu.zeros([1, 8]).unwrap(), gpu.zeros([1]).unwrap());
     let result = gpu.launch(host_only, (x.view_mut(), y.view_mut()));
     assert!(refusal(result, ErrorKind::Unavailable).contains("build.rs"));
-    assert!(refusal(gpu.launch(two_faced, (y.view_mut(),)), ErrorKind::Unavailable).contains("signature"));
+    assert!(
+        refusal(gpu.launch(two_faced, (y.view_mut(),)), ErrorKind::Unavailable)
+            .contains("signature")
+    );
 }
 
 #[test]

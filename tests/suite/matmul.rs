@@ -35,7 +35,12 @@ struct Problem {
 
 fn problems(largest: [usize; 3]) -> impl Strategy<Value = Problem> {
     let extent = |most: usize| prop_oneof![1 => 0usize..4, 6 => 0..=most, 2 => (1..=most / 16).prop_map(|n| 16 * n)];
-    let parts = (largest.map(extent), [(); 4].map(|()| placements()), any::<(bool, bool, u64)>(), 0usize..6);
+    let parts = (
+        largest.map(extent),
+        [(); 4].map(|()| placements()),
+        any::<(bool, bool, u64)>(),
+        0usize..6,
+    );
     parts.prop_map(|(size, placements, (has_bias, integers, seed), activation)| Problem {
         size,
         placements,
@@ -51,12 +56,15 @@ impl Problem {
     fn check<T: MatmulElement + Real>(&self, device: &Device, plan: Option<Plan>) -> Array2<T> {
         let ([m, n, k], [a_at, w_at, bias_at, out_at]) = (self.size, self.placements);
         let mut rng = fastrand::Rng::with_seed(self.seed);
-        let mut random = || T::from_f64(if self.integers { rng.i8(-4..=4).into() } else { rng.f64() * 2.0 - 1.0 });
+        let mut random = || {
+            T::from_f64(if self.integers { rng.i8(-4..=4).into() } else { rng.f64() * 2.0 - 1.0 })
+        };
         let a = Array2::from_shape_simple_fn([m, k], &mut random);
         let w = Array2::from_shape_simple_fn([k, n], &mut random);
         let bias = self.has_bias.then(|| Array1::from_shape_simple_fn(n, random));
         let (activation, same_activation) = ACTIVATIONS[self.activation];
-        let mut expected = reference::matmul(&Expected::exact(&a), &w, bias.as_deref(), same_activation);
+        let mut expected =
+            reference::matmul(&Expected::exact(&a), &w, bias.as_deref(), same_activation);
         if self.integers {
             expected.tolerance.fill(0.0);
         }
@@ -64,7 +72,8 @@ impl Problem {
         let nan = T::from_f64(f64::NAN);
         let (a, w) = (Placed::new(device, &a, a_at, nan), Placed::new(device, &w, w_at, nan));
         let bias = bias.map(|bias| Placed::new(device, &bias, bias_at, nan));
-        let mut out = Placed::new(device, &Array2::from_elem([m, n], nan), out_at, T::from_f64(-777.25));
+        let mut out =
+            Placed::new(device, &Array2::from_elem([m, n], nan), out_at, T::from_f64(-777.25));
         let product = Matmul::new(a.view(), w.view()).activation(activation);
         let product = bias.as_ref().map_or(product, |bias| product.bias(bias.view()));
         run_with_plan(product, out.view_mut(), plan).unwrap();
@@ -76,7 +85,9 @@ impl Problem {
 
 /// More cases on the GPU, where they cost little.
 fn runner(device: &Device, simulated: u32) -> TestRunner {
-    TestRunner::new(seeded(simulated * if device.info().choice == DeviceChoice::Sim { 1 } else { 3 }))
+    TestRunner::new(seeded(
+        simulated * if device.info().choice == DeviceChoice::Sim { 1 } else { 3 },
+    ))
 }
 
 fn any_shape_and_layout<T: MatmulElement + Real>() {
@@ -91,7 +102,7 @@ fn any_shape_and_layout<T: MatmulElement + Real>() {
 fn every_tile_and_split<T: MatmulElement + Real>() {
     let device = device();
     for (tile, [rows, cols]) in tile_shapes::<T>().into_iter().enumerate() {
-        let cases = (problems([2 * rows + 9, 2 * cols + 9, 120]), prop_oneof![Just(1), 2usize..6]);
+        let cases = (problems([2 * rows + 9, 2 * cols + 9, 170]), prop_oneof![Just(1), 2usize..6]);
         let outcome = runner(&device, 32).run(&cases, |(problem, splits)| {
             problem.check::<T>(&device, Some(Plan { tile, splits }));
             Ok(())
@@ -122,7 +133,8 @@ fn f64_with_every_tile_and_split() {
 
 #[test]
 fn softmax_of_long_rows() {
-    let problem = Problem { size: [3, 2500, 5], activation: 5, has_bias: true, ..Default::default() };
+    let problem =
+        Problem { size: [3, 2500, 5], activation: 5, has_bias: true, ..Default::default() };
     problem.check::<f32>(&device(), None);
     problem.check::<f64>(&device(), None);
 }
@@ -131,16 +143,18 @@ fn softmax_of_long_rows() {
 fn a_split_product_repeats_its_bits() {
     let (device, size) = (device(), [21, 30, 3000]);
     assert!(Plan::choose::<f32>(size, device.info()).splits > 1);
-    let run = || Problem { size, ..Default::default() }.check::<f32>(&device, None).mapv(f32::to_bits);
+    let run =
+        || Problem { size, ..Default::default() }.check::<f32>(&device, None).mapv(f32::to_bits);
     let first = run();
     (0..4).for_each(|_| assert_eq!(run(), first));
 }
 
 #[test]
 fn many_splits_lose_no_term() {
-    let problem = Problem { size: [9, 7, 1500], integers: true, ..Default::default() };
-    for splits in [15, 16, 17, 47, 94] {
-        problem.check::<f32>(&device(), Some(Plan { tile: tile_shapes::<f32>().len() - 1, splits }));
+    let problem = Problem { size: [9, 7, 3000], integers: true, ..Default::default() };
+    for splits in [16, 19, 32, 47, 94] {
+        problem
+            .check::<f32>(&device(), Some(Plan { tile: tile_shapes::<f32>().len() - 1, splits }));
     }
 }
 

@@ -42,11 +42,28 @@ fn relu_keeps_nan() {
 #[test]
 fn every_activation_handles_extreme_values_split_or_not() {
     let device = device();
-    let extremes = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e30, -1e30, 95.0, -95.0, -9.0, 1e-6, 1e-40, 0.0];
-    let a = Array2::from_shape_fn([extremes.len(), 32], |(i, k)| if k == 20 { extremes[i] } else { 0.0 });
-    let w = Array2::from_shape_fn([32, 3], |(_, j)| [1.0, 0.5, 0.25][j]);
+    let extremes = [
+        f32::NAN,
+        f32::INFINITY,
+        f32::NEG_INFINITY,
+        1e30,
+        -1e30,
+        95.0,
+        -95.0,
+        -9.0,
+        1e-6,
+        1e-40,
+        0.0,
+    ];
+    let a = Array2::from_shape_fn(
+        [extremes.len(), 64],
+        |(i, k)| if k == 40 { extremes[i] } else { 0.0 },
+    );
+    let w = Array2::from_shape_fn([64, 3], |(_, j)| [1.0, 0.5, 0.25][j]);
     let (on_a, on_w) = (device.upload(&a).unwrap(), device.upload(&w).unwrap());
-    for ((activation, same), splits) in ACTIVATIONS.into_iter().flat_map(|pair| [(pair, 1), (pair, 2)]) {
+    for ((activation, same), splits) in
+        ACTIVATIONS.into_iter().flat_map(|pair| [(pair, 1), (pair, 2)])
+    {
         let mut out = device.unwritten([extremes.len(), 3]).unwrap();
         let product = Matmul::new(&on_a, &on_w).activation(activation);
         run_with_plan(product, out.view_mut(), Some(Plan { tile: 0, splits })).unwrap();
@@ -95,9 +112,13 @@ fn more_tiles_than_a_grids_second_axis_holds() {
     let rows = 4_194_241;
     let a = Array2::from_shape_fn([rows, 4], |(i, j)| (i + j) as f32);
     let (on_a, eye) = (gpu.upload(&a).unwrap(), gpu.upload(&Array2::eye(4)).unwrap());
-    let softmax = Matmul::new(&on_a, &eye).activation(Activation::Softmax).run().unwrap().download().unwrap();
+    let softmax =
+        Matmul::new(&on_a, &eye).activation(Activation::Softmax).run().unwrap().download().unwrap();
     assert!(softmax.rows().into_iter().all(|row| (row[3] - 0.643_914_3).abs() < 1e-6));
-    assert_eq!(Matmul::new(&eye, on_a.view().transposed()).run().unwrap().download().unwrap(), a.t());
+    assert_eq!(
+        Matmul::new(&eye, on_a.view().transposed()).run().unwrap().download().unwrap(),
+        a.t()
+    );
 }
 
 #[test]
@@ -112,7 +133,10 @@ fn a_misfit_names_both_shapes_and_the_transpose_that_fits() {
         "matmul: A is [12288, 209] and W is [30, 12288]: A's 209 columns must equal W's 30 rows.\n\
          Both transposed would fit (`.transposed()` on each view), giving [209, 30]."
     );
-    assert!(message([2, 3], [4, 3]).ends_with("W transposed would fit (`w.transposed()`), giving [2, 4]."));
+    assert!(
+        message([2, 3], [4, 3])
+            .ends_with("W transposed would fit (`w.transposed()`), giving [2, 4].")
+    );
     assert!(message([2, 3], [4, 5]).ends_with("W's 4 rows."));
 }
 
@@ -130,7 +154,10 @@ fn a_wrong_bias_output_or_device_is_refused_and_nothing_is_written() {
     assert_eq!(out.download().unwrap(), Array2::<f32>::ones([4, 2]));
 
     let mut elsewhere = Device::checking_simulator().zeros([2, 4]).unwrap();
-    assert!(refusal(product.run_into(&mut elsewhere), ErrorKind::WrongDevice).contains("the output is on"));
+    assert!(
+        refusal(product.run_into(&mut elsewhere), ErrorKind::WrongDevice)
+            .contains("the output is on")
+    );
 }
 
 #[test]
@@ -138,7 +165,9 @@ fn a_product_takes_only_its_result_and_the_stated_workspace() {
     let device = device();
     let (a, w) = (device.zeros::<f32, 2>([8, 4000]).unwrap(), device.zeros([4000, 8]).unwrap());
     let before = device.allocated_bytes();
-    let unsplit = Matmul::new(a.view().slice(1, ..8).unwrap(), w.view().slice(0, ..8).unwrap()).run().unwrap();
+    let unsplit = Matmul::new(a.view().slice(1, ..8).unwrap(), w.view().slice(0, ..8).unwrap())
+        .run()
+        .unwrap();
     assert_eq!(device.allocated_bytes() - before, 8 * 8 * 4);
 
     let mut out = unsplit;
@@ -151,6 +180,9 @@ fn a_product_takes_only_its_result_and_the_stated_workspace() {
     large.multiprocessors = 2000;
     for side in (1..60).map(|i| i * i) {
         let Plan { splits, .. } = Plan::choose::<f64>([side, side, 1 << 20], &large);
-        assert!(splits == 1 || splits * side * side * 8 <= 32 << 20, "{splits} parts of side {side}");
+        assert!(
+            splits == 1 || splits * side * side * 8 <= 32 << 20,
+            "{splits} parts of side {side}"
+        );
     }
 }

@@ -22,10 +22,13 @@ fn every_layer_matches_the_reference() {
         expected.push(reference::matmul(expected.last().unwrap(), &w.t(), Some(&bias), same));
         stored.push((device.upload(&w).unwrap(), device.upload(&bias).unwrap(), activation));
     }
-    let layers = stored.iter().map(|(w, bias, f)| Layer::new(w.view().transposed()).bias(bias).activation(*f));
+    let layers = stored
+        .iter()
+        .map(|(w, bias, f)| Layer::new(w.view().transposed()).bias(bias).activation(*f));
     let (mlp, x) = (Mlp::new(layers).unwrap(), device.upload(&x).unwrap());
 
-    let outputs: Vec<_> = mlp.forward_all(&x).unwrap().iter().map(|y| y.download().unwrap()).collect();
+    let outputs: Vec<_> =
+        mlp.forward_all(&x).unwrap().iter().map(|y| y.download().unwrap()).collect();
     assert_eq!(outputs.len(), 3);
     for (output, expected) in outputs.iter().zip(&expected[1..]) {
         let comparison = expected.compare(output);
@@ -55,6 +58,9 @@ fn a_misfit_names_its_layer() {
         "mlp: layer 1's bias has 5 elements, but its weights [5, 4] give 4 outputs"
     );
     let too_wide = Mlp::new([Layer::new(&w1)]).unwrap().forward(&x);
-    assert!(refusal(too_wide, ErrorKind::Shape).contains("X's 6 features must equal the layer's 5 inputs"));
+    assert!(
+        refusal(too_wide, ErrorKind::Shape)
+            .contains("X's 6 features must equal the layer's 5 inputs")
+    );
     assert!(refusal(Mlp::<f32>::new([]), ErrorKind::Shape).contains("at least one layer"));
 }

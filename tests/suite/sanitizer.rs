@@ -56,15 +56,23 @@ fn unwritten_memory_cannot_be_read_or_downloaded() {
 
 #[test]
 fn a_divergent_barrier_names_both_sides() {
-    assert!(matches!(found(5, 0, "lonely barrier"), Cause::DivergentBarrier { absent: 40, waits_at: None, .. }));
-    assert!(matches!(found(6, 0, "lonely shuffle"), Cause::DivergentBarrier { absent: 9, waits_at: None, .. }));
+    assert!(matches!(
+        found(5, 0, "lonely barrier"),
+        Cause::DivergentBarrier { absent: 40, waits_at: None, .. }
+    ));
+    assert!(matches!(
+        found(6, 0, "lonely shuffle"),
+        Cause::DivergentBarrier { absent: 9, waits_at: None, .. }
+    ));
     assert!(matches!(found(8, 0, "first barrier"),
         Cause::DivergentBarrier { waits_at: Some(other), .. } if is_at(&other, 32, "second barrier")));
 }
 
 #[test]
 fn a_barrier_does_not_finish_a_copy() {
-    assert!(matches!(found(7, 0, "unawaited"), Cause::CopyInFlight { copy, .. } if is_at(&copy, 0, "copy")));
+    assert!(
+        matches!(found(7, 0, "unawaited"), Cause::CopyInFlight { copy, .. } if is_at(&copy, 0, "copy"))
+    );
 }
 
 #[test]

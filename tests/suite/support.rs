@@ -1,7 +1,9 @@
 //! The device under test, and arrays in awkward layouts.
 
 use inbounds::ndarray::{Array1, ArrayRef, Dim, Dimension};
-use inbounds::{Device, DeviceChoice, Element, Error, ErrorKind, Layout, Tensor, TensorView, TensorViewMut};
+use inbounds::{
+    Device, DeviceChoice, Element, Error, ErrorKind, Layout, Tensor, TensorView, TensorViewMut,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::io::Write;
@@ -30,7 +32,12 @@ pub(crate) fn say_skipped(reason: impl std::fmt::Display) {
 }
 
 pub(crate) fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Default::default()
+    }
 }
 
 /// The text of an error that must be of `kind`.
@@ -104,7 +111,12 @@ impl<T: Element, const N: usize> Placed<T, N>
 where
     Dim<[usize; N]>: Dimension,
 {
-    pub(crate) fn new(device: &Device, array: &ArrayRef<T, Dim<[usize; N]>>, at: Placement, guard: T) -> Self {
+    pub(crate) fn new(
+        device: &Device,
+        array: &ArrayRef<T, Dim<[usize; N]>>,
+        at: Placement,
+        guard: T,
+    ) -> Self {
         let (layout, len) = at.layout(std::array::from_fn(|axis| array.shape()[axis]));
         let mut buffer = Array1::from_elem(len, guard);
         layout.offsets().zip(array).for_each(|(offset, &value)| buffer[offset] = value);

@@ -10,7 +10,9 @@ use inbounds_tests::kernels::working::axpy;
 fn any_ndarray_view_goes_up_and_comes_back() {
     let device = device();
     let cube = Array3::from_shape_fn([3, 4, 5], |(i, j, k)| (20 * i + 5 * j + k) as i16);
-    for view in [cube.view(), cube.t(), cube.slice(s![..;-1, 1.., ..;2]), cube.slice(s![.., ..0, ..])] {
+    for view in
+        [cube.view(), cube.t(), cube.slice(s![..;-1, 1.., ..;2]), cube.slice(s![.., ..0, ..])]
+    {
         assert_eq!(device.upload(&view).unwrap().download().unwrap(), view);
     }
     assert_eq!(device.upload(&arr0(7u8)).unwrap().download().unwrap(), arr0(7));
@@ -20,10 +22,16 @@ fn any_ndarray_view_goes_up_and_comes_back() {
 fn a_layout_must_fit_and_an_output_must_not_overlap() {
     let mut tensor = device().zeros::<f32, 1>([12]).unwrap();
     let too_long = Layout::strided([3, 4], [4, 1], 1).unwrap();
-    assert!(refusal(tensor.view_as(too_long), ErrorKind::Layout).contains("13 elements, and this one has 12"));
+    assert!(
+        refusal(tensor.view_as(too_long), ErrorKind::Layout)
+            .contains("13 elements, and this one has 12")
+    );
     let overlapping = Layout::strided([3, 4], [3, 1], 0).unwrap();
     tensor.view_as(overlapping).unwrap();
-    assert!(refusal(tensor.view_mut_as(overlapping), ErrorKind::Layout).contains("strides [3, 1] may overlap"));
+    assert!(
+        refusal(tensor.view_mut_as(overlapping), ErrorKind::Layout)
+            .contains("strides [3, 1] may overlap")
+    );
 }
 
 #[test]
@@ -42,7 +50,11 @@ fn tensors_can_be_dropped_or_leaked_while_in_use() {
     for turn in 0..20 {
         let x = device.upload(&Array2::ones([64, 512])).unwrap();
         device.launch(axpy, (1.0, x.view(), y.view_mut())).unwrap();
-        if turn == 7 { std::mem::forget(x) } else { drop(x) }
+        if turn == 7 {
+            std::mem::forget(x)
+        } else {
+            drop(x)
+        }
         // This is likely to get the memory that `x` had.
         device.zeros::<f32, 2>([64, 512]).unwrap();
     }
@@ -54,7 +66,10 @@ fn tensors_can_be_dropped_or_leaked_while_in_use() {
 #[test]
 fn running_out_of_memory_is_an_error_and_the_device_goes_on() {
     let device = device();
-    assert!(refusal(device.unwritten::<f32, 1>([1 << 48]), ErrorKind::OutOfMemory).contains("1125899906842624 bytes"));
+    assert!(
+        refusal(device.unwritten::<f32, 1>([1 << 48]), ErrorKind::OutOfMemory)
+            .contains("1125899906842624 bytes")
+    );
     refusal(device.unwritten::<f64, 1>([1 << 62]), ErrorKind::OutOfMemory);
     refusal(device.unwritten::<u8, 2>([1 << 40, 1 << 40]), ErrorKind::Layout);
     assert_eq!(device.zeros::<u8, 1>([2]).unwrap().download().unwrap(), array![0, 0]);
@@ -70,7 +85,10 @@ fn threads_share_a_device_and_its_workspace() {
                 let a = device.upload(&Array2::from_elem([4, 2048], value)).unwrap();
                 for _ in 0..5 {
                     let gram = Matmul::new(&a, a.view().transposed()).run().unwrap();
-                    assert_eq!(gram.download().unwrap(), Array2::from_elem([4, 4], 2048.0 * value * value));
+                    assert_eq!(
+                        gram.download().unwrap(),
+                        Array2::from_elem([4, 4], 2048.0 * value * value)
+                    );
                 }
             });
         }
@@ -81,5 +99,8 @@ fn threads_share_a_device_and_its_workspace() {
 fn asking_for_a_missing_gpu_never_gives_the_simulator() {
     refusal(Device::open(DeviceChoice::Cuda(4096)), ErrorKind::Unavailable);
     assert_eq!("cuda:3".parse::<DeviceChoice>().unwrap(), DeviceChoice::Cuda(3));
-    assert!(refusal("gpu".parse::<DeviceChoice>(), ErrorKind::Unavailable).contains("auto, cuda, cuda:N or sim"));
+    assert!(
+        refusal("gpu".parse::<DeviceChoice>(), ErrorKind::Unavailable)
+            .contains("auto, cuda, cuda:N or sim")
+    );
 }

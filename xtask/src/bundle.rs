@@ -10,7 +10,8 @@ const LIMIT_BYTES: u64 = 50_000_000;
 pub(crate) fn make(sh: &Shell) -> Result<PathBuf> {
     cuda::prepare(sh)?;
     let options = ["--release", "--workspace", "--exclude=xtask", "--features=inbounds/cuda"];
-    let built = cargo::build(sh, &[&options[..], &["--bins", "--test=suite", "--test=cli"]].concat())?;
+    let built =
+        cargo::build(sh, &[&options[..], &["--bins", "--test=suite", "--test=cli"]].concat())?;
 
     let dir = cargo::target_dir(sh)?.join("bundle");
     sh.remove_path(&dir)?;
@@ -19,8 +20,13 @@ pub(crate) fn make(sh: &Shell) -> Result<PathBuf> {
     for name in ["inbounds-bench", "suite", "cli"] {
         files.push((built.executable(name)?, lib.join(name)));
     }
-    files.extend(["test", "bench"].map(|name| (format!("xtask/bundle/{name}").into(), dir.join(name))));
-    files.extend(["bench.py", "peers.py", "targets.tsv"].map(|name| (format!("bench/{name}").into(), lib.join(name))));
+    files.extend(
+        ["test", "bench"].map(|name| (format!("xtask/bundle/{name}").into(), dir.join(name))),
+    );
+    files.extend(
+        ["bench.py", "peers.py", "targets.tsv"]
+            .map(|name| (format!("bench/{name}").into(), lib.join(name))),
+    );
 
     let mut bytes = 0;
     for (from, to) in files {

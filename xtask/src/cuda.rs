@@ -14,7 +14,8 @@ pub(crate) fn gpu_present() -> bool {
         unsafe {
             let driver = Box::leak(Box::new(Library::new("libcuda.so.1")?));
             let init = driver.get::<unsafe extern "C" fn(u32) -> i32>(b"cuInit")?;
-            let get_count = driver.get::<unsafe extern "C" fn(*mut i32) -> i32>(b"cuDeviceGetCount")?;
+            let get_count =
+                driver.get::<unsafe extern "C" fn(*mut i32) -> i32>(b"cuDeviceGetCount")?;
             Ok(init(0) == 0 && get_count(&mut count) == 0 && count > 0)
         }
     };
@@ -32,12 +33,18 @@ pub(crate) fn prepare(sh: &Shell) -> Result<PathBuf> {
     if !linked.exists() || !loaded.exists() {
         let bindings = sh.read_file(cargo::source_dir(sh, "cust_raw")?.join("src/cuda.rs"))?;
         let names = bindings.split("pub fn cu").skip(1).filter_map(|rest| rest.split_once('('));
-        let stub = |(name, _)| format!("#[no_mangle] pub extern \"C\" fn cu{name}() -> u32 {{ 34 }}\n");
+        let stub =
+            |(name, _)| format!("#[no_mangle] pub extern \"C\" fn cu{name}() -> u32 {{ 34 }}\n");
         let source = dir.join("cuda.rs");
         sh.write_file(&source, names.map(stub).collect::<String>())?;
         sh.create_dir(dir.join("lib64"))?;
         sh.create_dir(dir.join("run"))?;
-        cmd!(sh, "rustc --crate-type cdylib -Clink-arg=-Wl,-soname,libcuda.so.1 {source} -o {linked}").quiet().run()?;
+        cmd!(
+            sh,
+            "rustc --crate-type cdylib -Clink-arg=-Wl,-soname,libcuda.so.1 {source} -o {linked}"
+        )
+        .quiet()
+        .run()?;
         sh.copy_file(&linked, &loaded)?;
     }
     sh.set_var("CUDA_LIBRARY_PATH", &dir);

@@ -37,7 +37,10 @@ fn run() -> Result<ExitCode> {
     match (task.to_str(), rest.is_empty()) {
         (Some("run"), _) => return hand_over(&build_cli(&sh)?, &rest),
         (Some("bench"), _) => {
-            anyhow::ensure!(cuda::gpu_present(), "the benchmark needs a GPU: `cargo xtask bundle` takes it to one");
+            anyhow::ensure!(
+                cuda::gpu_present(),
+                "the benchmark needs a GPU: `cargo xtask bundle` takes it to one"
+            );
             return hand_over(&bundle::make(&sh)?.join("bench"), &rest);
         }
         (Some("test"), true) => test::run(&sh)?,

@@ -22,9 +22,13 @@ pub(crate) fn run(sh: &Shell) -> Result<()> {
     ptx::check(sh)?;
 
     // With the stub as its driver, a GPU build must behave as on a machine without a GPU.
-    cmd!(sh, "cargo test --workspace {CUDA} --lib --test cli").env("LD_LIBRARY_PATH", stub).run()?;
+    cmd!(sh, "cargo test --workspace {CUDA} --lib --test cli")
+        .env("LD_LIBRARY_PATH", stub)
+        .run()?;
     if !cuda::gpu_present() {
-        println!("All checks passed on the simulator. The GPU tests were skipped: there is no GPU.");
+        println!(
+            "All checks passed on the simulator. The GPU tests were skipped: there is no GPU."
+        );
         return Ok(());
     }
     for architecture in ["", "sm_75"] {
@@ -39,7 +43,10 @@ fn lint_python(sh: &Shell) -> Result<()> {
     let (ruff, mypy, target) = (tools::ruff(sh)?, tools::mypy(sh)?, cargo::target_dir(sh)?);
     cmd!(sh, "{ruff} format --no-cache --check bench").run()?;
     cmd!(sh, "{ruff} check --no-cache bench").run()?;
-    let check = cmd!(sh, "python3 -m mypy --config-file bench/pyproject.toml --cache-dir {target}/mypy bench");
+    let check = cmd!(
+        sh,
+        "python3 -m mypy --config-file bench/pyproject.toml --cache-dir {target}/mypy bench"
+    );
     Ok(check.env("PYTHONPATH", mypy).run()?)
 }
 
@@ -47,16 +54,29 @@ fn lint_rust(sh: &Shell) -> Result<()> {
     let target = cargo::target_dir(sh)?;
     cmd!(sh, "cargo fmt --all --check").run()?;
     cmd!(sh, "cargo fmt {EXAMPLE} --check").run()?;
-    cmd!(sh, "rustfmt --edition 2024 --check").args(sh.read_dir("tests/compile-fail")?.iter().filter(|file| file.extension().is_some_and(|e| e == "rs"))).quiet().run()?;
+    cmd!(sh, "rustfmt --edition 2024 --check")
+        .args(
+            sh.read_dir("tests/compile-fail")?
+                .iter()
+                .filter(|file| file.extension().is_some_and(|e| e == "rs")),
+        )
+        .quiet()
+        .run()?;
     cmd!(sh, "cargo clippy --workspace --all-targets -- -D warnings").run()?;
     cmd!(sh, "cargo clippy --workspace --all-targets {CUDA} -- -D warnings").run()?;
-    cmd!(sh, "cargo clippy {EXAMPLE} --target-dir {target}/examples --all-targets -- -D warnings").run()?;
+    cmd!(sh, "cargo clippy {EXAMPLE} --target-dir {target}/examples --all-targets -- -D warnings")
+        .run()?;
     cmd!(sh, "cargo doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings").run()?;
 
     for capability in ARCHITECTURES {
         eprintln!("$ cargo clippy for sm_{capability}");
-        let (mut clippy, crate_flag) = device_cargo("clippy", capability, &target.join("device-lint"));
-        clippy.args(["--package=inbounds-device", "--package=inbounds-kernels", "--package=inbounds-tests"]);
+        let (mut clippy, crate_flag) =
+            device_cargo("clippy", capability, &target.join("device-lint"));
+        clippy.args([
+            "--package=inbounds-device",
+            "--package=inbounds-kernels",
+            "--package=inbounds-tests",
+        ]);
         clippy.args(["--", crate_flag, "-D", "warnings"]).current_dir(sh.current_dir());
         clippy.envs(sh.var_os(tools::SOURCE_OVERRIDE).map(|dir| (tools::SOURCE_OVERRIDE, dir)));
         ensure!(clippy.status()?.success(), "clippy failed for sm_{capability}");

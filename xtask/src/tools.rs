@@ -39,10 +39,13 @@ fn pip(sh: &Shell, requirement: &str, options: &[&str]) -> Result<PathBuf> {
     let dir = cargo::target_dir(sh)?.join("tools").join(requirement.replace("==", "-"));
     let finished = dir.join(".installed");
     if !finished.exists() {
-        cmd!(sh, "python3 -m pip install --quiet --upgrade {options...} --target {dir} {requirement}")
-            .env("PIP_ROOT_USER_ACTION", "ignore")
-            .run()
-            .with_context(|| format!("cannot fetch {requirement}: this task needs python3 with pip"))?;
+        cmd!(
+            sh,
+            "python3 -m pip install --quiet --upgrade {options...} --target {dir} {requirement}"
+        )
+        .env("PIP_ROOT_USER_ACTION", "ignore")
+        .run()
+        .with_context(|| format!("cannot fetch {requirement}: this task needs python3 with pip"))?;
         sh.write_file(finished, "")?;
     }
     Ok(dir)

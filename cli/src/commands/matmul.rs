@@ -18,9 +18,11 @@ struct Inputs {
 
 pub(crate) fn run(args: &MatmulArgs, options: &Options) -> Result<()> {
     let inputs = match (&args.a, &args.w) {
-        (Some(a), Some(w)) => {
-            Inputs { a: a.load()?, w: w.load()?, bias: args.bias.as_ref().map(Source::load).transpose()? }
-        }
+        (Some(a), Some(w)) => Inputs {
+            a: a.load()?,
+            w: w.load()?,
+            bias: args.bias.as_ref().map(Source::load).transpose()?,
+        },
         _ => example(),
     };
     match choose_dtype(options.dtype, [&inputs.a, &inputs.w].into_iter().chain(&inputs.bias)) {
@@ -40,7 +42,8 @@ fn example() -> Inputs {
 
 /// The options that transpose A, W or both once more than `given` does.
 fn transpose_advice(given: Option<Transpose>) -> [&'static str; 3] {
-    let [none, a, w, both] = ["no --transpose", "--transpose a", "--transpose w", "--transpose both"];
+    let [none, a, w, both] =
+        ["no --transpose", "--transpose a", "--transpose w", "--transpose both"];
     match given {
         None => [a, w, both],
         Some(Transpose::A) => [none, both, w],
@@ -51,7 +54,8 @@ fn transpose_advice(given: Option<Transpose>) -> [&'static str; 3] {
 
 fn compute<T: Number>(inputs: Inputs, args: &MatmulArgs, options: &Options) -> Result<()> {
     let is_example = args.a.is_none();
-    let activation = args.activation.unwrap_or(if is_example { Activation::Relu } else { Activation::None });
+    let activation =
+        args.activation.unwrap_or(if is_example { Activation::Relu } else { Activation::None });
     // As in NumPy, a vector is a row on the left and a column on the right, and its axis is dropped.
     let is_vector = [&inputs.a, &inputs.w].map(|input| input.shape().len() == 1);
     let (mut a, mut w) = (inputs.a.matrix::<T>("A", Some(0))?, inputs.w.matrix::<T>("W", Some(1))?);
@@ -61,7 +65,8 @@ fn compute<T: Number>(inputs: Inputs, args: &MatmulArgs, options: &Options) -> R
             matrix.swap_axes(0, 1);
         }
     }
-    let (a_shape, w_shape, bias_len) = (a.dim().into(), w.dim().into(), bias.as_ref().map(|bias| bias.len()));
+    let (a_shape, w_shape, bias_len) =
+        (a.dim().into(), w.dim().into(), bias.as_ref().map(|bias| bias.len()));
     let shape = check_matmul_shapes(a_shape, w_shape, bias_len, transpose_advice(args.transpose))?;
 
     let session = Session::open(options, is_example)?;
@@ -77,7 +82,11 @@ fn compute<T: Number>(inputs: Inputs, args: &MatmulArgs, options: &Options) -> R
     let product = on_bias.as_ref().map_or(product, |bias| product.bias(bias));
     let result = session.run(|| product.run())?.download()?;
     if session.checks() {
-        session.check("", &reference::matmul(&Expected::exact(&a), &w, bias.as_deref(), same_activation), &result)?;
+        session.check(
+            "",
+            &reference::matmul(&Expected::exact(&a), &w, bias.as_deref(), same_activation),
+            &result,
+        )?;
     }
 
     let mut result = result.view().into_dyn();

@@ -18,7 +18,8 @@ pub(crate) fn run(args: &MlpArgs, options: &Options) -> Result<()> {
         (Some(x), Some(model)) => (x.load()?, Model::load(model)?),
         _ => example(),
     };
-    let parameters = model.layers.iter().flat_map(|(weights, bias)| [weights].into_iter().chain(bias));
+    let parameters =
+        model.layers.iter().flat_map(|(weights, bias)| [weights].into_iter().chain(bias));
     match choose_dtype(options.dtype, [&x].into_iter().chain(parameters)) {
         DType::Float32 => compute::<f32>(x, model, args, options),
         DType::Float64 => compute::<f64>(x, model, args, options),
@@ -27,8 +28,9 @@ pub(crate) fn run(args: &MlpArgs, options: &Options) -> Result<()> {
 
 fn example() -> (Input, Model) {
     let rng = &mut fastrand::Rng::with_seed(1);
-    let layers = [[64, 100], [100, 30], [30, 10]]
-        .map(|shape| (Input::random("w", &shape, 0.3, rng), Some(Input::random("b", &shape[1..], 0.3, rng))));
+    let layers = [[64, 100], [100, 30], [30, 10]].map(|shape| {
+        (Input::random("w", &shape, 0.3, rng), Some(Input::random("b", &shape[1..], 0.3, rng)))
+    });
     (Input::random("X", &[500, 64], 1.0, rng), Model { layers: layers.into() })
 }
 
@@ -40,13 +42,18 @@ struct Uploaded<T: Number> {
 
 impl<T: Number> Uploaded<T> {
     /// The network and its input, if their shapes fit when read this way round.
-    fn network(&self, args: &MlpArgs, features_first: bool) -> inbounds::Result<(Mlp<'_, T>, TensorView<'_, T, 2>)> {
+    fn network(
+        &self,
+        args: &MlpArgs,
+        features_first: bool,
+    ) -> inbounds::Result<(Mlp<'_, T>, TensorView<'_, T, 2>)> {
         let orient = |matrix| {
             let view = Tensor::view(matrix);
             if features_first { view.transposed() } else { view }
         };
         let layers = self.layers.iter().enumerate().map(|(index, (weights, bias))| {
-            let layer = Layer::new(orient(weights)).activation(args.after(index, self.layers.len()).both().0);
+            let layer = Layer::new(orient(weights))
+                .activation(args.after(index, self.layers.len()).both().0);
             bias.as_ref().map_or(layer, |bias| layer.bias(bias))
         });
         let (mlp, x) = (Mlp::new(layers)?, orient(&self.x));
@@ -60,9 +67,15 @@ impl<T: Number> Uploaded<T> {
         let fits_otherwise = self.network(args, !args.features_first).is_ok();
         let advice = match (args.features_first, fits_otherwise) {
             (false, false) => "X must be [samples, features] and each layer's weights [in, out].",
-            (false, true) => "X as [features, samples] and weights as [out, in] would fit (--features-first).",
-            (true, false) => "These are the files' shapes transposed, as --features-first reads them.",
-            (true, true) => "These are the files' shapes transposed. Without --features-first they would fit.",
+            (false, true) => {
+                "X as [features, samples] and weights as [out, in] would fit (--features-first)."
+            }
+            (true, false) => {
+                "These are the files' shapes transposed, as --features-first reads them."
+            }
+            (true, true) => {
+                "These are the files' shapes transposed. Without --features-first they would fit."
+            }
         };
         anyhow!("{error}.\n{advice}")
     }
@@ -73,20 +86,30 @@ fn compute<T: Number>(x: Input, model: Model, args: &MlpArgs, options: &Options)
     let x = x.matrix::<T>("X", Some(sample_axis))?;
     let mut layers: Vec<(Array2<T>, Option<Array1<T>>)> = Vec::new();
     for (weights, bias) in model.layers {
-        layers.push((weights.matrix("a layer's weights", None)?, bias.map(|b| b.vector("a bias")).transpose()?));
+        layers.push((
+            weights.matrix("a layer's weights", None)?,
+            bias.map(|b| b.vector("a bias")).transpose()?,
+        ));
     }
 
     let session = Session::open(options, args.x.is_none())?;
     let device = &session.device;
     let mut uploaded = Uploaded { x: device.upload(&x)?, layers: Vec::new() };
     for (weights, bias) in &layers {
-        uploaded.layers.push((device.upload(weights)?, bias.as_ref().map(|b| device.upload(b)).transpose()?));
+        uploaded
+            .layers
+            .push((device.upload(weights)?, bias.as_ref().map(|b| device.upload(b)).transpose()?));
     }
-    let (mlp, input) = uploaded.network(args, args.features_first).map_err(|e| uploaded.explain(args, e))?;
+    let (mlp, input) =
+        uploaded.network(args, args.features_first).map_err(|e| uploaded.explain(args, e))?;
     let [samples, features] = input.shape();
-    let widths: String = layers.iter().map(|(w, _)| format!("-{}", w.shape()[1 - sample_axis])).collect();
+    let widths: String =
+        layers.iter().map(|(w, _)| format!("-{}", w.shape()[1 - sample_axis])).collect();
     let (dtype, hidden, last) = (T::NAME, args.activation, args.last);
-    session.report("mlp", format_args!("{samples} x {features}{widths}, {dtype}, {hidden} then {last}"))?;
+    session.report(
+        "mlp",
+        format_args!("{samples} x {features}{widths}, {dtype}, {hidden} then {last}"),
+    )?;
 
     // A check takes one layer at a time, from the input that it really had, so its bounds stay tight.
     let outputs = session.run(|| match args.all_layers || session.checks() {
@@ -95,10 +118,15 @@ fn compute<T: Number>(x: Input, model: Model, args: &MlpArgs, options: &Options)
     })?;
     let outputs = outputs.iter().map(Tensor::download).collect::<Result<Vec<_>, _>>()?;
     if session.checks() {
-        let inputs = [oriented(&x, args)].into_iter().chain(outputs.iter().map(|output| output.view()));
-        for (index, ((input, (weights, bias)), output)) in inputs.zip(&layers).zip(&outputs).enumerate() {
-            let (weights, activation) = (oriented(weights, args), args.after(index, layers.len()).both().1);
-            let expected = reference::matmul(&Expected::exact(&input), &weights, bias.as_deref(), activation);
+        let inputs =
+            [oriented(&x, args)].into_iter().chain(outputs.iter().map(|output| output.view()));
+        for (index, ((input, (weights, bias)), output)) in
+            inputs.zip(&layers).zip(&outputs).enumerate()
+        {
+            let (weights, activation) =
+                (oriented(weights, args), args.after(index, layers.len()).both().1);
+            let expected =
+                reference::matmul(&Expected::exact(&input), &weights, bias.as_deref(), activation);
             session.check(&format!("layer {}: ", index + 1), &expected, output)?;
         }
     }
@@ -108,8 +136,15 @@ fn compute<T: Number>(x: Input, model: Model, args: &MlpArgs, options: &Options)
         if is_vector { output.remove_axis(Axis(sample_axis)) } else { output }
     };
     let named: Vec<_> = match args.all_layers {
-        true => (1..).zip(&outputs).map(|(number, output)| (format!("a{number}"), as_stored(output))).collect(),
-        false => outputs.last().map(|output| ("result".to_owned(), as_stored(output))).into_iter().collect(),
+        true => (1..)
+            .zip(&outputs)
+            .map(|(number, output)| (format!("a{number}"), as_stored(output)))
+            .collect(),
+        false => outputs
+            .last()
+            .map(|output| ("result".to_owned(), as_stored(output)))
+            .into_iter()
+            .collect(),
     };
     session.deliver(&named)
 }

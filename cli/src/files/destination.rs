@@ -61,7 +61,10 @@ impl Destination {
     fn draft(&self) -> Result<(NamedTempFile, PathBuf)> {
         // A link is written through, not replaced.
         let target = fs::canonicalize(&self.path).or_else(|_| std::path::absolute(&self.path))?;
-        let folder = target.parent().filter(|folder| folder.is_dir()).context("its folder does not exist")?;
+        let folder = target
+            .parent()
+            .filter(|folder| folder.is_dir())
+            .context("its folder does not exist")?;
         let existing = fs::metadata(&target).ok();
         ensure!(existing.as_ref().is_none_or(fs::Metadata::is_file), "it is not a regular file");
         // Unlike a temporary file's own, these permissions are those of any new file.

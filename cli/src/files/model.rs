@@ -32,7 +32,10 @@ impl Model {
         ensure!(!layers.is_empty(), "{file}: it has no w1, but holds [{held}]: {NEEDED}");
         // Leaving out part of a network would give a wrong answer.
         if let Some(stray) = unread.iter().find(|name| is_layer_name(name)) {
-            bail!("{file}: {stray} belongs to none of the layers 1 to {}: it holds {held}", layers.len());
+            bail!(
+                "{file}: {stray} belongs to none of the layers 1 to {}: it holds {held}",
+                layers.len()
+            );
         }
         if !unread.is_empty() {
             note(format_args!("{file}: not using {}", unread.join(", ")));

@@ -19,7 +19,9 @@ fn read_values(mut reader: io::Take<impl Read>) -> Result<(&'static str, Values)
             anyhow!("it is cut short within its header")
         }
         ReadHeaderError::Io(io) => io.into(),
-        ReadHeaderError::Parse(_) => anyhow!("it does not start with a valid .npy header: save it with numpy.save"),
+        ReadHeaderError::Parse(_) => {
+            anyhow!("it does not start with a valid .npy header: save it with numpy.save")
+        }
     })?;
     let descriptor = header.type_descriptor.as_string().map_or("", String::as_str);
     let (order, code) = descriptor.split_at_checked(1).unwrap_or_default();
@@ -61,9 +63,12 @@ struct Data<'a, R> {
 impl<R: Read> Data<'_, R> {
     fn read<T: Pod>(mut self) -> Result<ArrayD<T>> {
         let (shape, left) = (&self.header.shape, self.reader.limit());
-        let needed = shape.iter().fold(size_of::<T>() as u128, |bytes, &n| bytes.saturating_mul(n as u128));
+        let needed =
+            shape.iter().fold(size_of::<T>() as u128, |bytes, &n| bytes.saturating_mul(n as u128));
         if needed > left.into() {
-            bail!("it is cut short: shape {shape:?} needs {needed} bytes of data, and {left} are there");
+            bail!(
+                "it is cut short: shape {shape:?} needs {needed} bytes of data, and {left} are there"
+            );
         }
         let mut values = bytemuck::try_zeroed_vec::<T>(needed as usize / size_of::<T>())
             .map_err(|()| anyhow!("there is not enough memory for its {needed} bytes"))?;
@@ -75,6 +80,7 @@ impl<R: Read> Data<'_, R> {
             bytes.chunks_exact_mut(size_of::<T>()).for_each(<[u8]>::reverse);
         }
         let layout = IxDyn(shape).set_f(self.header.layout.is_fortran());
-        ArrayD::from_shape_vec(layout, values).map_err(|_| anyhow!("its shape {shape:?} is too large"))
+        ArrayD::from_shape_vec(layout, values)
+            .map_err(|_| anyhow!("its shape {shape:?} is too large"))
     }
 }

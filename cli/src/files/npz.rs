@@ -20,19 +20,27 @@ impl Archive {
     pub(super) fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let file = File::open(path).context(name.clone())?;
-        let zip = ZipArchive::new(BufReader::new(file))
-            .with_context(|| format!("{name}: it is not a whole .npz file, as numpy.savez writes"))?;
+        let zip = ZipArchive::new(BufReader::new(file)).with_context(|| {
+            format!("{name}: it is not a whole .npz file, as numpy.savez writes")
+        })?;
         Ok(Self { name, zip })
     }
 
     /// The arrays' names, in the file's order.
     pub(super) fn names(&self) -> Vec<String> {
-        self.zip.file_names().filter_map(|file| Some(file.ok()?.strip_suffix(".npy")?.to_owned())).collect()
+        self.zip
+            .file_names()
+            .filter_map(|file| Some(file.ok()?.strip_suffix(".npy")?.to_owned()))
+            .collect()
     }
 
     pub(super) fn read(&mut self, array: &str) -> Result<Input> {
         let index = self.zip.index_for_name(&format!("{array}.npy")).with_context(|| {
-            format!("{}: it has no array {array:?}; it holds {}", self.name, self.names().join(", "))
+            format!(
+                "{}: it has no array {array:?}; it holds {}",
+                self.name,
+                self.names().join(", ")
+            )
         })?;
         let name = format!("{}:{array}", self.name);
         let entry = self.zip.by_index(index).context(name.clone())?;
@@ -41,9 +49,13 @@ impl Archive {
     }
 }
 
-pub(super) fn write<T: Number>(file: impl Write + Seek, arrays: &[(String, ArrayViewD<'_, T>)]) -> Result<()> {
+pub(super) fn write<T: Number>(
+    file: impl Write + Seek,
+    arrays: &[(String, ArrayViewD<'_, T>)],
+) -> Result<()> {
     let mut zip = ZipWriter::new(file);
-    let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
+    let options =
+        SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
     for (name, array) in arrays {
         zip.start_file(format!("{name}.npy"), options)?;
         let mut entry = BufWriter::new(&mut zip);

@@ -39,7 +39,9 @@ impl Source {
                 let bytes = file.metadata().context(name.clone())?.len();
                 npy::read(name, BufReader::new(file), bytes)
             }
-            (Some(Format::Npy), Some(array)) => bail!("{name}: an .npy file has one array, so leave out `:{array}`"),
+            (Some(Format::Npy), Some(array)) => {
+                bail!("{name}: an .npy file has one array, so leave out `:{array}`")
+            }
             (Some(Format::Npz), array) => {
                 let mut archive = Archive::open(&self.path)?;
                 match (array, archive.names().as_slice()) {

@@ -6,8 +6,10 @@ use std::fs;
 
 /// An `.npy` file with this header.
 fn handmade(descriptor: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
-    let header = format!("{{'descr': {descriptor}, 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
-    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
+    let header =
+        format!("{{'descr': {descriptor}, 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
+    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data]
+        .concat()
 }
 
 fn with_identity() -> Folder {
@@ -37,7 +39,11 @@ fn bad_inputs_are_named_with_their_cause() {
         ("pickle.npy", handmade("'|O'", "False", "(1,)", &[]), "type '|O' cannot be read"),
         ("record.npy", handmade("[('x', '<f4')]", "False", "(1,)", &[]), "plain array of numbers"),
         ("complex.npy", handmade("'<c8'", "False", "(1,)", &[0; 8]), "complex numbers"),
-        ("cube.npy", npy(&Array3::<f32>::zeros([2, 2, 2])), "must be a matrix, but its shape is [2, 2, 2]"),
+        (
+            "cube.npy",
+            npy(&Array3::<f32>::zeros([2, 2, 2])),
+            "must be a matrix, but its shape is [2, 2, 2]",
+        ),
         ("torn.npz", b"PK\x03\x04".to_vec(), "not a whole .npz"),
         ("data.bin", eye.clone(), "must end in .npy or .npz"),
     ] {
@@ -65,7 +71,11 @@ fn an_output_may_replace_an_input_but_not_lack_its_folder() {
     let folder = with_identity();
     folder.write("a.npy", npy(&array![[0., 2.], [1., 0.]])).run("matmul a.npy a.npy -o a.npy", 0);
     assert_eq!(folder.read::<f64>("a.npy"), array![[2., 0.], [0., 2.]].into_dyn());
-    folder.refuses("matmul a.npy a.npy -o absent/y.npy", 1, "absent/y.npy: its folder does not exist");
+    folder.refuses(
+        "matmul a.npy a.npy -o absent/y.npy",
+        1,
+        "absent/y.npy: its folder does not exist",
+    );
 }
 
 #[test]

@@ -16,9 +16,10 @@ fn the_example_reports_device_shapes_time_and_error() {
 #[test]
 fn files_are_multiplied_printed_and_saved() {
     let folder = Folder::new();
-    folder
-        .write("a.npy", npy(&array![[1f32, 2.], [3., 4.]]))
-        .write_npz("m.npz", &[("w", npy(&array![[1f32, -1.], [10., -1.]])), ("b", npy(&array![[0.5f32, 4.]]))]);
+    folder.write("a.npy", npy(&array![[1f32, 2.], [3., 4.]])).write_npz(
+        "m.npz",
+        &[("w", npy(&array![[1f32, -1.], [10., -1.]])), ("b", npy(&array![[0.5f32, 4.]]))],
+    );
     let line = "matmul a.npy m.npz:w --bias m.npz:b --activation relu --check";
     assert_eq!(folder.run(line, 0).stdout, "21.5  1.0\n43.5  0.0\n");
     for (file, array) in [("y.npy", "y.npy"), ("y.NPZ", "y.NPZ:result")] {
@@ -37,9 +38,16 @@ fn a_misfit_names_the_transpose_that_fits() {
         "matmul: A is [12288, 209] and W is [30, 12288]: A's 209 columns must equal W's 30 rows.\n\
          Both transposed would fit (--transpose both), giving [209, 30].\n"
     );
-    folder.refuses("matmul x.npy w.npy --transpose a", 1, "W transposed would fit (--transpose both)");
+    folder.refuses(
+        "matmul x.npy w.npy --transpose a",
+        1,
+        "W transposed would fit (--transpose both)",
+    );
     let summary = folder.run("matmul x.npy w.npy --transpose both", 0).stdout;
-    assert!(summary.starts_with("float32 [209, 30]: min 1.2288e4, mean 1.2288e4, max 1.2288e4"), "{summary}");
+    assert!(
+        summary.starts_with("float32 [209, 30]: min 1.2288e4, mean 1.2288e4, max 1.2288e4"),
+        "{summary}"
+    );
 }
 
 #[test]

@@ -26,7 +26,11 @@ fn either_orientation_gives_each_layers_output() {
     assert_eq!(folder.read::<f32>("y.npz:a2"), array![[111.], [3.], [0.], [10.]].into_dyn());
 
     folder.refuses("mlp xt.npy --model mt.npz", 1, "would fit (--features-first)");
-    folder.refuses("mlp x.npy --model m.npz --features-first", 1, "Without --features-first they would fit");
+    folder.refuses(
+        "mlp x.npy --model m.npz --features-first",
+        1,
+        "Without --features-first they would fit",
+    );
     folder.run("mlp xt.npy --model mt.npz --features-first --last none --check -o y.npy", 0);
     assert_eq!(folder.read::<f32>("y.npy"), array![[111., 3., 0., 10.]].into_dyn());
 }

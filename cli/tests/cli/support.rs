@@ -23,7 +23,8 @@ pub(crate) fn npy<T: WritableElement, D: Dimension>(array: &ArrayRef<T, D>) -> V
 
 /// A folder of the outside test data. Without `INBOUNDS_DATA`, says that the test is skipped.
 pub(crate) fn outside_data(name: &str) -> Option<PathBuf> {
-    let data = std::env::var_os("INBOUNDS_DATA").map(|dir| fs::canonicalize(dir).unwrap().join(name));
+    let data =
+        std::env::var_os("INBOUNDS_DATA").map(|dir| fs::canonicalize(dir).unwrap().join(name));
     if data.is_none() {
         let line = format!("skipped a test on {name}: INBOUNDS_DATA is not set\n");
         std::io::stderr().write_all(line.as_bytes()).unwrap();
@@ -66,7 +67,8 @@ impl Folder {
     }
 
     pub(crate) fn command(&self, line: &str) -> Command {
-        let program = std::env::var_os("INBOUNDS_BIN").unwrap_or(env!("CARGO_BIN_EXE_inbounds").into());
+        let program =
+            std::env::var_os("INBOUNDS_BIN").unwrap_or(env!("CARGO_BIN_EXE_inbounds").into());
         let mut command = Command::new(program);
         command.args(line.split_whitespace()).current_dir(self.0.path());
         command
@@ -76,7 +78,8 @@ impl Folder {
     #[track_caller]
     pub(crate) fn run(&self, line: &str, status: i32) -> Output {
         let output = self.command(line).output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(output.status.code(), Some(status), "inbounds {line}\n{stdout}{stderr}");
         Output { stdout, stderr }
     }

@@ -52,7 +52,9 @@ mod unroll;
 pub mod warp;
 
 pub use element::{AtomicElement, Element};
-pub use global::kinds::{Access, Aligned, Alignment, Atomic, ReadOnly, ReadWrite, Readable, Strided};
+pub use global::kinds::{
+    Access, Aligned, Alignment, Atomic, ReadOnly, ReadWrite, Readable, Strided,
+};
 pub use global::tile::{Cell, TileBase, TileMut, TileView};
 pub use global::view::{AtomicView, View, ViewBase, ViewMut};
 pub use inbounds_index as index;

@@ -8,7 +8,7 @@
 use crate::abi::RawView;
 use crate::element::VECTOR_BYTES;
 use crate::index::Axis;
-use crate::{Alignment, Element, Shared, SharedArray, View, arch, block, thread, unroll};
+use crate::{Alignment, Element, Shared, SharedArray, View, arch, block, check, thread, unroll};
 use core::marker::PhantomData;
 
 /// Makes a group of the copies that this thread has started since the last call.
@@ -96,6 +96,23 @@ impl<'a, T: Element, L: Alignment, const COLS: usize, const THREADS: usize>
         &mut self,
         tile: Shared<[R; ROWS]>,
     ) {
+        self.copy_part(tile, 0, 1);
+    }
+
+    /// Starts share `part` of the `parts` that make up a [`copy_next`](Self::copy_next), and moves on
+    /// to the next tile after the last. Spreading the parts among arithmetic keeps the copies from
+    /// queueing up.
+    #[inline(always)]
+    #[track_caller]
+    pub fn copy_part<R: SharedArray<Item = T>, const ROWS: usize>(
+        &mut self,
+        tile: Shared<[R; ROWS]>,
+        part: usize,
+        parts: usize,
+    ) {
+        check::index(part, parts);
+        let (down_count, across_count) = (ROWS / Self::PATCH_ROWS, COLS / Self::PATCH_COLS);
+        let per_part = (down_count * across_count).div_ceil(parts);
         const { assert!(R::LEN == COLS && ROWS.is_multiple_of(Self::PATCH_ROWS)) };
         let caller = arch::Caller::here();
         let (size, [down, across]) = (size_of::<T>(), self.strides);
@@ -104,6 +121,9 @@ impl<'a, T: Element, L: Alignment, const COLS: usize, const THREADS: usize>
             let row = i * Self::PATCH_ROWS;
             let cols_left = if self.rows_left > row as isize { self.cols_left } else { 0 };
             unroll!(j in 0..COLS / Self::PATCH_COLS => {
+                if (i * across_count + j) / per_part != part {
+                    return;
+                }
                 let col = j * Self::PATCH_COLS;
                 let to = corner + (row * R::BYTES + col * size) as u32;
                 let offset = row.wrapping_mul(down).wrapping_add(col.wrapping_mul(across));
@@ -116,6 +136,9 @@ impl<'a, T: Element, L: Alignment, const COLS: usize, const THREADS: usize>
                 unsafe { arch::start_copy(to, from, Self::WIDTH * size, inside, caller) }
             });
         });
+        if part + 1 < parts {
+            return;
+        }
         self.source = arch::opaque(self.source.wrapping_add(ROWS.wrapping_mul(down) as u64));
         // Wrapping round to a positive count would take over 2^55 calls.
         self.rows_left = self.rows_left.wrapping_sub(ROWS as isize);

@@ -13,7 +13,7 @@
 #[macro_export]
 macro_rules! unroll {
     ($index:pat in 0..$count:expr => $body:expr) => {{
-        const { assert!($count <= 32, "`unroll!` takes at most 32 turns") };
+        const { assert!(($count) <= 32, "`unroll!` takes at most 32 turns") };
         $crate::__unroll(
             const { $count },
             #[inline(always)]

@@ -106,7 +106,11 @@ impl<const N: usize> Layout<N> {
         const { assert!(M + 1 == N, "`select` lowers the rank by one") };
         let part = self.slice(axis, position..=position)?;
         let kept: [usize; M] = array::from_fn(|i| i + usize::from(i >= axis));
-        Layout::strided(kept.map(|i| part.shape()[i]), kept.map(|i| part.strides()[i]), part.offset())
+        Layout::strided(
+            kept.map(|i| part.shape()[i]),
+            kept.map(|i| part.strides()[i]),
+            part.offset(),
+        )
     }
 
     /// Adds an axis of extent 1, which becomes axis `axis`. `M` is `N + 1`.

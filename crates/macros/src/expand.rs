@@ -37,7 +37,11 @@ fn body(kernel: &Kernel, holder: &Ident) -> TokenStream {
 
         #[allow(dead_code)]
         impl #generics #holder #arguments #bounds {
-            const SPEC: #abi::Spec = #abi::Spec::new(#threads) #(#specs)* .finish();
+            const SPEC: #abi::Spec = {
+                let spec = #abi::Spec::new(#threads) #(#specs)*;
+                ::core::assert!(spec.tiled, "a kernel needs a `TileMut` or `TileView`: each block takes a tile");
+                spec
+            };
             const BLOCKS_PER_SM: usize = #blocks_per_sm;
 
             #[inline(always)]
@@ -61,7 +65,8 @@ fn body(kernel: &Kernel, holder: &Ident) -> TokenStream {
 /// The PTX entry of one instance on the GPU, and its `Code` on the host.
 fn instance(kernel: &Kernel, instance: &Instance, holder: &Ident) -> TokenStream {
     let Instance { arguments, name, entry } = instance;
-    let params = kernel.params.iter().filter(|param| !param.is_fixed_shared).map(|param| &param.name);
+    let params =
+        kernel.params.iter().filter(|param| !param.is_fixed_shared).map(|param| &param.name);
     let ptx = embedded_ptx(entry);
     let abi = quote!(::inbounds_device::abi);
     quote! {
@@ -115,7 +120,8 @@ fn embedded_ptx(entry: &str) -> TokenStream {
 fn descriptor(kernel: &Kernel, holder: &Ident) -> TokenStream {
     let function = &kernel.function;
     let (vis, name) = (&function.vis, &function.sig.ident);
-    let docs: Vec<_> = function.attrs.iter().filter(|attribute| attribute.path().is_ident("doc")).collect();
+    let docs: Vec<_> =
+        function.attrs.iter().filter(|attribute| attribute.path().is_ident("doc")).collect();
     let (generics, arguments, bounds) = function.sig.generics.split_for_impl();
     let bounds = bounds.iter().flat_map(|clause| &clause.predicates);
     let types = kernel.params.iter().filter(|param| !param.is_fixed_shared).map(|param| &param.ty);

@@ -48,7 +48,8 @@ impl Kernel {
             } else if meta.path.is_ident("instances") {
                 let list;
                 syn::parenthesized!(list in meta.input);
-                let parsed = list.parse_terminated(AngleBracketedGenericArguments::parse, Token![,])?;
+                let parsed =
+                    list.parse_terminated(AngleBracketedGenericArguments::parse, Token![,])?;
                 listed.extend(parsed.into_iter().map(Some));
             } else {
                 return Err(meta.error("expected `threads`, `blocks_per_sm` or `instances`"));
@@ -58,7 +59,8 @@ impl Kernel {
         option.parse2(options)?;
 
         let refuse = |message| Error::new_spanned(&signature.ident, message);
-        let threads = threads.ok_or_else(|| refuse("give the block size: `#[kernel(threads = 256)]`"))?;
+        let threads =
+            threads.ok_or_else(|| refuse("give the block size: `#[kernel(threads = 256)]`"))?;
         match (signature.generics.params.is_empty(), listed.is_empty()) {
             (true, true) => listed.push(None),
             (true, false) => return Err(refuse("only a generic kernel has `instances`")),
@@ -120,15 +122,22 @@ fn is_named_shared(ty: &Type) -> bool {
 }
 
 impl Instance {
-    fn new(kernel: &str, arguments: Option<AngleBracketedGenericArguments>, source: &impl Hash) -> Self {
+    fn new(
+        kernel: &str,
+        arguments: Option<AngleBracketedGenericArguments>,
+        source: &impl Hash,
+    ) -> Self {
         let listed = arguments.to_token_stream().to_string().replace(' ', "").replace(',', ", ");
         let name = format!("{kernel}{listed}");
         // One compiler runs this macro for host and device, so the two hashes agree.
         let mut hasher = DefaultHasher::new();
         (source, &name).hash(&mut hasher);
-        let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let entry = format!("{}_{:08x}", words.collect::<Vec<_>>().join("_"), hasher.finish() as u32);
-        let entry = if entry.starts_with(char::is_alphabetic) { entry } else { format!("k{entry}") };
+        let words =
+            name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let entry =
+            format!("{}_{:08x}", words.collect::<Vec<_>>().join("_"), hasher.finish() as u32);
+        let entry =
+            if entry.starts_with(char::is_alphabetic) { entry } else { format!("k{entry}") };
         Self { arguments, name, entry }
     }
 }

@@ -38,7 +38,11 @@ fn tool(variable: &str, default: &str) -> OsString {
 /// `cargo SUBCOMMAND` for the GPU, working in `target_dir`.
 ///
 /// The caller adds its own options, then `--`, and gives the second part to the kernels' crate.
-pub fn device_cargo(subcommand: &str, capability: u32, target_dir: &Path) -> (Command, &'static str) {
+pub fn device_cargo(
+    subcommand: &str,
+    capability: u32,
+    target_dir: &Path,
+) -> (Command, &'static str) {
     let flags = [
         &format!("-Ctarget-cpu=sm_{capability}"),
         "-Ctarget-feature=+ptx80",
@@ -75,7 +79,9 @@ pub(crate) fn compile(wrapper: &Wrapper, capability: u32) -> Result<String, Erro
     cargo.args(["--quiet", "--crate-type", "staticlib", "--", crate_flag, "--cap-lints=allow"]);
     cargo.args(NO_SINKING);
     cargo.arg(format!("--emit=asm={}", ptx.display()));
-    for (from, to) in [(&library, "library"), (&wrapper.device, "inbounds-device"), (&wrapper.workspace, "")] {
+    for (from, to) in
+        [(&library, "library"), (&wrapper.device, "inbounds-device"), (&wrapper.workspace, "")]
+    {
         cargo.arg(format!("--remap-path-prefix={}={to}", from.display()));
     }
     for feature in &wrapper.features {

@@ -5,9 +5,13 @@ use std::path::{Path, PathBuf};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
-    #[error("call the PTX builder from the build.rs of a crate that lists `inbounds-device` under [dependencies]")]
+    #[error(
+        "call the PTX builder from the build.rs of a crate that lists `inbounds-device` under [dependencies]"
+    )]
     NoDeviceCrate,
-    #[error("compiling kernels for the GPU needs Rust's source: run `rustup component add rust-src`")]
+    #[error(
+        "compiling kernels for the GPU needs Rust's source: run `rustup component add rust-src`"
+    )]
     NoRustSource,
     #[error("the kernels do not compile for sm_{capability}:\n{output}{advice}")]
     Compile { capability: u32, output: String, advice: String },

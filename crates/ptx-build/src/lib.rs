@@ -75,7 +75,8 @@ impl Builder {
             for (entry, module) in split::modules(&backend::compile(&wrapper, capability)?)? {
                 let file = format!("{entry}.sm_{capability}.ptx");
                 write(&out.join(&file), &module)?;
-                *tables.entry(entry).or_default() += &format!("({capability}, include_str!({file:?})),");
+                *tables.entry(entry).or_default() +=
+                    &format!("({capability}, include_str!({file:?})),");
             }
         }
         for (entry, rows) in tables {

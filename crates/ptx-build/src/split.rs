@@ -47,12 +47,14 @@ fn symbols(text: &str) -> impl Iterator<Item = &str> {
 
 /// The header, and the items in their order.
 fn parse(ptx: &str) -> (String, Vec<Item>) {
-    let (mut header, mut items, mut text, mut depth) = (String::new(), Vec::new(), String::new(), 0);
+    let (mut header, mut items, mut text, mut depth) =
+        (String::new(), Vec::new(), String::new(), 0);
     for line in ptx.lines() {
         let code = line.split("//").next().unwrap_or_default().trim_end();
         if line.contains(MARK) {
             text.extend([line, "\n"]);
-        } else if [".version", ".target", ".address_size"].iter().any(|word| code.starts_with(word)) {
+        } else if [".version", ".target", ".address_size"].iter().any(|word| code.starts_with(word))
+        {
             header.extend([code, "\n"]);
         } else if !code.is_empty() {
             text.extend([code, "\n"]);
@@ -81,7 +83,8 @@ pub(crate) fn modules(ptx: &str) -> Result<Vec<(String, String)>, Error> {
             let found = symbols(&item.text).filter_map(|symbol| by_name.get(symbol).copied());
             unread.extend(found.filter(|item| named.insert(&item.name)));
         }
-        let others = items.iter().filter(|item| item.name != entry.name && named.contains(&*item.name));
+        let others =
+            items.iter().filter(|item| item.name != entry.name && named.contains(&*item.name));
         let others: String = others.map(|item| &*item.text).collect();
         Ok((entry.name.clone(), format!("{header}{others}{bounded}")))
     };

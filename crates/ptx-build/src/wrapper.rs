@@ -5,10 +5,10 @@
 
 use crate::error::{Error, IoContext};
 use crate::write;
+use std::env;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::env;
 
 pub(crate) struct Wrapper {
     pub(crate) name: String,
@@ -34,7 +34,11 @@ fn holder_of<'a>(file: &str, start: &'a Path) -> Option<&'a Path> {
 }
 
 impl Wrapper {
-    pub(crate) fn create(source: &Path, dependencies: &[String], out: &Path) -> Result<Self, Error> {
+    pub(crate) fn create(
+        source: &Path,
+        dependencies: &[String],
+        out: &Path,
+    ) -> Result<Self, Error> {
         let package = folder("CARGO_MANIFEST_DIR")?;
         let device = folder("DEP_INBOUNDS_DEVICE_DIR")?;
         let source = package.join(source);
@@ -70,17 +74,26 @@ fn crate_root(source: &Path, dir: &Path) -> Result<PathBuf, Error> {
     if source.ends_with("lib.rs") {
         return Ok(source.to_owned());
     }
-    let module = if source.ends_with("mod.rs") { source.parent().unwrap_or(source) } else { source };
-    let (folder, name) = (module.parent().unwrap_or(module), module.file_stem().unwrap_or_default());
+    let module =
+        if source.ends_with("mod.rs") { source.parent().unwrap_or(source) } else { source };
+    let (folder, name) =
+        (module.parent().unwrap_or(module), module.file_stem().unwrap_or_default());
     let name = name.display();
     // A `#[path]` on the module itself would change where its submodules are looked for.
-    let text = format!("#![no_std]\n#[path = {folder:?}]\nmod src {{ pub mod {name}; }}\npub use src::{name};\n");
+    let text = format!(
+        "#![no_std]\n#[path = {folder:?}]\nmod src {{ pub mod {name}; }}\npub use src::{name};\n"
+    );
     let root = dir.join("lib.rs");
     write(&root, &text)?;
     Ok(root)
 }
 
-fn manifest(name: &str, root: &Path, device: &Path, dependencies: &[String]) -> Result<String, Error> {
+fn manifest(
+    name: &str,
+    root: &Path,
+    device: &Path,
+    dependencies: &[String],
+) -> Result<String, Error> {
     let dependencies = dependencies.join("\n");
     let mut text = format!(
         "[workspace]\n\n\

@@ -54,7 +54,10 @@ pub struct Mismatch {
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { index, got, expected, tolerance } = self;
-        write!(f, "element {index:?} is {got:e}, and should be within {tolerance:.1e} of {expected:e}")
+        write!(
+            f,
+            "element {index:?} is {got:e}, and should be within {tolerance:.1e} of {expected:e}"
+        )
     }
 }
 
@@ -69,7 +72,8 @@ impl Expected {
         assert_eq!(result.shape(), self.values.shape());
         let (mut max_error, mut error_norm, mut norm, mut mismatch) = (0f64, 0f64, 0f64, None);
         for ((row, col), &expected) in self.values.indexed_iter() {
-            let (got, tolerance): (f64, _) = (result[[row, col]].into(), self.tolerance[[row, col]]);
+            let (got, tolerance): (f64, _) =
+                (result[[row, col]].into(), self.tolerance[[row, col]]);
             let error = (got - expected).abs();
             if error.is_finite() {
                 max_error = max_error.max(error);

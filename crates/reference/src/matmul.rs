@@ -58,13 +58,16 @@ pub fn matmul<T: Copy + Into<f64>>(
         Activation::Relu => |x| if x < 0.0 { 0.0 } else { x },
         Activation::Tanh => f64::tanh,
         Activation::Sigmoid => |x| 0.5 * (1.0 + (x / 2.0).tanh()),
-        Activation::Gelu => |x| if x == f64::NEG_INFINITY { 0.0 } else { x * erfc(-x / SQRT_2) / 2.0 },
+        Activation::Gelu => {
+            |x| if x == f64::NEG_INFINITY { 0.0 } else { x * erfc(-x / SQRT_2) / 2.0 }
+        }
     };
     // This form of the sigmoid has an absolute error, not a relative one.
     let floor = if activation == Activation::Sigmoid { f64::EPSILON } else { tiny };
     Zip::from(&mut values).and(&mut tolerance).for_each(|value, tolerance| {
         *value = pointwise(*value);
-        *tolerance = *tolerance * STEEPEST_SLOPE + FUNCTION_ROUNDINGS * epsilon * value.abs() + floor;
+        *tolerance =
+            *tolerance * STEEPEST_SLOPE + FUNCTION_ROUNDINGS * epsilon * value.abs() + floor;
     });
     Expected { values, tolerance }
 }

@@ -15,7 +15,10 @@ fn activations_have_their_tabulated_values() {
         (Activation::Softmax, [0.047_425_873_177_567, 0.952_574_126_822_433]),
     ] {
         let values = matmul(&x, &Array2::<f64>::eye(2), None, activation).values;
-        assert!(values.iter().zip(known).all(|(got, known)| (got - known).abs() < 1e-14), "{activation:?}");
+        assert!(
+            values.iter().zip(known).all(|(got, known)| (got - known).abs() < 1e-14),
+            "{activation:?}"
+        );
     }
 }
 

@@ -42,7 +42,8 @@ impl Block {
     pub(crate) fn new(launch: &Launch) -> Self {
         let shared = Memory::new(launch.shared_bytes, launch.shared_element, launch.checked)
             .expect("shared memory is small");
-        let tracked = if launch.checked { shared.elements(0, launch.shared_bytes).len() } else { 0 };
+        let tracked =
+            if launch.checked { shared.elements(0, launch.shared_bytes).len() } else { 0 };
         Self {
             index: 0,
             thread: 0,
@@ -129,7 +130,12 @@ impl Block {
     }
 
     #[inline]
-    pub(crate) fn load(&mut self, address: Address, out: &mut [u8], at: Caller) -> Result<(), Cause> {
+    pub(crate) fn load(
+        &mut self,
+        address: Address,
+        out: &mut [u8],
+        at: Caller,
+    ) -> Result<(), Cause> {
         self.track(address, out.len(), Kind::Read, at)?;
         self.load_constant(address, out)
     }

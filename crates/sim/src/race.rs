@@ -62,7 +62,8 @@ struct Witnesses([Option<Access>; 2]);
 impl Witnesses {
     #[inline]
     fn add(&mut self, access: Access) {
-        let distance = |old: Option<Access>| old.map_or(Distance::Ordered, |old| old.distance(&access));
+        let distance =
+            |old: Option<Access>| old.map_or(Distance::Ordered, |old| old.distance(&access));
         let [latest, farthest] = self.0;
         let farthest = if distance(latest) > distance(farthest) { latest } else { farthest };
         self.0 = [Some(access), farthest];

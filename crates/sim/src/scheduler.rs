@@ -97,7 +97,10 @@ impl<'a> Threads<'a> {
                 self.resume(thread)?;
             }
             let waits_for_warp = |&thread: &usize| {
-                matches!(self.states[thread], State::Waiting(_, Meeting::Warp | Meeting::Shuffle { .. }))
+                matches!(
+                    self.states[thread],
+                    State::Waiting(_, Meeting::Warp | Meeting::Shuffle { .. })
+                )
             };
             let Some(first) = lanes.clone().find(waits_for_warp) else { return Ok(()) };
             self.check_all_meet(first, lanes.clone())?;

@@ -21,7 +21,9 @@ impl DeviceChoice {
     /// What `INBOUNDS_DEVICE` names, or [`Auto`](Self::Auto) if it is unset or empty.
     pub fn from_env() -> Result<Self> {
         match std::env::var_os("INBOUNDS_DEVICE").filter(|name| !name.is_empty()) {
-            Some(name) => Self::from_str(&name.to_string_lossy()).map_err(|e| e.within("INBOUNDS_DEVICE")),
+            Some(name) => {
+                Self::from_str(&name.to_string_lossy()).map_err(|e| e.within("INBOUNDS_DEVICE"))
+            }
             None => Ok(Self::Auto),
         }
     }

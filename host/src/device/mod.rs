@@ -98,7 +98,8 @@ impl Device {
         }
         let (here, there) = (self.info(), owner.info());
         let again = if here == there { "another opening of " } else { "" };
-        let message = format!("{name} is on {again}{there}, but the work is on {here}: upload it there");
+        let message =
+            format!("{name} is on {again}{there}, but the work is on {here}: upload it there");
         Err(Error::new(ErrorKind::WrongDevice, message))
     }
 

@@ -30,7 +30,10 @@ pub struct Binder<'a> {
 }
 
 /// `layout` with its first element at `base` plus its offset.
-fn raw_view<T, A: Axes<Array = [usize; N]>, const N: usize>(base: u64, layout: Layout<N>) -> RawView<A> {
+fn raw_view<T, A: Axes<Array = [usize; N]>, const N: usize>(
+    base: u64,
+    layout: Layout<N>,
+) -> RawView<A> {
     RawView {
         address: base + (layout.offset() * size_of::<T>()) as u64,
         shape: layout.shape(),
@@ -131,17 +134,20 @@ impl<'a> Binder<'a> {
         let tiling = Tiling::new(shape, tile)?;
         let (count, counts) = (tiling.len(), tiling.counts());
         if aligned && counts[N - 1] > 1 && !(tile[N - 1] * size_of::<T>()).is_multiple_of(16) {
-            let message = format!("tiles {tile:?} of `{name}` would not all start on a 16-byte boundary");
+            let message =
+                format!("tiles {tile:?} of `{name}` would not all start on a 16-byte boundary");
             return Err(Error::new(ErrorKind::Alignment, message));
         }
         let cut = || format!("`{name}` is {shape:?}, which makes {count} tiles of {tile:?}");
         if count > MAX_BLOCKS {
-            let message = format!("{}, and a launch has at most {MAX_BLOCKS}: use larger tiles", cut());
+            let message =
+                format!("{}, and a launch has at most {MAX_BLOCKS}: use larger tiles", cut());
             return Err(Error::new(ErrorKind::Limit, message));
         }
         let &mut (blocks, first) = self.blocks.get_or_insert((count, name));
         if blocks != count {
-            let message = format!("{}, but `{first}` has {blocks}: each block needs one of each", cut());
+            let message =
+                format!("{}, but `{first}` has {blocks}: each block needs one of each", cut());
             return Err(Error::new(ErrorKind::Shape, message));
         }
         RawTiling::<A> { tile, counts }.encode(&mut self.words);
@@ -163,13 +169,16 @@ impl<'a> Binder<'a> {
         let (shared_bytes, info) = (self.shared_bytes, self.device.info());
         if shared_bytes > info.shared_bytes {
             let limit = info.shared_bytes;
-            let message = format!("it needs {shared_bytes} bytes of shared memory, and {info} allows {limit}");
+            let message = format!(
+                "it needs {shared_bytes} bytes of shared memory, and {info} allows {limit}"
+            );
             return Err(Error::new(ErrorKind::Limit, message));
         }
         let Some((blocks @ 1.., _)) = self.blocks else { return Ok(()) };
         let (words, memories) = (self.words.as_slice(), std::mem::take(&mut self.memories));
         assert_eq!(words.len(), self.code.spec.words, "the encoding and the decoding disagree");
-        let launch = Launch { code: self.code, blocks: blocks as u32, shared_bytes, words, memories };
+        let launch =
+            Launch { code: self.code, blocks: blocks as u32, shared_bytes, words, memories };
         // SAFETY: the caller's promise. Every view fits a buffer of this device, and the queue's order
         // keeps later work and frees behind this launch.
         unsafe { self.device.backend().launch(launch) }

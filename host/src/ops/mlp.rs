@@ -81,7 +81,8 @@ impl<'a, T: MatmulElement> Mlp<'a, T> {
                     number - 1
                 ));
             }
-            if let Some([len]) = layer.bias.map(|bias| bias.shape()).filter(|&len| len != [outputs]) {
+            if let Some([len]) = layer.bias.map(|bias| bias.shape()).filter(|&len| len != [outputs])
+            {
                 return misfit(format!(
                     "layer {number}'s bias has {len} elements, but its weights {shape:?} give {outputs} outputs"
                 ));
@@ -130,7 +131,8 @@ impl<'a, T: MatmulElement> Mlp<'a, T> {
     }
 
     fn check_input<'x>(&self, x: TensorView<'x, T, 2>) -> Result<TensorView<'x, T, 2>> {
-        let (shape @ [_, features], weights @ [inputs, _]) = (x.shape(), self.layers[0].weights.shape());
+        let (shape @ [_, features], weights @ [inputs, _]) =
+            (x.shape(), self.layers[0].weights.shape());
         if features == inputs {
             return Ok(x);
         }

@@ -112,7 +112,10 @@ impl<T: Element, const N: usize> Tensor<T, N> {
     }
 
     /// Like [`view_as`](Self::view_as), to write. The layout must not overlap itself.
-    pub fn view_mut_as<const M: usize>(&mut self, layout: Layout<M>) -> Result<TensorViewMut<'_, T, M>> {
+    pub fn view_mut_as<const M: usize>(
+        &mut self,
+        layout: Layout<M>,
+    ) -> Result<TensorViewMut<'_, T, M>> {
         TensorViewMut::new(&self.device, &mut self.buffer, layout)
     }
 }

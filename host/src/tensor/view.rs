@@ -46,7 +46,11 @@ impl<'a, T: Element, const N: usize> TensorView<'a, T, N> {
 }
 
 impl<'a, T: Element, const N: usize> TensorViewMut<'a, T, N> {
-    pub(crate) fn new(device: &'a Device, buffer: &'a mut Buffer, layout: Layout<N>) -> Result<Self> {
+    pub(crate) fn new(
+        device: &'a Device,
+        buffer: &'a mut Buffer,
+        layout: Layout<N>,
+    ) -> Result<Self> {
         layout.check_writable()?;
         TensorView::new(device, buffer, layout).map(Self)
     }
@@ -123,7 +127,11 @@ macro_rules! view_methods {
             }
 
             /// Fixes `axis` at `position` and drops it. `M` is `N - 1`.
-            pub fn select<const M: usize>(self, axis: usize, position: usize) -> Result<$view<'a, T, M>> {
+            pub fn select<const M: usize>(
+                self,
+                axis: usize,
+                position: usize,
+            ) -> Result<$view<'a, T, M>> {
                 Ok(self.with(self.layout().select(axis, position)?))
             }
 

@@ -1,15 +1,16 @@
 //! The register-tiled product.
 //!
 //! A block owns a `BM` x `BN` tile of the result, and each thread `TM` x `TN` of that, in registers.
-//! Slices of A and W, `BK` deep, flow through a ring of `STAGES` shared buffers. Both are stored
+//! Slices of A and W, `BK` deep, flow through a ring of shared buffers. Both are stored
 //! with the inner axis outermost, whatever their layout, so one main loop serves every layout.
 
 use super::epilogue::activate;
 use super::{K, M, N, Split};
-use inbounds_device::ViewMut;
 use inbounds_device::pipeline::TileStream;
 use inbounds_device::prelude::*;
 
+/// The slices in shared memory: one in use, and the others on their way.
+const STAGES: usize = 3;
 /// A thread's rows and columns come in runs of this many neighbours: 16 bytes of `f32`.
 const RUN: usize = 4;
 /// The lanes of a warp form this grid, rows by columns.
@@ -17,33 +18,22 @@ const LANES: [usize; 2] = [4, 8];
 
 /// `out[s] = activation(A[.., part s] W[part s, ..] + bias)`, where part `s` of the inner axis starts
 /// at `s * depth`. An unsplit product has one part.
+///
+/// `BLOCKS` blocks share a multiprocessor. A slice's copies are spread over `SPREAD` steps, which helps
+/// a block that has too few warps to hide a burst of them.
 #[kernel(threads = THREADS, blocks_per_sm = BLOCKS, instances(
-    <f32, Aligned, 128, 256, 8, 8, 16, 256, 4, 1>,
-    <f32, Strided, 128, 256, 8, 8, 16, 256, 4, 1>,
-    <f32, Aligned, 128, 256, 16, 8, 16, 256, 3, 1>,
-    <f32, Strided, 128, 256, 16, 8, 16, 256, 3, 1>,
-    <f32, Aligned, 256, 128, 8, 16, 8, 256, 4, 1>,
-    <f32, Strided, 256, 128, 8, 16, 8, 256, 4, 1>,
-    <f32, Aligned, 128, 128, 8, 8, 16, 128, 4, 2>,
-    <f32, Strided, 128, 128, 8, 8, 16, 128, 4, 2>,
-    <f32, Aligned, 128, 128, 8, 16, 8, 128, 4, 2>,
-    <f32, Strided, 128, 128, 8, 16, 8, 128, 4, 2>,
-    <f32, Aligned, 128, 128, 16, 16, 8, 128, 3, 2>,
-    <f32, Strided, 128, 128, 16, 16, 8, 128, 3, 2>,
-    <f32, Aligned, 128, 128, 8, 8, 8, 256, 4, 2>,
-    <f32, Strided, 128, 128, 8, 8, 8, 256, 4, 2>,
-    <f32, Aligned, 128, 128, 16, 8, 8, 256, 3, 2>,
-    <f32, Strided, 128, 128, 16, 8, 8, 256, 3, 2>,
-    <f32, Aligned, 128, 64, 16, 8, 8, 128, 3, 3>,
-    <f32, Strided, 128, 64, 16, 8, 8, 128, 3, 3>,
-    <f32, Aligned, 64, 64, 16, 8, 4, 128, 3, 4>,
-    <f32, Strided, 64, 64, 16, 8, 4, 128, 3, 4>,
-    <f32, Aligned, 64, 32, 16, 4, 4, 128, 4, 4>,
-    <f32, Strided, 64, 32, 16, 4, 4, 128, 4, 4>,
-    <f64, Aligned, 128, 128, 8, 8, 8, 256, 3, 1>,
-    <f64, Strided, 128, 128, 8, 8, 8, 256, 3, 1>,
-    <f64, Aligned, 64, 32, 8, 4, 4, 128, 3, 3>,
-    <f64, Strided, 64, 32, 8, 4, 4, 128, 3, 3>,
+    <f32, Aligned, 128, 256, 8, 8, 16, 256, 1, 1>,
+    <f32, Strided, 128, 256, 8, 8, 16, 256, 1, 1>,
+    <f32, Aligned, 128, 128, 8, 8, 16, 128, 2, 4>,
+    <f32, Strided, 128, 128, 8, 8, 16, 128, 2, 4>,
+    <f32, Aligned, 128, 64, 16, 8, 8, 128, 3, 4>,
+    <f32, Strided, 128, 64, 16, 8, 8, 128, 3, 4>,
+    <f32, Aligned, 64, 32, 32, 4, 4, 128, 4, 1>,
+    <f32, Strided, 64, 32, 32, 4, 4, 128, 4, 1>,
+    <f64, Aligned, 128, 128, 8, 8, 8, 256, 1, 1>,
+    <f64, Strided, 128, 128, 8, 8, 8, 256, 1, 1>,
+    <f64, Aligned, 64, 32, 8, 4, 4, 128, 3, 1>,
+    <f64, Strided, 64, 32, 8, 4, 4, 128, 3, 1>,
 ))]
 pub fn gemm<
     T: Real,
@@ -54,8 +44,8 @@ pub fn gemm<
     const TM: usize,
     const TN: usize,
     const THREADS: usize,
-    const STAGES: usize,
     const BLOCKS: usize,
+    const SPREAD: usize,
 >(
     a: View<T, (M, K)>,
     w: View<T, (K, N), L>,
@@ -66,7 +56,7 @@ pub fn gemm<
     a_ring: Shared<[[Padded<[T; BM]>; BK]; STAGES]>,
     w_ring: Shared<[[Padded<[T; BN]>; BK]; STAGES]>,
 ) {
-    const { assert!(THREADS * TM * TN == BM * BN && STAGES >= 2) };
+    const { assert!(THREADS * TM * TN == BM * BN && 0 < SPREAD && SPREAD < BK) };
     const { assert!(BM.is_multiple_of(TM * LANES[0]) && BN.is_multiple_of(TN * LANES[1])) };
 
     // 1. This block's strips of A and W, and this thread's place in the tile.
@@ -75,33 +65,37 @@ pub fn gemm<
     let w = w.window((K(split * depth), n), (K(depth), N(BN)));
     let mut a_stream = TileStream::<_, _, BM, THREADS>::new(a);
     let mut w_stream = TileStream::<_, _, BN, THREADS>::new(w);
-    let mut fetch = core::convert::identity(#[inline(always)] |stage: usize| {
+    let place = Place::new::<BN, TM, TN>();
+
+    // 2. Fill the ring but for one stage, and wait for the first.
+    unroll!(stage in 0..STAGES - 1 => {
         a_stream.copy_next(a_ring.at(stage));
         w_stream.copy_next(w_ring.at(stage));
         pipeline::commit();
     });
-    let place = Place::new::<BN, TM, TN>();
-
-    // 2. Fill the ring but for one stage, and wait for the first.
-    unroll!(stage in 0..STAGES - 1 => fetch(stage));
-    wait_for_oldest::<STAGES>();
+    wait_for_oldest();
 
     // 3. One slice a turn. The operands of each step are read during the step before.
     let mut sums = [[T::ZERO; TN]; TM];
     let (mut stage, mut spare) = (0, STAGES - 1);
     let mut next = place.operands::<T, BM, BN, TM, TN>(a_ring.at(0).at(0), w_ring.at(0).at(0));
-    for _ in 0..a.shape().0.0.div_ceil(BK) {
+    let (K(inner), _) = a.shape();
+    for _ in 0..inner.div_ceil(BK) {
         unroll!(k in 0..BK => {
             let (column, row) = next;
             if k == BK - 1 {
-                wait_for_oldest::<STAGES>();
+                wait_for_oldest();
                 (stage, spare) = ((stage + 1) % STAGES, stage);
             }
             let step = (k + 1) % BK;
             next = place.operands(a_ring.at(stage).at(step), w_ring.at(stage).at(step));
-            if k == 0 {
+            if k < SPREAD {
                 // Every thread read the spare stage for the last time before the last barrier.
-                fetch(spare);
+                a_stream.copy_part(a_ring.at(spare), k, SPREAD);
+                w_stream.copy_part(w_ring.at(spare), k, SPREAD);
+            }
+            if k + 1 == SPREAD {
+                pipeline::commit();
             }
             outer_product(&mut sums, column, row);
         });
@@ -118,26 +112,28 @@ pub fn gemm<
 
 /// Waits until the oldest stage in flight has arrived for the whole block.
 #[inline(always)]
-fn wait_for_oldest<const STAGES: usize>() {
-    match STAGES {
-        2 => pipeline::wait::<0>(),
-        3 => pipeline::wait::<1>(),
-        _ => pipeline::wait::<2>(),
-    }
+fn wait_for_oldest() {
+    pipeline::wait::<{ STAGES - 2 }>();
     block::sync();
 }
 
+/// `sums += column row`.
+///
+/// It goes back and forth across the shorter side, so that each product shares an operand with the
+/// one before. Of the orders measured, this leaves the fewest register bank conflicts.
 #[inline(always)]
 fn outer_product<T: Real, const TM: usize, const TN: usize>(
     sums: &mut [[T; TN]; TM],
     column: [T; TM],
     row: [T; TN],
 ) {
-    unroll!(i in 0..TM => unroll!(j in 0..TN => {
-        // Back and forth, so that each product shares an operand with the one before.
-        let j = if i.is_multiple_of(2) { j } else { TN - 1 - j };
-        sums[i][j] = column[i].mul_add(row[j], sums[i][j]);
-    }));
+    unroll!(outer in 0..if TN > TM { TN } else { TM } => {
+        unroll!(step in 0..if TN > TM { TM } else { TN } => {
+            let inner = if outer.is_multiple_of(2) { step } else { TM.min(TN) - 1 - step };
+            let (i, j) = if TN > TM { (inner, outer) } else { (outer, inner) };
+            sums[i][j] = column[i].mul_add(row[j], sums[i][j]);
+        });
+    });
 }
 
 /// A thread's first row and column in its block's tile.

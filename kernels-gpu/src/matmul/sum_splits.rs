@@ -4,31 +4,37 @@ use super::epilogue::activate;
 use super::{M, N, Split};
 use inbounds_device::prelude::*;
 
+/// A warp takes part of one row, with an element for each lane.
+const ROWS: usize = 8;
 /// The loads that a thread keeps in flight.
 const BATCH: usize = 16;
 
 /// `out = activation(sum of parts + bias)`. The parts are added in order, so the bits repeat.
-#[kernel(threads = 128, instances(<f32>, <f64>))]
+#[kernel(threads = ROWS * warp::SIZE, instances(<f32>, <f64>))]
 pub fn sum_splits<T: Real>(
     parts: View<T, (Split, M, N)>,
     bias: Option<View<T, N>>,
     activation: u32,
-    out: TileMut<T, (M, N)>,
+    out: TileMut<T, (M, N), Tile2<ROWS, { warp::SIZE }>>,
 ) {
-    let (Split(splits), ..) = parts.shape();
-    for cell in out.cells() {
-        let (m, n) = cell.index();
-        let mut sum = T::ZERO;
-        for batch in 0..splits.div_ceil(BATCH) {
-            let mut terms = [T::ZERO; BATCH];
-            unroll!(i in 0..BATCH => {
-                let index = (Split(batch * BATCH + i), m, n);
-                terms[i] = if parts.contains(index) { parts.get(index) } else { T::ZERO };
-            });
-            unroll!(i in 0..BATCH => sum += terms[i]);
-        }
-        let mut value = [bias.map_or(sum, |bias| sum + bias.get(n))];
-        activate(activation, &mut value);
-        cell.set(value[0]);
+    let mine = (M(warp::index()), N(warp::lane()));
+    if !out.contains(mine) {
+        return;
     }
+    let (m, n) = (out.origin().0 + warp::index(), out.origin().1 + warp::lane());
+    let (Split(splits), ..) = parts.shape();
+    let term = bias.map_or(T::ZERO, |bias| bias.get(n));
+
+    let mut sum = T::ZERO;
+    for first in (0..splits).step_by(BATCH) {
+        let batch = parts.window((Split(first), m, n), (Split(BATCH), M(1), N(1)));
+        let mut terms = [T::ZERO; BATCH];
+        unroll!(i in 0..BATCH => if batch.contains((Split(i), M(0), N(0))) {
+            terms[i] = batch.get((Split(i), M(0), N(0)));
+        });
+        unroll!(i in 0..BATCH => sum += terms[i]);
+    }
+    let mut value = [sum + term];
+    activate(activation, &mut value);
+    out.set(mine, value[0]);
 }

@@ -22,12 +22,12 @@ pub fn one_mistake(
 ) {
     if thread::index() == 5 {
         match mistake {
-            0 => out.set((Row(index), Col(0)), 1.0),             // [past the tile]
+            0 => out.set((Row(index), Col(0)), 1.0), // [past the tile]
             1 => out.set_vector((Row(0), Col(index)), [1.0; 4]), // [vector]
-            2 => fixed.at(index).set(1.0),                       // [shared array]
-            3 => sized.at(index).set(1.0),                       // [shared slice]
+            2 => fixed.at(index).set(1.0),           // [shared array]
+            3 => sized.at(index).set(1.0),           // [shared slice]
             4 => _ = out.window((Row(0), Col(index)), out.shape()), // [window]
-            5 => _ = out.at(Row(index)),                         // [row]
+            5 => _ = out.at(Row(index)),             // [row]
             6 => assert!(index < 3, "index {index} is too large"), // [assertion]
             7 => out.set((Row(0), Col(0)), [1.0, 2.0, 3.0][index]), // [local array]
             _ => out.set((Row(0), Col(0)), (100 / index) as f32), // [division]

@@ -56,7 +56,11 @@ pub fn identify(out: TileMut<u32, (Row, Col), Tile2<64, 4>, Aligned>, threads: S
 
 /// Counts each value of `x` below the number of bins: in shared memory first, then in `bins`.
 #[kernel(threads = 128)]
-pub fn histogram(x: TileView<u8, Col, Tile1<1000>>, bins: AtomicView<u32, Bin>, local: SharedSlice<u32>) {
+pub fn histogram(
+    x: TileView<u8, Col, Tile1<1000>>,
+    bins: AtomicView<u32, Bin>,
+    local: SharedSlice<u32>,
+) {
     let mine = || (thread::index()..local.len()).step_by(block::size());
     mine().for_each(|bin| local.at(bin).set(0));
     block::sync();
@@ -92,7 +96,8 @@ pub fn first_pivot(
     }
     let a = matrices.at(mine);
     let size = |row| a.get((Side(row), Side(0))).abs();
-    let Some(best) = (0..n).reduce(|best, row| if size(row) > size(best) { row } else { best }) else {
+    let Some(best) = (0..n).reduce(|best, row| if size(row) > size(best) { row } else { best })
+    else {
         return singular.set(mine, 0);
     };
     singular.set(mine, (size(best) == 0.0).into());

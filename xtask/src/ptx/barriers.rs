@@ -5,7 +5,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-const COLLECTIVES: [&str; 5] = ["barrier.sync", "barrier.cta", "bar.sync", "bar.warp.sync", "shfl.sync"];
+const COLLECTIVES: [&str; 5] =
+    ["barrier.sync", "barrier.cta", "bar.sync", "bar.warp.sync", "shfl.sync"];
 
 /// For each line, the lines that can run next.
 type Graph = Vec<Vec<usize>>;
@@ -14,10 +15,12 @@ type Graph = Vec<Vec<usize>>;
 pub(super) fn rivals(ptx: &str) -> Option<[usize; 2]> {
     let lines: Vec<_> = ptx.lines().map(str::trim).collect();
     let graph = control_flow(&lines);
-    let is_function = |line: &&str| line.split(' ').take(2).any(|word| word == ".entry" || word == ".func");
+    let is_function =
+        |line: &&str| line.split(' ').take(2).any(|word| word == ".entry" || word == ".func");
     (0..lines.len()).filter(|&start| is_function(&lines[start])).find_map(|start| {
         let once = each_loop_once(&graph, start);
-        let is_collective = |&line: &usize| COLLECTIVES.iter().any(|name| lines[line].starts_with(name));
+        let is_collective =
+            |&line: &usize| COLLECTIVES.iter().any(|name| lines[line].starts_with(name));
         let found = reachable(&once, start, None).into_iter().filter(is_collective);
         let found: Vec<_> = found.map(|line| (line, reachable(&once, line, None))).collect();
         found.iter().find_map(|(one, after_one)| {
@@ -30,14 +33,16 @@ pub(super) fn rivals(ptx: &str) -> Option<[usize; 2]> {
 }
 
 fn control_flow(lines: &[&str]) -> Graph {
-    let labels: HashMap<_, _> = (0..).zip(lines).filter_map(|(at, line)| Some((line.strip_suffix(':')?, at))).collect();
+    let labels: HashMap<_, _> =
+        (0..).zip(lines).filter_map(|(at, line)| Some((line.strip_suffix(':')?, at))).collect();
     let successors = |(at, line): (usize, &&str)| {
         let mut words = line.split([' ', '\t', ';', ',']).filter(|word| !word.is_empty());
         let guarded = line.starts_with('@');
         let opcode = words.nth(guarded.into()).unwrap_or_default();
         // A table of targets comes just before its `brx`, each on a line of its own.
         let target = if opcode.starts_with("bra") { words.next() } else { Some(opcode) };
-        let ends = !guarded && matches!(opcode, "bra" | "bra.uni" | "brx.idx" | "ret" | "exit" | "trap");
+        let ends =
+            !guarded && matches!(opcode, "bra" | "bra.uni" | "brx.idx" | "ret" | "exit" | "trap");
         let next = Some(at + 1).filter(|&next| !ends && next < lines.len());
         target.and_then(|label| labels.get(label).copied()).into_iter().chain(next).collect()
     };
@@ -66,14 +71,22 @@ fn each_loop_once(graph: &Graph, start: usize) -> Graph {
     for &head in live.iter().filter(|&&line| reversed[line].len() > 1) {
         // A latch jumps to the head, and can be reached only through it.
         let before = reachable(graph, start, Some(head));
-        let latches: Vec<_> = reversed[head].iter().filter(|line| live.contains(line) && !before.contains(line)).collect();
-        let body: BTreeSet<_> = latches.iter().flat_map(|&&latch| reachable(&reversed, latch, Some(head))).collect();
+        let latches: Vec<_> = reversed[head]
+            .iter()
+            .filter(|line| live.contains(line) && !before.contains(line))
+            .collect();
+        let body: BTreeSet<_> =
+            latches.iter().flat_map(|&&latch| reachable(&reversed, latch, Some(head))).collect();
         loops.push((head, body));
     }
     // Inner loops first: one may exit straight to the head of the loop around it.
     loops.sort_by_key(|(_, body)| body.len());
     for (head, body) in loops {
-        let exits: Vec<_> = body.iter().flat_map(|&line| once[line].clone()).filter(|next| !body.contains(next)).collect();
+        let exits: Vec<_> = body
+            .iter()
+            .flat_map(|&line| once[line].clone())
+            .filter(|next| !body.contains(next))
+            .collect();
         for &line in &body {
             if once[line].contains(&head) {
                 once[line].retain(|&next| next != head);
@@ -98,12 +111,21 @@ mod tests {
     fn a_barrier_in_both_arms_is_found_in_or_out_of_a_loop() {
         assert_eq!(find(COPIED), Some([3, 6]));
         assert_eq!(find(&format!("TOP:|{COPIED}|@%q bra TOP;")), Some([4, 7]));
-        assert!(find("TOP:|@%q bra OUT;|@%p bra B;|bar.sync 0;|bra TOP;|B:|bar.sync 0;|bra TOP;|OUT:").is_some());
+        assert!(
+            find("TOP:|@%q bra OUT;|@%p bra B;|bar.sync 0;|bra TOP;|B:|bar.sync 0;|bra TOP;|OUT:")
+                .is_some()
+        );
     }
 
     #[test]
     fn barriers_in_sequence_are_not() {
-        assert_eq!(find("barrier.sync 0;|@%p bra SKIP;|barrier.sync 0;|SKIP:|barrier.sync 0;"), None);
-        assert_eq!(find("TOP:|@%p bra OUT;|barrier.sync 0;|bra.uni TOP;|OUT:|barrier.sync 0;"), None);
+        assert_eq!(
+            find("barrier.sync 0;|@%p bra SKIP;|barrier.sync 0;|SKIP:|barrier.sync 0;"),
+            None
+        );
+        assert_eq!(
+            find("TOP:|@%p bra OUT;|barrier.sync 0;|bra.uni TOP;|OUT:|barrier.sync 0;"),
+            None
+        );
     }
 }

@@ -37,34 +37,45 @@ fn build(sh: &Shell) -> Result<cargo::Built> {
 
 fn modules(sh: &Shell, dir: &Path) -> Result<Vec<Module>> {
     let module = |path: PathBuf| {
-        let (entry, capability) = path.file_name()?.to_str()?.strip_suffix(".ptx")?.split_once(".sm_")?;
+        let (entry, capability) =
+            path.file_name()?.to_str()?.strip_suffix(".ptx")?.split_once(".sm_")?;
         let (name, capability) = (entry.rsplit_once('_')?.0.to_owned(), capability.parse().ok()?);
         Some(sh.read_file(&path).map(|text| Module { name, capability, path, text }))
     };
-    let modules = sh.read_dir(dir)?.into_iter().filter_map(module).collect::<Result<Vec<_>, _>>()?;
+    let modules =
+        sh.read_dir(dir)?.into_iter().filter_map(module).collect::<Result<Vec<_>, _>>()?;
     ensure!(!modules.is_empty(), "{} has no PTX", dir.display());
     Ok(modules)
 }
 
 /// The numbers that stand just before `words`.
 fn numbers_before<'a>(text: &'a str, words: &'a str) -> impl Iterator<Item = usize> + 'a {
-    text.match_indices(words).filter_map(|(at, _)| text[..at].split([' ', '=']).next_back()?.parse().ok())
+    text.match_indices(words)
+        .filter_map(|(at, _)| text[..at].split([' ', '=']).next_back()?.parse().ok())
 }
 
 impl Module {
     /// Assembles it for each GPU that it is tuned for, prints a row for each, and says if any spills.
     fn assemble(&self, sh: &Shell, ptxas: &Path) -> Result<bool> {
         let Self { name, path, .. } = self;
-        let shared = numbers_before(&self.text, " signature=").next().context("the entry has no mark")?;
+        let shared =
+            numbers_before(&self.text, " signature=").next().context("the entry has no mark")?;
         let mut spills = false;
         for gpu in if self.capability == 80 { vec![80, 90] } else { vec![self.capability] } {
             let arch = format!("sm_{gpu}");
-            let output = cmd!(sh, "{ptxas} --verbose --gpu-name {arch} {path} -o /dev/null").ignore_status().output()?;
+            let output = cmd!(sh, "{ptxas} --verbose --gpu-name {arch} {path} -o /dev/null")
+                .ignore_status()
+                .output()?;
             let report = String::from_utf8_lossy(&output.stderr);
             ensure!(output.status.success(), "ptxas refuses {name} for {arch}:\n{report}");
-            let [registers, stack, spilled] = [" registers", " bytes stack frame", " bytes spill stores"]
-                .map(|words| numbers_before(&report, words).max());
-            let (registers, stack, spilled) = (registers.context("no registers")?, stack.context("no stack")?, spilled.context("no spills")?);
+            let [registers, stack, spilled] =
+                [" registers", " bytes stack frame", " bytes spill stores"]
+                    .map(|words| numbers_before(&report, words).max());
+            let (registers, stack, spilled) = (
+                registers.context("no registers")?,
+                stack.context("no stack")?,
+                spilled.context("no spills")?,
+            );
             println!("{name:48}{arch:7}{registers:>9}{shared:>8}{stack:>7}{spilled:>8}");
             spills |= spilled > 0;
         }
@@ -73,7 +84,10 @@ impl Module {
 }
 
 fn print_header() {
-    println!("{:48}{:7}{:>9}{:>8}{:>7}{:>8}", "kernel", "GPU", "registers", "shared", "stack", "spilled");
+    println!(
+        "{:48}{:7}{:>9}{:>8}{:>7}{:>8}",
+        "kernel", "GPU", "registers", "shared", "stack", "spilled"
+    );
 }
 
 /// `cargo xtask ptx`.
@@ -83,7 +97,10 @@ pub(crate) fn write(sh: &Shell) -> Result<()> {
     sh.remove_path(&dir)?;
     print_header();
     for module in modules(sh, &built.ptx_dir(SHIPPED)?)? {
-        sh.write_file(dir.join(format!("{}.sm_{}.ptx", module.name, module.capability)), &module.text)?;
+        sh.write_file(
+            dir.join(format!("{}.sm_{}.ptx", module.name, module.capability)),
+            &module.text,
+        )?;
         module.assemble(sh, &ptxas)?;
     }
     println!("Sizes are in bytes. The PTX is in {}.", dir.display());
@@ -106,7 +123,9 @@ pub(crate) fn check(sh: &Shell) -> Result<()> {
                     "{name} has a barrier in each of two branches: lines {one} and {other} of {}",
                     module.path.display()
                 ),
-                None => ensure!(name != HAS_RIVAL_BARRIERS, "the search misses {name}'s rival barriers"),
+                None => {
+                    ensure!(name != HAS_RIVAL_BARRIERS, "the search misses {name}'s rival barriers")
+                }
             }
             for rule @ (prefix, from, needed) in REQUIRED {
                 if name.starts_with(prefix) && *capability >= from {

@@ -24,6 +24,11 @@ pub struct Arguments<const WORDS: usize>(pub [u64; WORDS]);
 /// Puts a kernel's launch bounds and signature into its PTX.
 #[cfg(target_arch = "nvptx64")]
 #[inline(always)]
-pub fn mark_entry<const THREADS: usize, const BLOCKS: usize, const SHARED: usize, const SIGNATURE: u64>() {
+pub fn mark_entry<
+    const THREADS: usize,
+    const BLOCKS: usize,
+    const SHARED: usize,
+    const SIGNATURE: u64,
+>() {
     crate::arch::mark_entry::<THREADS, BLOCKS, SHARED, SIGNATURE>();
 }

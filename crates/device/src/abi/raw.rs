@@ -49,7 +49,8 @@ impl<T: Element> Scalar for T {
 
     fn encode(self, words: &mut Words) {
         let mut padded = [0usize; 2];
-        bytemuck::bytes_of_mut(&mut padded)[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&self));
+        bytemuck::bytes_of_mut(&mut padded)[..size_of::<T>()]
+            .copy_from_slice(bytemuck::bytes_of(&self));
         words.push_all(&padded[..size_of::<T>().div_ceil(8)]);
     }
 
@@ -116,7 +117,11 @@ impl<A: Axes> RawView<A> {
 
     #[inline(always)]
     pub(super) fn decode(frame: &mut Frame) -> Self {
-        Self { address: frame.word() as u64, shape: frame.array::<A>(), strides: frame.array::<A>() }
+        Self {
+            address: frame.word() as u64,
+            shape: frame.array::<A>(),
+            strides: frame.array::<A>(),
+        }
     }
 
     /// The address of `index`, which is not checked.

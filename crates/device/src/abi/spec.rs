@@ -15,7 +15,8 @@ pub struct Spec {
     /// A hash of all that host and device must agree on. They compile the source separately, and a
     /// `cfg` could make them differ.
     pub signature: u64,
-    tiled: bool,
+    /// Whether some parameter sets the number of blocks.
+    pub tiled: bool,
 }
 
 impl Spec {
@@ -28,6 +29,7 @@ impl Spec {
 
     pub const fn param<'a, P: Param<'a>>(mut self) -> Self {
         self.words += P::WORDS;
+        assert!(self.words <= Words::CAPACITY, "a kernel's arguments must fit in 4 KiB");
         self.tiled |= P::TILED;
         self.add(P::SIGNATURE, P::SHARED_ELEMENT)
     }
@@ -42,12 +44,6 @@ impl Spec {
         if shared_element < self.shared_element {
             self.shared_element = shared_element;
         }
-        self
-    }
-
-    pub const fn finish(self) -> Self {
-        assert!(self.tiled, "a kernel needs a `TileMut` or `TileView`: there is one block per tile");
-        assert!(self.words <= Words::CAPACITY, "a kernel's arguments must fit in 4 KiB");
         self
     }
 }

@@ -4,9 +4,9 @@
 //! `unsafe` on the GPU are so here too, with the same contracts, so that one source serves both.
 
 use super::Space;
+use crate::AtomicElement;
 use crate::abi::FaultCode;
 use crate::element::VECTOR_BYTES;
-use crate::AtomicElement;
 use bytemuck::{Pod, cast};
 use core::panic::Location;
 use inbounds_sim::{Address, Cause, thread};

@@ -70,7 +70,8 @@ impl<'a, T: Element, A: Axes, M: Access, L: Alignment> ViewBase<'a, T, A, M, L> 
     #[inline(always)]
     pub fn contains(&self, index: A) -> bool {
         let (index, shape) = (index.to_array(), self.raw.shape);
-        (0..A::RANK).fold(true, |inside, axis| inside & (index.as_ref()[axis] < shape.as_ref()[axis]))
+        (0..A::RANK)
+            .fold(true, |inside, axis| inside & (index.as_ref()[axis] < shape.as_ref()[axis]))
     }
 
     /// The part that starts at `origin` and has extents `shape`, or less where an edge cuts it.

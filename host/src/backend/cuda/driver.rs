@@ -86,7 +86,8 @@ impl Queue {
         let attribute = |attribute| {
             let mut value = 0;
             // SAFETY: writes one integer.
-            let result = unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, device.as_raw()) };
+            let result =
+                unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, device.as_raw()) };
             check("describe the GPU", result).map(|()| value as usize)
         };
         let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
@@ -95,7 +96,9 @@ impl Queue {
             name: device.name().map_err(opening)?,
             capability: (10 * major + minor) as u32,
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
-            shared_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            shared_bytes: attribute(
+                Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+            )?,
             memory_bytes: device.total_memory().map_err(opening)?,
         };
         let has_pools = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0;
@@ -132,7 +135,8 @@ impl Queue {
             if result != CUresult::CUDA_ERROR_OUT_OF_MEMORY && (total == 0 || bytes <= total) {
                 return Err(error);
             }
-            let message = format!("out of GPU memory: {bytes} bytes are needed and {free} are free");
+            let message =
+                format!("out of GPU memory: {bytes} bytes are needed and {free} are free");
             return Err(Error::new(ErrorKind::OutOfMemory, message));
         }
         Ok(address)
@@ -192,8 +196,10 @@ impl Queue {
         let c_string = |text| CString::new(text).map_err(|error| failure("read the PTX", error));
         let (ptx, entry) = (c_string(ptx)?, c_string(entry)?);
         let mut log = [0u8; 4096];
-        let mut options =
-            [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+        let mut options = [
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        ];
         let mut values = [log.as_mut_ptr().cast(), std::ptr::without_provenance_mut(log.len() - 1)];
         let mut module = null_mut();
         // SAFETY: `ptx` ends in a NUL, there are two options, and the log has the size given.
@@ -224,7 +230,9 @@ impl Queue {
         self.enter()?;
         let (mut address, mut bytes) = (0, 0);
         // SAFETY: the module is loaded, `name` ends in a NUL, and the driver writes two integers.
-        match unsafe { sys::cuModuleGetGlobal_v2(&mut address, &mut bytes, function.module, name.as_ptr()) } {
+        match unsafe {
+            sys::cuModuleGetGlobal_v2(&mut address, &mut bytes, function.module, name.as_ptr())
+        } {
             CUresult::CUDA_ERROR_NOT_FOUND => Ok(None),
             result => check("find a global", result).map(|()| Some((address, bytes))),
         }
@@ -243,7 +251,19 @@ impl Queue {
         let (function, stream, params) = (function.function, self.enter()?, params.as_mut_ptr());
         // SAFETY: the caller's promise. The driver only reads `words`, and copies them at once.
         check("launch the kernel", unsafe {
-            sys::cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, shared_bytes, stream, params, null_mut())
+            sys::cuLaunchKernel(
+                function,
+                blocks,
+                1,
+                1,
+                threads,
+                1,
+                1,
+                shared_bytes,
+                stream,
+                params,
+                null_mut(),
+            )
         })
     }
 

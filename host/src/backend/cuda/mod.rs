@@ -55,7 +55,10 @@ pub(crate) fn open(ordinal: usize) -> Result<(Arc<dyn Backend>, DeviceInfo)> {
         multiprocessors: gpu.multiprocessors,
         shared_bytes,
     };
-    Ok((Arc::new(Gpu { kernels: Mutex::default(), queue, record, architecture, shared_bytes }), info))
+    Ok((
+        Arc::new(Gpu { kernels: Mutex::default(), queue, record, architecture, shared_bytes }),
+        info,
+    ))
 }
 
 /// The architecture to load, and the limit on shared memory that forcing one brings.
@@ -161,7 +164,8 @@ impl Backend for Gpu {
         }
         let file = String::from_utf8_lossy(&file).into_owned();
         let site = Site::new(file, record.line, record.thread as usize);
-        Err(Fault { kernel: code.name, block: record.block as usize, site, cause: record.cause() }.into())
+        Err(Fault { kernel: code.name, block: record.block as usize, site, cause: record.cause() }
+            .into())
     }
 
     fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
@@ -187,8 +191,12 @@ mod tests {
         assert_eq!(choose_architecture(75, None).unwrap().0, 75);
         assert_eq!(choose_architecture(120, None).unwrap(), (80, usize::MAX));
         assert_eq!(choose_architecture(90, Some("sm_75")).unwrap(), (75, 64 << 10));
-        let refusal = |capability, forced| choose_architecture(capability, forced).unwrap_err().to_string();
-        assert_eq!(refusal(75, Some("sm_80")), "INBOUNDS_ARCH is \"sm_80\": on this GPU it can be sm_75");
+        let refusal =
+            |capability, forced| choose_architecture(capability, forced).unwrap_err().to_string();
+        assert_eq!(
+            refusal(75, Some("sm_80")),
+            "INBOUNDS_ARCH is \"sm_80\": on this GPU it can be sm_75"
+        );
         assert_eq!(refusal(70, None), "this GPU is sm_70, and inbounds needs sm_75 or later");
     }
 }

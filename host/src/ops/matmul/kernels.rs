@@ -45,7 +45,7 @@ pub trait Kernels: Softmax {
 
 /// Each row has the constants of an instance of `gemm`, then its efficiency.
 macro_rules! kernels {
-    ($type:ty: $(<$bm:literal, $bn:literal, $bk:literal, $tm:literal, $tn:literal, $threads:literal, $stages:literal, $blocks:literal> => $efficiency:expr,)+) => {
+    ($type:ty: $(<$bm:literal, $bn:literal, $bk:literal, $tm:literal, $tn:literal, $threads:literal, $blocks:literal, $spread:literal> => $efficiency:expr,)+) => {
         impl Kernels for $type {
             const TILES: &'static [Tile<Self>] = &[$(Tile {
                 shape: [$bm, $bn],
@@ -54,9 +54,9 @@ macro_rules! kernels {
                 launch: |Operands { a, w, bias, pointwise, depth }, out| {
                     let (device, arguments) = (a.device(), (a, w, bias, pointwise as u32, depth, out));
                     if is_aligned(w) {
-                        device.launch(gemm::<Self, Aligned, $bm, $bn, $bk, $tm, $tn, $threads, $stages, $blocks>, arguments)
+                        device.launch(gemm::<Self, Aligned, $bm, $bn, $bk, $tm, $tn, $threads, $blocks, $spread>, arguments)
                     } else {
-                        device.launch(gemm::<Self, Strided, $bm, $bn, $bk, $tm, $tn, $threads, $stages, $blocks>, arguments)
+                        device.launch(gemm::<Self, Strided, $bm, $bn, $bk, $tm, $tn, $threads, $blocks, $spread>, arguments)
                     }
                 },
             }),+];
@@ -67,32 +67,20 @@ macro_rules! kernels {
                 pointwise: Pointwise,
                 out: TensorViewMut<'_, Self, 2>,
             ) -> Result<()> {
-                // An element for each thread: the result is small, and each sum is a chain of loads.
-                let cols = out.shape()[1].min(SUM_THREADS);
-                let out = out.tiles([SUM_THREADS / cols, cols]);
                 parts.device().launch(sum_splits::<Self>, (parts, bias, pointwise as u32, out))
             }
         }
     };
 }
 
-const SUM_THREADS: usize = 128;
-
 kernels! { f32:
-    <128, 256, 8, 8, 16, 256, 4, 1> => [0.7, 0.8],
-    <128, 256, 16, 8, 16, 256, 3, 1> => [0.7, 0.8],
-    <256, 128, 8, 16, 8, 256, 4, 1> => [0.7, 0.8],
-    <128, 128, 8, 8, 16, 128, 4, 2> => [0.7, 0.8],
-    <128, 128, 8, 16, 8, 128, 4, 2> => [0.7, 0.8],
-    <128, 128, 16, 16, 8, 128, 3, 2> => [0.7, 0.8],
-    <128, 128, 8, 8, 8, 256, 4, 2> => [0.7, 0.8],
-    <128, 128, 16, 8, 8, 256, 3, 2> => [0.7, 0.8],
-    <128, 64, 16, 8, 8, 128, 3, 3> => [0.7, 0.8],
-    <64, 64, 16, 8, 4, 128, 3, 4> => [0.7, 0.8],
-    <64, 32, 16, 4, 4, 128, 4, 4> => [0.7, 0.8],
+    <128, 256, 8, 8, 16, 256, 1, 1> => [0.80, 0.80],
+    <128, 128, 8, 8, 16, 128, 2, 4> => [0.70, 0.76],
+    <128, 64, 16, 8, 8, 128, 3, 4> => [0.62, 0.74],
+    <64, 32, 32, 4, 4, 128, 4, 1> => [0.40, 0.53],
 }
 
 kernels! { f64:
-    <128, 128, 8, 8, 8, 256, 3, 1> => [0.7, 0.8],
-    <64, 32, 8, 4, 4, 128, 3, 3> => [0.7, 0.8],
+    <128, 128, 8, 8, 8, 256, 1, 1> => [0.79, 0.79],
+    <64, 32, 8, 4, 4, 128, 3, 1> => [0.40, 0.52],
 }

@@ -73,7 +73,8 @@ impl<'a, T: MatmulElement> Matmul<'a, T> {
     /// The result's shape, if the inputs fit together.
     fn check(&self) -> Result<[usize; 2]> {
         let Self { a, w, bias, .. } = self;
-        let holds = |name, device| a.device().check_holds(name, device).map_err(|e| e.within("matmul"));
+        let holds =
+            |name, device| a.device().check_holds(name, device).map_err(|e| e.within("matmul"));
         holds("W", w.device())?;
         bias.map_or(Ok(()), |bias| holds("the bias", bias.device()))?;
         let how = ["`a.transposed()`", "`w.transposed()`", "`.transposed()` on each view"];
@@ -112,7 +113,10 @@ pub fn run_with_plan<T: MatmulElement>(
         gemm(Operands { a, w, bias, pointwise, depth }, out.view_mut().insert_axis(0)?)?;
     } else {
         device.with_workspace([splits, rows, cols], |mut parts| {
-            gemm(Operands { a, w, bias: None, pointwise: Pointwise::Identity, depth }, parts.view_mut())?;
+            gemm(
+                Operands { a, w, bias: None, pointwise: Pointwise::Identity, depth },
+                parts.view_mut(),
+            )?;
             T::sum_splits(parts.view(), bias, pointwise, out.view_mut())
         })?;
     }

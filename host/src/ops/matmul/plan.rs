@@ -5,8 +5,8 @@ use crate::ops::MatmulElement;
 
 /// The most that the partial sums of a split product may take.
 const WORKSPACE_BYTES: usize = 32 << 20;
-/// Each part of the inner axis is a multiple of this, so that no slice of a part is half empty.
-const DEPTH_STEP: usize = 16;
+/// Each part of the inner axis is a multiple of this, so that no tile's last slice is half empty.
+const DEPTH_STEP: usize = 32;
 
 // Costs, in the time that one multiprocessor takes for a multiply-add at its full rate (4 ps on
 // an H100).
@@ -14,8 +14,9 @@ const DEPTH_STEP: usize = 16;
 const BLOCK_OVERHEAD: f64 = 24.0;
 /// The second launch of a split product.
 const SUM_LAUNCH: f64 = 8e5;
-/// Each partial sum that it reads.
-const SUM_ELEMENT: f64 = 0.5;
+/// Each element that it writes, and each partial sum that it reads.
+const SUM_ELEMENT: f64 = 1.5;
+const SUM_TERM: f64 = 0.3;
 
 /// How to run a product.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,15 +36,17 @@ impl Plan {
     /// The plan with the least estimated time for a non-empty result of `rows` by `cols`.
     pub fn choose<T: MatmulElement>([rows, cols, inner]: [usize; 3], device: &DeviceInfo) -> Self {
         let elements = rows.saturating_mul(cols);
-        let most_splits = (WORKSPACE_BYTES / size_of::<T>() / elements).max(1);
+        let most_splits =
+            (WORKSPACE_BYTES / size_of::<T>() / elements).min(inner.div_ceil(DEPTH_STEP));
         let mut best = (f64::INFINITY, Self { tile: 0, splits: 1 });
         for (index, tile) in T::TILES.iter().enumerate() {
             let [tile_rows, tile_cols] = tile.shape;
             let tiles = rows.div_ceil(tile_rows).saturating_mul(cols.div_ceil(tile_cols));
             // No split, and the splits that just give each multiprocessor 1, 2, ... blocks.
-            let filling = (1..=tile.resident.max(2)).map(|each| each * device.multiprocessors / tiles);
+            let filling = (1..=tile.resident.max(2))
+                .map(|each| (each * device.multiprocessors / tiles).min(most_splits));
             for splits in [1].into_iter().chain(filling.filter(|&splits| splits > 1)) {
-                let plan = Self { tile: index, splits: splits.min(most_splits) };
+                let plan = Self { tile: index, splits };
                 let (splits, depth) = plan.parts(inner);
                 let each = tiles.saturating_mul(splits).div_ceil(device.multiprocessors);
                 let [alone, full] = tile.efficiency;
@@ -51,7 +54,7 @@ impl Plan {
                 let block = (tile_rows * tile_cols) as f64 * (depth as f64 + BLOCK_OVERHEAD);
                 let mut time = each as f64 * block / efficiency;
                 if splits > 1 {
-                    time += SUM_LAUNCH + (splits * elements) as f64 * SUM_ELEMENT;
+                    time += SUM_LAUNCH + elements as f64 * (SUM_ELEMENT + splits as f64 * SUM_TERM);
                 }
                 if time < best.0 {
                     best = (time, plan);

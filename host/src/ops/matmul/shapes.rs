@@ -20,7 +20,8 @@ pub fn check_shapes(
         let options = [("A", a_t, w), ("W", a, w_t), ("Both", a_t, w_t)];
         for ((which, [rows, inner], [w_rows, cols]), how) in options.into_iter().zip(how) {
             if inner == w_rows {
-                message += &format!("\n{which} transposed would fit ({how}), giving {:?}.", [rows, cols]);
+                message +=
+                    &format!("\n{which} transposed would fit ({how}), giving {:?}.", [rows, cols]);
             }
         }
         return refuse(message);

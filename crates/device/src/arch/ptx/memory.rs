@@ -16,7 +16,9 @@ global_asm!(".extern .shared .align 1024 .b8 INBOUNDS_SHARED[];");
 pub(crate) fn shared_base() -> u32 {
     let address;
     // SAFETY: takes the address of a symbol.
-    unsafe { asm!("mov.u32 {}, INBOUNDS_SHARED;", out(reg32) address, options(pure, nomem, nostack)) };
+    unsafe {
+        asm!("mov.u32 {}, INBOUNDS_SHARED;", out(reg32) address, options(pure, nomem, nostack))
+    };
     address
 }
 

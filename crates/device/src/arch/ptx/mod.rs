@@ -44,7 +44,12 @@ pub(crate) unsafe fn assume_block_size(threads: usize) {
 /// Leaves a comment in the entry, from which `inbounds-ptx-build` takes its launch bounds, the host
 /// its signature and `cargo xtask ptx` its shared memory.
 #[inline(always)]
-pub(crate) fn mark_entry<const THREADS: usize, const BLOCKS: usize, const SHARED: usize, const SIGNATURE: u64>() {
+pub(crate) fn mark_entry<
+    const THREADS: usize,
+    const BLOCKS: usize,
+    const SHARED: usize,
+    const SIGNATURE: u64,
+>() {
     // SAFETY: a comment.
     unsafe {
         asm!(
