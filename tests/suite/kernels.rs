@@ -137,3 +137,25 @@ fn a_barrier_between_two_branches_holds() {
     device.launch(reverse, (true, x.view_mut())).unwrap();
     assert_eq!(x.download().unwrap(), Array1::from_iter((0..64).rev().chain((64..104).rev())));
 }
+
+#[test]
+fn real_functions_agree_with_the_standard_library() {
+    let device = device();
+    let x = array![-1e15, -7.5, -0.001, 0.5, 3.0, 1e4f32];
+    let expected = |x: f64| {
+        [x.min(2.0), x.floor(), x.abs().sqrt(), x.abs().ln(), x.abs().powf(1.5), x.sin(), x.cos()]
+    };
+    macro_rules! check {
+        ($($type:ty),+) => {$({
+            let on_device = device.upload(&x.mapv(<$type>::from)).unwrap();
+            let mut out = device.unwritten([x.len(), 7]).unwrap();
+            device.launch(functions::<$type>, (on_device.view(), out.view_mut())).unwrap();
+            for ((row, col), &got) in out.download().unwrap().indexed_iter() {
+                let expected = expected(x[row].into())[col];
+                let bound = 2.0 * f64::from(<$type>::EPSILON) * expected.abs();
+                assert!((f64::from(got) - expected).abs() <= bound, "function {col} of {}", x[row]);
+            }
+        })+};
+    }
+    check!(f32, f64);
+}

@@ -16,7 +16,6 @@ pub(crate) fn run(sh: &Shell) -> Result<()> {
     lint_python(sh)?;
     lint_rust(sh)?;
 
-    cmd!(sh, "cargo test --workspace").run()?;
     let target = cargo::target_dir(sh)?;
     cmd!(sh, "cargo test {EXAMPLE} --target-dir {target}/examples").run()?;
     ptx::check(sh)?;
@@ -25,6 +24,8 @@ pub(crate) fn run(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo test --workspace {CUDA} --lib --test cli")
         .env("LD_LIBRARY_PATH", stub)
         .run()?;
+    // After that build, so that `target/debug/inbounds` is left as one that starts without a driver.
+    cmd!(sh, "cargo test --workspace").run()?;
     if !cuda::gpu_present() {
         println!(
             "All checks passed on the simulator. The GPU tests were skipped: there is no GPU."

@@ -2,11 +2,13 @@
 
 use crate::{Element, arch};
 use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+use libm::Libm;
 
 /// `f32` or `f64`, with the functions that `core` lacks.
 ///
-/// The GPU and the simulator run the same arithmetic. `a * b + c` rounds twice on both: call
-/// [`mul_add`](Self::mul_add) to fuse it.
+/// `a * b + c` rounds twice on the GPU as in the simulator: call [`mul_add`](Self::mul_add) to fuse it.
+/// The elementary functions are `libm`'s. On a plain `f32` or `f64` the simulator calls `std`'s methods
+/// of the same names instead, whose last bit may differ.
 pub trait Real:
     Element
     + PartialOrd
@@ -34,56 +36,77 @@ pub trait Real:
     fn from_f64(value: f64) -> Self;
     /// `self * factor + term`, rounded once.
     fn mul_add(self, factor: Self, term: Self) -> Self;
+    /// The absolute value.
+    fn abs(self) -> Self;
+    /// The smaller of the two. A NaN is passed over.
+    fn min(self, other: Self) -> Self;
     /// The larger of the two. A NaN is passed over.
     fn max(self, other: Self) -> Self;
+    /// The square root, correctly rounded.
+    fn sqrt(self) -> Self;
+    /// The largest integer that is not above `self`.
+    fn floor(self) -> Self;
     /// e to the power of `self`.
     fn exp(self) -> Self;
+    /// The natural logarithm.
+    fn ln(self) -> Self;
+    /// `self` to the power of `exponent`.
+    fn powf(self, exponent: Self) -> Self;
+    /// The sine, of radians.
+    fn sin(self) -> Self;
+    /// The cosine, of radians.
+    fn cos(self) -> Self;
     /// The hyperbolic tangent.
     fn tanh(self) -> Self;
     /// The complementary error function, 1 - erf(`self`).
     fn erfc(self) -> Self;
 }
 
-macro_rules! real {
-    ($type:ident, $mul_add:ident) => {
-        impl Real for $type {
-            const ZERO: Self = 0.0;
-            const ONE: Self = 1.0;
-            const NEG_INFINITY: Self = $type::NEG_INFINITY;
-            const EPSILON: Self = $type::EPSILON;
-
-            #[inline(always)]
-            fn from_f64(value: f64) -> Self {
-                value as $type
-            }
-
-            #[inline(always)]
-            fn mul_add(self, factor: Self, term: Self) -> Self {
-                arch::$mul_add(self, factor, term)
-            }
-
-            #[inline(always)]
-            fn max(self, other: Self) -> Self {
-                $type::max(self, other)
-            }
-
-            #[inline(always)]
-            fn exp(self) -> Self {
-                libm::Libm::<$type>::exp(self)
-            }
-
-            #[inline(always)]
-            fn tanh(self) -> Self {
-                libm::Libm::<$type>::tanh(self)
-            }
-
-            #[inline(always)]
-            fn erfc(self) -> Self {
-                libm::Libm::<$type>::erfc(self)
-            }
+/// Methods that pass their arguments to a function.
+macro_rules! forward {
+    ($($method:ident($($argument:ident),*) => $function:expr,)+) => {$(
+        #[inline(always)]
+        fn $method(self $(, $argument: Self)*) -> Self {
+            $function(self $(, $argument)*)
         }
+    )+};
+}
+
+macro_rules! real {
+    ($type:ident, $instructions:path) => {
+        const _: () = {
+            use $instructions as instructions;
+
+            impl Real for $type {
+                const ZERO: Self = 0.0;
+                const ONE: Self = 1.0;
+                const NEG_INFINITY: Self = $type::NEG_INFINITY;
+                const EPSILON: Self = $type::EPSILON;
+
+                #[inline(always)]
+                fn from_f64(value: f64) -> Self {
+                    value as $type
+                }
+
+                forward! {
+                    mul_add(factor, term) => instructions::mul_add,
+                    abs() => $type::abs,
+                    min(other) => $type::min,
+                    max(other) => $type::max,
+                    sqrt() => instructions::sqrt,
+                    floor() => instructions::floor,
+                    exp() => Libm::<$type>::exp,
+                    ln() => Libm::<$type>::log,
+                    powf(exponent) => Libm::<$type>::pow,
+                    sin() => Libm::<$type>::sin,
+                    cos() => Libm::<$type>::cos,
+                    tanh() => Libm::<$type>::tanh,
+                    erfc() => Libm::<$type>::erfc,
+                }
+            }
+        };
     };
 }
 
-real!(f32, mul_add_f32);
-real!(f64, mul_add_f64);
+real!(f32, arch::F32Math);
+real!(f64, arch::F64Math);

@@ -143,3 +143,23 @@ pub fn reverse(really: bool, x: TileMut<u32, Col, Tile1<64>>, held: Shared<[u32;
         x.set(Col(me), held.at(len - 1 - me).get());
     }
 }
+
+/// Writes each function of `Real`, at `x[i]`, to row `i`.
+#[kernel(threads = 32, instances(<f32>, <f64>))]
+pub fn functions<T: Real>(x: View<T, Row>, out: TileMut<T, (Row, Col), Tile2<32, WHOLE>>) {
+    let (row, two) = (Row(thread::index()), T::from_f64(2.0));
+    if row < out.shape().0 {
+        let x = x.get(out.origin().0 + row.0);
+        let size = x.abs();
+        let values = [
+            x.min(two),
+            x.floor(),
+            size.sqrt(),
+            size.ln(),
+            size.powf(T::from_f64(1.5)),
+            x.sin(),
+            x.cos(),
+        ];
+        unroll!(col in 0..7 => out.set((row, Col(col)), values[col]));
+    }
+}

@@ -83,12 +83,5 @@ pub(crate) fn fault(code: FaultCode, index: usize, limit: usize) -> ! {
     thread::fault(Location::caller(), cause)
 }
 
-#[inline(always)]
-pub(crate) fn mul_add_f32(a: f32, b: f32, c: f32) -> f32 {
-    a.mul_add(b, c)
-}
-
-#[inline(always)]
-pub(crate) fn mul_add_f64(a: f64, b: f64, c: f64) -> f64 {
-    a.mul_add(b, c)
-}
+/// Where `mul_add`, `sqrt` and `floor` are.
+pub(crate) use core::primitive::{f32 as F32Math, f64 as F64Math};

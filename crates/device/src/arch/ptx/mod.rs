@@ -63,12 +63,5 @@ pub(crate) fn mark_entry<
     }
 }
 
-#[inline(always)]
-pub(crate) fn mul_add_f32(a: f32, b: f32, c: f32) -> f32 {
-    core::f32::math::mul_add(a, b, c)
-}
-
-#[inline(always)]
-pub(crate) fn mul_add_f64(a: f64, b: f64, c: f64) -> f64 {
-    core::f64::math::mul_add(a, b, c)
-}
+/// Where `mul_add`, `sqrt` and `floor` are, each one instruction.
+pub(crate) use core::{f32::math as F32Math, f64::math as F64Math};
