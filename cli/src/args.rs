@@ -2,6 +2,7 @@
 
 use crate::files::{Destination, Source};
 use crate::number::DType;
+use crate::output::note;
 use clap::{Parser, Subcommand, ValueEnum};
 use inbounds::{DeviceChoice, ops};
 use inbounds_reference as reference;
@@ -132,6 +133,15 @@ pub(crate) enum Activation {
 }
 
 impl Activation {
+    /// Notes a softmax over rows of one element, which is rarely what is meant.
+    pub(crate) fn note_if_trivial(self, columns: usize, option: &str) {
+        if matches!(self, Self::Softmax) && columns == 1 {
+            note(format_args!(
+                "each row has one element, so its softmax is 1: {option} chooses another activation"
+            ));
+        }
+    }
+
     /// The operation's name for it, and the reference's.
     pub(crate) fn both(self) -> (ops::Activation, reference::Activation) {
         match self {

@@ -93,11 +93,17 @@ impl Input {
     }
 }
 
-/// The type to compute in: `asked`, or else the widest of the inputs', with a note on any widening.
+/// The type to compute in: `asked`, or else the widest of the inputs', with a note on what is converted or lost.
 pub(crate) fn choose_dtype<'a>(
     asked: Option<DType>,
     inputs: impl Iterator<Item = &'a Input> + Clone,
 ) -> DType {
+    for input in inputs.clone().filter(|_| asked == Some(DType::Float32)) {
+        let overflows = |&x: &f64| x.is_finite() && (x as f32).is_infinite();
+        if matches!(&input.values, Values::F64(array) if array.iter().any(overflows)) {
+            note(format_args!("{}: values too large for float32 become infinite", input.name));
+        }
+    }
     asked.unwrap_or_else(|| {
         if inputs.clone().all(|input| matches!(input.values, Values::F32(_))) {
             return DType::Float32;
@@ -106,7 +112,7 @@ pub(crate) fn choose_dtype<'a>(
         let others: Vec<_> =
             others.map(|input| format!("{} ({})", input.name, input.stored_as)).collect();
         if !others.is_empty() {
-            note(format_args!("computing in float64, to which {} is widened", others.join(", ")));
+            note(format_args!("converting to float64: {}", others.join(", ")));
         }
         DType::Float64
     })

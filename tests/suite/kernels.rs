@@ -143,12 +143,21 @@ fn real_functions_agree_with_the_standard_library() {
     let device = device();
     let x = array![-1e15, -7.5, -0.001, 0.5, 3.0, 1e4f32];
     let expected = |x: f64| {
-        [x.min(2.0), x.floor(), x.abs().sqrt(), x.abs().ln(), x.abs().powf(1.5), x.sin(), x.cos()]
+        [
+            x.min(2.0),
+            x.floor(),
+            x.abs().sqrt(),
+            x.abs().ln(),
+            x.abs().powf(1.5),
+            x.sin(),
+            x.cos(),
+            x % 3.0,
+        ]
     };
     macro_rules! check {
         ($($type:ty),+) => {$({
             let on_device = device.upload(&x.mapv(<$type>::from)).unwrap();
-            let mut out = device.unwritten([x.len(), 7]).unwrap();
+            let mut out = device.unwritten([x.len(), 8]).unwrap();
             device.launch(functions::<$type>, (on_device.view(), out.view_mut())).unwrap();
             for ((row, col), &got) in out.download().unwrap().indexed_iter() {
                 let expected = expected(x[row].into())[col];

@@ -107,3 +107,20 @@ fn gpu_code_must_exist_and_have_the_hosts_signature() {
 fn device_functions_panic_outside_a_kernel() {
     block::sync();
 }
+
+#[kernel(threads = 32)]
+fn crossed(_x: TileView<f32, (Row, Col), Tile2<4, 4>>, _y: TileMut<f32, (Col, Row), Tile2<4, 4>>) {}
+
+#[test]
+fn a_block_gets_the_same_part_of_an_axis_in_each_tile() {
+    let device = Device::checking_simulator();
+    let launch = |[rows, cols]: [usize; 2]| {
+        let (x, mut y) = (device.zeros([rows, cols]).unwrap(), device.zeros([cols, rows]).unwrap());
+        device.launch(crossed, (x.view(), y.view_mut()))
+    };
+    launch([4, 12]).unwrap();
+    assert!(
+        refusal(launch([8, 8]), ErrorKind::Shape)
+            .contains("different parts of axis Col in `_x` and `_y`")
+    );
+}

@@ -42,10 +42,14 @@ fn example() -> Inputs {
 
 /// The options that transpose A, W or both once more than `given` does.
 fn transpose_advice(given: Option<Transpose>) -> [&'static str; 3] {
-    let [none, a, w, both] =
-        ["no --transpose", "--transpose a", "--transpose w", "--transpose both"];
+    let [none, a, w, both] = [
+        "leave out --transpose",
+        "use --transpose a instead",
+        "use --transpose w instead",
+        "use --transpose both instead",
+    ];
     match given {
-        None => [a, w, both],
+        None => ["--transpose a", "--transpose w", "--transpose both"],
         Some(Transpose::A) => [none, both, w],
         Some(Transpose::W) => [both, none, a],
         Some(Transpose::Both) => [w, a, none],
@@ -60,8 +64,12 @@ fn compute<T: Number>(inputs: Inputs, args: &MatmulArgs, options: &Options) -> R
     let is_vector = [&inputs.a, &inputs.w].map(|input| input.shape().len() == 1);
     let (mut a, mut w) = (inputs.a.matrix::<T>("A", Some(0))?, inputs.w.matrix::<T>("W", Some(1))?);
     let bias = inputs.bias.map(|bias| bias.vector::<T>("the bias")).transpose()?;
-    for (matrix, which) in [(&mut a, Transpose::A), (&mut w, Transpose::W)] {
-        if args.transpose.is_some_and(|asked| asked == which || asked == Transpose::Both) {
+    for ((matrix, which), is_vector) in
+        [(&mut a, Transpose::A), (&mut w, Transpose::W)].into_iter().zip(is_vector)
+    {
+        if !is_vector
+            && args.transpose.is_some_and(|asked| asked == which || asked == Transpose::Both)
+        {
             matrix.swap_axes(0, 1);
         }
     }
@@ -73,6 +81,8 @@ fn compute<T: Number>(inputs: Inputs, args: &MatmulArgs, options: &Options) -> R
     let plus_bias = bias_len.map_or(String::new(), |len| format!(" + B [{len}]"));
     let shapes = format!("A {a_shape:?} x W {w_shape:?}{plus_bias} = {shape:?}");
     session.report("matmul", format_args!("{shapes}, {}, activation {activation}", T::NAME))?;
+
+    activation.note_if_trivial(shape[1], "--activation");
 
     let (activation, same_activation) = activation.both();
     let device = &session.device;

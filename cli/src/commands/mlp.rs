@@ -41,43 +41,52 @@ struct Uploaded<T: Number> {
 }
 
 impl<T: Number> Uploaded<T> {
-    /// The network and its input, if their shapes fit when read this way round.
+    /// The network and its input, if their shapes fit with X and the weights transposed as given.
     fn network(
         &self,
         args: &MlpArgs,
-        features_first: bool,
+        [transpose_x, transpose_weights]: [bool; 2],
     ) -> inbounds::Result<(Mlp<'_, T>, TensorView<'_, T, 2>)> {
-        let orient = |matrix| {
+        let orient = |matrix, transpose| {
             let view = Tensor::view(matrix);
-            if features_first { view.transposed() } else { view }
+            if transpose { view.transposed() } else { view }
         };
         let layers = self.layers.iter().enumerate().map(|(index, (weights, bias))| {
-            let layer = Layer::new(orient(weights))
+            let layer = Layer::new(orient(weights, transpose_weights))
                 .activation(args.after(index, self.layers.len()).both().0);
             bias.as_ref().map_or(layer, |bias| layer.bias(bias))
         });
-        let (mlp, x) = (Mlp::new(layers)?, orient(&self.x));
-        // A pass over no samples checks X against the first layer, and launches nothing.
-        mlp.forward(x.slice(0, ..0)?)?;
+        let (mlp, x) = (Mlp::new(layers)?, orient(&self.x, transpose_x));
+        mlp.output_shape(x.shape())?;
         Ok((mlp, x))
     }
 
     /// `error`, with what it means for the files and what would fit.
     fn explain(&self, args: &MlpArgs, error: inbounds::Error) -> anyhow::Error {
-        let fits_otherwise = self.network(args, !args.features_first).is_ok();
-        let advice = match (args.features_first, fits_otherwise) {
-            (false, false) => "X must be [samples, features] and each layer's weights [in, out].",
-            (false, true) => {
-                "X as [features, samples] and weights as [out, in] would fit (--features-first)."
-            }
-            (true, false) => {
-                "These are the files' shapes transposed, as --features-first reads them."
-            }
-            (true, true) => {
-                "These are the files' shapes transposed. Without --features-first they would fit."
-            }
+        let remedies = [
+            ([false, false], "Without --features-first they would fit."),
+            (
+                [true, true],
+                "X as [features, samples] and weights as [out, in] would fit (--features-first).",
+            ),
+            (
+                [false, true],
+                "X fits as [samples, features] and the weights as [out, in]: save one or the other transposed.",
+            ),
+            (
+                [true, false],
+                "X fits as [features, samples] and the weights as [in, out]: save one or the other transposed.",
+            ),
+        ];
+        let remedy = remedies.into_iter().find(|&(way, _)| self.network(args, way).is_ok());
+        let convention = match args.features_first {
+            true => "These are the files' shapes transposed, as --features-first reads them.",
+            false => "X must be [samples, features] and each layer's weights [in, out].",
         };
-        anyhow!("{error}.\n{advice}")
+        anyhow!(
+            "{error}.\n{convention}{}",
+            remedy.map_or(String::new(), |(_, text)| format!("\n{text}"))
+        )
     }
 }
 
@@ -101,7 +110,7 @@ fn compute<T: Number>(x: Input, model: Model, args: &MlpArgs, options: &Options)
             .push((device.upload(weights)?, bias.as_ref().map(|b| device.upload(b)).transpose()?));
     }
     let (mlp, input) =
-        uploaded.network(args, args.features_first).map_err(|e| uploaded.explain(args, e))?;
+        uploaded.network(args, [args.features_first; 2]).map_err(|e| uploaded.explain(args, e))?;
     let [samples, features] = input.shape();
     let widths: String =
         layers.iter().map(|(w, _)| format!("-{}", w.shape()[1 - sample_axis])).collect();
@@ -110,6 +119,8 @@ fn compute<T: Number>(x: Input, model: Model, args: &MlpArgs, options: &Options)
         "mlp",
         format_args!("{samples} x {features}{widths}, {dtype}, {hidden} then {last}"),
     )?;
+
+    args.last.note_if_trivial(mlp.output_shape(input.shape())?[1], "--last");
 
     // A check takes one layer at a time, from the input that it really had, so its bounds stay tight.
     let outputs = session.run(|| match args.all_layers || session.checks() {

@@ -59,7 +59,7 @@ impl Destination {
 
     /// A temporary file, and the path beside it that it is to replace.
     fn draft(&self) -> Result<(NamedTempFile, PathBuf)> {
-        // A link is written through, not replaced.
+        // A link to an existing file is written through, not replaced.
         let target = fs::canonicalize(&self.path).or_else(|_| std::path::absolute(&self.path))?;
         let folder = target
             .parent()

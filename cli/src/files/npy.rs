@@ -1,11 +1,11 @@
 //! Reads NumPy's `.npy`.
 
 use crate::number::{Input, Values};
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytemuck::Pod;
 use ndarray::{ArrayD, IxDyn, ShapeBuilder};
-use ndarray_npy::npy::header::{Header, ReadHeaderError};
-use std::io::{self, ErrorKind, Read};
+use ndarray_npy::npy::header::Header;
+use std::io::{self, Read};
 
 /// Reads the one array in `reader`, which has `bytes` in all. Errors start with `name`.
 pub(super) fn read(name: String, reader: impl Read, bytes: u64) -> Result<Input> {
@@ -13,16 +13,43 @@ pub(super) fn read(name: String, reader: impl Read, bytes: u64) -> Result<Input>
     Ok(Input { name, stored_as, values })
 }
 
+/// The header's parser takes time exponential in the depth of its brackets, so that is checked first.
+fn read_header(reader: &mut impl Read) -> Result<Header> {
+    const MAGIC: &[u8] = b"\x93NUMPY";
+    const INVALID: &str = "it does not start with a valid .npy header: save it with numpy.save";
+    const MAX_BYTES: u64 = 1 << 16;
+    const MAX_DEPTH: i32 = 5;
+    let mut bytes = Vec::new();
+    let mut extend = |bytes: &mut Vec<u8>, len: u64| {
+        let whole = reader.take(len).read_to_end(bytes)? as u64 == len;
+        ensure!(bytes.iter().zip(MAGIC).all(|(byte, magic)| byte == magic), INVALID);
+        ensure!(whole, "it is cut short within its header");
+        Ok(())
+    };
+    extend(&mut bytes, 8)?;
+    let len_bytes = if bytes[6] == 1 { 2 } else { 4 };
+    extend(&mut bytes, len_bytes)?;
+    let (start, len) =
+        (bytes.len(), bytes[8..].iter().rfold(0, |len, &byte| len << 8 | u64::from(byte)));
+    ensure!(len <= MAX_BYTES, INVALID);
+    extend(&mut bytes, len)?;
+
+    let mut depth = 0;
+    for at in start..bytes.len() {
+        match bytes[at] {
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth = (depth - 1).max(0),
+            // Python 2 wrote long integers as `2L`.
+            b'L' if bytes[at - 1].is_ascii_digit() => bytes[at] = b' ',
+            _ => {}
+        }
+        ensure!(depth <= MAX_DEPTH, INVALID);
+    }
+    Header::from_reader(&mut &bytes[..]).map_err(|_| anyhow!(INVALID))
+}
+
 fn read_values(mut reader: io::Take<impl Read>) -> Result<(&'static str, Values)> {
-    let header = Header::from_reader(&mut reader).map_err(|error| match error {
-        ReadHeaderError::Io(io) if io.kind() == ErrorKind::UnexpectedEof => {
-            anyhow!("it is cut short within its header")
-        }
-        ReadHeaderError::Io(io) => io.into(),
-        ReadHeaderError::Parse(_) => {
-            anyhow!("it does not start with a valid .npy header: save it with numpy.save")
-        }
-    })?;
+    let header = read_header(&mut reader)?;
     let descriptor = header.type_descriptor.as_string().map_or("", String::as_str);
     let (order, code) = descriptor.split_at_checked(1).unwrap_or_default();
     let foreign = order == if cfg!(target_endian = "little") { ">" } else { "<" };

@@ -19,10 +19,10 @@ fn with_identity() -> Folder {
 }
 
 #[test]
-fn fortran_order_and_either_byte_order_are_honoured() {
+fn fortran_order_byte_order_and_old_headers_are_honoured() {
     let folder = with_identity();
     let data = [0., 1., 2., 3.].map(f64::to_be_bytes).concat();
-    folder.write("a:b.npy", handmade("'>f8'", "True", "(2, 2)", &data));
+    folder.write("a:b.npy", handmade("'>f8'", "True", "(2L, 2L)", &data));
     assert_eq!(folder.run("matmul a:b.npy eye.npy", 0).stdout, "0.0 2.0\n1.0 3.0\n");
 }
 
@@ -33,6 +33,8 @@ fn bad_inputs_are_named_with_their_cause() {
     folder.write_npz("two.npz", &[("p", eye.clone()), ("q", eye.clone())]);
     for (name, bytes, cause) in [
         ("text.npy", b"1, 2\n3, 4\n".to_vec(), "valid .npy header"),
+        ("tiny.npy", b"1 2\n".to_vec(), "valid .npy header"),
+        ("nested.npy", handmade(&"[".repeat(60), "False", "()", &[]), "valid .npy header"),
         ("empty.npy", Vec::new(), "cut short"),
         ("short.npy", eye[..eye.len() - 1].to_vec(), "needs 32 bytes of data, and 31 are there"),
         ("vast.npy", handmade("'<f8'", "False", "(4294967296, 4294967296)", &[]), "cut short"),

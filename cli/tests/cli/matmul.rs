@@ -41,7 +41,7 @@ fn a_misfit_names_the_transpose_that_fits() {
     folder.refuses(
         "matmul x.npy w.npy --transpose a",
         1,
-        "W transposed would fit (--transpose both)",
+        "W transposed would fit (use --transpose both instead)",
     );
     let summary = folder.run("matmul x.npy w.npy --transpose both", 0).stdout;
     assert!(
@@ -62,6 +62,20 @@ fn types_are_kept_or_widened_and_narrowed_only_on_request() {
     }
     folder.run("matmul f8.npy f4.npy --dtype float32 -o y.npy", 0);
     assert_eq!(folder.read::<f32>("y.npy"), array![[2.], [4.], [6.], [8.]].into_dyn());
+    let overflow = folder
+        .write("f8.npy", npy(&array![[1e300]]))
+        .run("matmul f8.npy f4.npy --dtype float32", 0);
+    assert!(overflow.stderr.contains("f8.npy: values too large for float32"));
+}
+
+#[test]
+fn a_vast_empty_result_takes_no_time() {
+    let folder = Folder::new();
+    folder
+        .write("a.npy", npy(&Array2::<f32>::zeros([1 << 40, 0])))
+        .write("w.npy", npy(&Array2::<f32>::zeros([0, 0])));
+    let output = folder.run("matmul a.npy w.npy --activation softmax --check", 0);
+    assert_eq!(output.stdout, "float32 [1099511627776, 0]: empty\n");
 }
 
 #[test]
@@ -71,6 +85,9 @@ fn a_vector_drops_its_axis_as_in_numpy() {
     assert_eq!(folder.run("matmul v.npy m.npy", 0).stdout, "31.0 42.0\n");
     assert_eq!(folder.run("matmul m.npy v.npy", 0).stdout, "21.0 43.0\n");
     assert_eq!(folder.run("matmul v.npy v.npy", 0).stdout, "101.0\n");
+    assert_eq!(folder.run("matmul v.npy m.npy --transpose both", 0).stdout, "21.0 43.0\n");
+    let softmax = folder.run("matmul m.npy v.npy --activation softmax", 0);
+    assert!(softmax.stderr.contains("each row has one element"));
 }
 
 #[test]

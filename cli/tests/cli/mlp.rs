@@ -25,6 +25,12 @@ fn either_orientation_gives_each_layers_output() {
     assert_eq!(folder.read::<f32>("y.npz:a1"), hidden.into_dyn());
     assert_eq!(folder.read::<f32>("y.npz:a2"), array![[111.], [3.], [0.], [10.]].into_dyn());
 
+    folder.refuses("mlp xt.npy --model m.npz", 1, "X is [2, 4] and layer 1's weights are [2, 3]");
+    folder.refuses(
+        "mlp x.npy --model mt.npz",
+        1,
+        "the weights as [out, in]: save one or the other",
+    );
     folder.refuses("mlp xt.npy --model mt.npz", 1, "would fit (--features-first)");
     folder.refuses(
         "mlp x.npy --model m.npz --features-first",

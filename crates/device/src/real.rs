@@ -4,7 +4,7 @@ use crate::{Element, arch};
 use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 use libm::Libm;
 
-/// `f32` or `f64`, with the functions that `core` lacks.
+/// `f32` or `f64`, with common functions that `core` lacks.
 ///
 /// `a * b + c` rounds twice on the GPU as in the simulator: call [`mul_add`](Self::mul_add) to fuse it.
 /// The elementary functions are `libm`'s. On a plain `f32` or `f64` the simulator calls `std`'s methods
@@ -27,6 +27,8 @@ pub trait Real:
     const ZERO: Self;
     /// 1.
     const ONE: Self;
+    /// Infinity.
+    const INFINITY: Self;
     /// Negative infinity.
     const NEG_INFINITY: Self;
     /// The distance from 1 to the next larger value.
@@ -46,6 +48,8 @@ pub trait Real:
     fn sqrt(self) -> Self;
     /// The largest integer that is not above `self`.
     fn floor(self) -> Self;
+    /// The exact remainder of `self / divisor`. On the GPU, `%` on floats is not exact.
+    fn fmod(self, divisor: Self) -> Self;
     /// e to the power of `self`.
     fn exp(self) -> Self;
     /// The natural logarithm.
@@ -80,6 +84,7 @@ macro_rules! real {
             impl Real for $type {
                 const ZERO: Self = 0.0;
                 const ONE: Self = 1.0;
+                const INFINITY: Self = $type::INFINITY;
                 const NEG_INFINITY: Self = $type::NEG_INFINITY;
                 const EPSILON: Self = $type::EPSILON;
 
@@ -95,6 +100,7 @@ macro_rules! real {
                     max(other) => $type::max,
                     sqrt() => instructions::sqrt,
                     floor() => instructions::floor,
+                    fmod(divisor) => Libm::<$type>::fmod,
                     exp() => Libm::<$type>::exp,
                     ln() => Libm::<$type>::log,
                     powf(exponent) => Libm::<$type>::pow,

@@ -1,6 +1,6 @@
 //! Axes as types: a position along one axis is not accepted for another.
 
-use crate::sealed::Sealed;
+use crate::sealed;
 use core::fmt::Debug;
 
 /// A named axis. A value of the type is a position or an extent along it.
@@ -75,7 +75,7 @@ axes! {
 /// The axes of an array, outermost first: one [`Axis`], or a tuple of two to six.
 ///
 /// A value is an index into such an array, or its shape.
-pub trait Axes: Copy + Sealed + 'static {
+pub trait Axes: Copy + sealed::Axes + 'static {
     /// The number of axes.
     const RANK: usize;
     /// The name of each axis.
@@ -89,7 +89,7 @@ pub trait Axes: Copy + Sealed + 'static {
     fn from_array(array: Self::Array) -> Self;
 }
 
-impl<A: Axis> Sealed for A {}
+impl<A: Axis> sealed::Axes for A {}
 
 impl<A: Axis> Axes for A {
     const RANK: usize = 1;
@@ -109,7 +109,7 @@ impl<A: Axis> Axes for A {
 
 macro_rules! tuple_axes {
     ($rank:literal: $($axis:ident $i:tt),+) => {
-        impl<$($axis: Axis),+> Sealed for ($($axis,)+) {}
+        impl<$($axis: Axis),+> sealed::Axes for ($($axis,)+) {}
 
         impl<$($axis: Axis),+> Axes for ($($axis,)+) {
             const RANK: usize = $rank;

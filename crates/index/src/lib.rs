@@ -35,5 +35,7 @@ pub use tiling::locate_tile as __locate_tile;
 pub use tiling::{Tiling, WHOLE};
 
 mod sealed {
-    pub trait Sealed {}
+    pub trait Axes {}
+    /// Generic, or another crate could implement `TileShape` for its own axes.
+    pub trait TileShape<A> {}
 }

@@ -1,14 +1,14 @@
 //! Tile extents as types, so that a kernel's signature fixes its launch geometry.
 
 use crate::Axes;
-use crate::sealed::Sealed;
+use crate::sealed;
 
 /// The extents of the tiles that an array with axes `A` is cut into.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a tile for the axes `{A}`",
     label = "a tile needs one extent for each axis"
 )]
-pub trait TileShape<A: Axes>: Sealed + 'static {
+pub trait TileShape<A: Axes>: sealed::TileShape<A> + 'static {
     /// The extents, or `None` when the launch chooses them.
     const EXTENTS: Option<&'static [usize]>;
 }
@@ -17,7 +17,7 @@ pub trait TileShape<A: Axes>: Sealed + 'static {
 #[derive(Clone, Copy, Debug)]
 pub enum AnyTile {}
 
-impl Sealed for AnyTile {}
+impl<A> sealed::TileShape<A> for AnyTile {}
 
 impl<A: Axes> TileShape<A> for AnyTile {
     const EXTENTS: Option<&'static [usize]> = None;
@@ -29,7 +29,10 @@ macro_rules! tile_shape {
         #[derive(Clone, Copy, Debug)]
         pub enum $name<$(const $extent: usize),+> {}
 
-        impl<$(const $extent: usize),+> Sealed for $name<$($extent),+> {}
+        impl<X: Axes<Array = [usize; $rank]>, $(const $extent: usize),+> sealed::TileShape<X>
+            for $name<$($extent),+>
+        {
+        }
 
         impl<X: Axes<Array = [usize; $rank]>, $(const $extent: usize),+> TileShape<X>
             for $name<$($extent),+>

@@ -89,8 +89,12 @@ pub(crate) fn compile(wrapper: &Wrapper, capability: u32) -> Result<String, Erro
     }
     let output = cargo.current_dir(&wrapper.dir).output().at("cargo")?;
     if !output.status.success() {
-        let output = String::from_utf8_lossy(&output.stderr).into_owned();
-        return Err(Error::Compile { capability, output, advice: advice()? });
+        // Before the first error there are only warnings about our own flags.
+        let output = String::from_utf8_lossy(&output.stderr);
+        let output = output.lines().skip_while(|line| !line.to_lowercase().contains("error"));
+        let output: String = output.flat_map(|line| [line, "\n"]).collect();
+        let advice = advice(&output)?;
+        return Err(Error::Compile { capability, output, advice });
     }
     fs::read_to_string(&ptx).at(&ptx)
 }
@@ -116,9 +120,12 @@ fn rust_source() -> Result<PathBuf, Error> {
     if library.join("core").is_dir() { Ok(library) } else { Err(Error::NoRustSource) }
 }
 
-fn advice() -> Result<String, Error> {
+fn advice(errors: &str) -> Result<String, Error> {
     let version = rustc(&["--version"])?;
-    let mut advice = "Device code can use `core` and `inbounds_device`, but not `std`.".to_owned();
+    let mut advice = String::new();
+    if errors.contains("error[E") {
+        advice += "Device code has `core` and `inbounds_device`, but not `std`.";
+    }
     if !TESTED_RUST.iter().any(|tested| version.starts_with(&format!("rustc {tested}."))) {
         let tested = TESTED_RUST.join(" and ");
         advice += &format!("\nThe GPU build is tested with Rust {tested}, and this is {version}.");

@@ -44,7 +44,7 @@ impl Builder {
     }
 
     /// Lets the kernels use another `no_std` crate, given as a line of `[dependencies]`, such as
-    /// `libm = "0.2"`. A path must be absolute.
+    /// `libm = "0.2"`. A path must be absolute. The package's own manifest needs the line too.
     pub fn dependency(mut self, line: impl Into<String>) -> Self {
         self.dependencies.push(line.into());
         self

@@ -1,6 +1,7 @@
 //! Cuts a PTX text into one module for each entry, since the driver compiles a whole module on load.
 
 use crate::error::Error;
+use rustc_demangle::demangle;
 use std::collections::{BTreeSet, HashMap};
 
 /// How the comment starts that `inbounds-device` leaves in each entry.
@@ -100,7 +101,10 @@ fn check_calls<'a>(
 ) -> Result<(), String> {
     let name = &*function.name;
     if callers.contains(&name) {
-        return Err(format!("is recursive in {name}, which could overflow the stack: use a loop"));
+        let name = demangle(name);
+        return Err(format!(
+            "is recursive in {name:#}, which could overflow the stack: use a loop"
+        ));
     }
     if !checked.insert(name) {
         return Ok(());
@@ -114,8 +118,9 @@ fn check_calls<'a>(
             Some(item) => check_calls(item, by_name, callers, checked)?,
             None => {
                 return Err(format!(
-                    "makes an indirect call in {name}, which could overflow the stack: \
-                     use generics, not `dyn` or function pointers"
+                    "makes an indirect call in {:#}, which could overflow the stack: \
+                     use generics, not `dyn` or function pointers",
+                    demangle(name)
                 ));
             }
         }

@@ -1,7 +1,7 @@
 //! `activation(A W + bias)`.
 
 use crate::{Expected, Precision};
-use ndarray::{Array1, ArrayRef1, ArrayRef2, ArrayViewMut1, Zip};
+use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, ArrayViewMut1, Zip};
 use std::f64::consts::SQRT_2;
 
 unsafe extern "C" {
@@ -35,6 +35,11 @@ pub fn matmul<T: Copy + Into<f64>>(
     bias: Option<&ArrayRef1<T>>,
     activation: Activation,
 ) -> Expected {
+    let shape = [a.values.nrows(), w.ncols()];
+    if shape.contains(&0) {
+        // `ndarray` would visit each of any number of empty rows.
+        return Expected::exact(&Array2::<f64>::zeros(shape));
+    }
     let precision @ Precision { epsilon, tiny } = Precision::of::<T>();
     let w = w.mapv(Into::into);
     let bias = bias.map_or_else(|| Array1::zeros(w.ncols()), |bias| bias.mapv(Into::into));

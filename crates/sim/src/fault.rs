@@ -119,10 +119,13 @@ impl fmt::Display for Cause {
                 write!(f, "read of {} memory that nothing has written", space(shared))
             }
             Self::DivergentBarrier { absent, waits_at: None } => {
-                write!(f, "divergent barrier: thread {absent} returned without reaching it")
+                write!(
+                    f,
+                    "divergent barrier or shuffle: thread {absent} returned without reaching it"
+                )
             }
             Self::DivergentBarrier { waits_at: Some(site), .. } => {
-                write!(f, "divergent barrier: another barrier holds {site}")
+                write!(f, "divergent barrier or shuffle: another one holds {site}")
             }
         }
     }

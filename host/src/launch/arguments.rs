@@ -13,7 +13,8 @@ use inbounds_index::{AnyTile, Axes, TileShape};
 /// It cannot be implemented elsewhere. `inbounds_device` lists what fits what.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not fit a kernel parameter of type `{P}`",
-    label = "element type, rank and mutability must match the kernel's signature"
+    label = "element type, rank and mutability must match the kernel's signature",
+    note = "a tensor is passed as `tensor.view()` or `tensor.view_mut()`"
 )]
 pub trait Argument<P> {
     #[doc(hidden)]

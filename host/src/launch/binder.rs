@@ -26,7 +26,18 @@ pub struct Binder<'a> {
     extents: Vec<(&'static str, usize, &'static str)>,
     /// The number of tiles, and the parameter that set it.
     blocks: Option<(usize, &'static str)>,
+    /// Each axis so far that has several tiles, with the parameter that it is in.
+    cuts: Vec<(&'static str, Cut, &'static str)>,
     shared_bytes: usize,
+}
+
+/// How an axis is shared out.
+#[derive(PartialEq)]
+struct Cut {
+    /// A tile's extent along it.
+    extent: usize,
+    /// How many blocks in a row get the same part.
+    blocks: usize,
 }
 
 /// `layout` with its first element at `base` plus its offset.
@@ -58,6 +69,7 @@ impl<'a> Binder<'a> {
             memories: Vec::new(),
             extents: Vec::new(),
             blocks: None,
+            cuts: Vec::new(),
             shared_bytes: code.spec.shared_bytes,
         }
     }
@@ -150,7 +162,33 @@ impl<'a> Binder<'a> {
                 format!("{}, but `{first}` has {blocks}: each block needs one of each", cut());
             return Err(Error::new(ErrorKind::Shape, message));
         }
+        self.match_cuts(A::NAMES, &tile, &counts)?;
         RawTiling::<A> { tile, counts }.encode(&mut self.words);
+        Ok(())
+    }
+
+    /// Requires a block to get the same part of an axis in each argument that cuts it.
+    fn match_cuts(
+        &mut self,
+        axes: &[&'static str],
+        tile: &[usize],
+        counts: &[usize],
+    ) -> Result<()> {
+        let (name, earlier) = (self.name(), self.cuts.len());
+        for (index, &axis) in axes.iter().enumerate().filter(|&(index, _)| counts[index] > 1) {
+            let cut = Cut { extent: tile[index], blocks: counts[index + 1..].iter().product() };
+            let mut known = self.cuts[..earlier].iter().filter(|(known, ..)| *known == axis);
+            if let Some((.., first)) = known.clone().next()
+                && !known.any(|(_, known, _)| *known == cut)
+            {
+                let message = format!(
+                    "a block would get different parts of axis {axis} in `{first}` and `{name}`: give \
+                     them one order of axes and one tile, or take the input as a `View` and window it"
+                );
+                return Err(Error::new(ErrorKind::Shape, message));
+            }
+            self.cuts.push((axis, cut, name));
+        }
         Ok(())
     }
 

@@ -52,7 +52,7 @@ impl Device {
     ///
     /// A wrong type, rank, count or mutability does not compile. It is an error if two axes of one
     /// name differ in extent, a view is on another device or not aligned as its parameter says, the
-    /// tiled arguments differ in their number of tiles, or shared memory does not fit.
+    /// tiled arguments differ in their number of tiles or in how they cut an axis, or shared memory does not fit.
     ///
     /// Block `b` gets tile `b` of each tiled argument. A fault while the kernel runs comes back from
     /// the next [`sync`](Self::sync) or download.

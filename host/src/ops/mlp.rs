@@ -91,6 +91,18 @@ impl<'a, T: MatmulElement> Mlp<'a, T> {
         Ok(Self { layers })
     }
 
+    /// The shape of the result for an input of shape `x`, or an error if that does not fit.
+    pub fn output_shape(&self, x: [usize; 2]) -> Result<[usize; 2]> {
+        let ([samples, features], first @ [inputs, _]) = (x, self.layers[0].weights.shape());
+        if features != inputs {
+            return misfit(format!(
+                "X is {x:?} and layer 1's weights are {first:?}: X's {features} features must equal \
+                 the layer's {inputs} inputs"
+            ));
+        }
+        Ok([samples, self.layers[self.layers.len() - 1].weights.shape()[1]])
+    }
+
     /// Queues the pass into a new tensor. At most two layers' outputs exist at a time.
     pub fn forward<'x>(&self, x: impl Into<TensorView<'x, T, 2>>) -> Result<Tensor<T, 2>> {
         self.finish_with(x.into(), |last| last.run())
@@ -107,7 +119,8 @@ impl<'a, T: MatmulElement> Mlp<'a, T> {
 
     /// Queues the pass and returns the output of each layer, in order.
     pub fn forward_all<'x>(&self, x: impl Into<TensorView<'x, T, 2>>) -> Result<Vec<Tensor<T, 2>>> {
-        let x = self.check_input(x.into())?;
+        let x = x.into();
+        self.output_shape(x.shape())?;
         let mut outputs = Vec::with_capacity(self.layers.len());
         for layer in &self.layers {
             outputs.push(layer.on(outputs.last().map_or(x, Tensor::view)).run()?);
@@ -121,24 +134,12 @@ impl<'a, T: MatmulElement> Mlp<'a, T> {
         x: TensorView<'_, T, 2>,
         finish: impl FnOnce(Matmul<'_, T>) -> Result<R>,
     ) -> Result<R> {
-        let x = self.check_input(x)?;
+        self.output_shape(x.shape())?;
         let (last, hidden) = self.layers.split_last().expect("`new` requires a layer");
         let mut latest = None;
         for layer in hidden {
             latest = Some(layer.on(latest.as_ref().map_or(x, Tensor::view)).run()?);
         }
         finish(last.on(latest.as_ref().map_or(x, Tensor::view)))
-    }
-
-    fn check_input<'x>(&self, x: TensorView<'x, T, 2>) -> Result<TensorView<'x, T, 2>> {
-        let (shape @ [_, features], weights @ [inputs, _]) =
-            (x.shape(), self.layers[0].weights.shape());
-        if features == inputs {
-            return Ok(x);
-        }
-        misfit(format!(
-            "X is {shape:?} and layer 1's weights are {weights:?}: X's {features} features must equal \
-             the layer's {inputs} inputs"
-        ))
     }
 }

@@ -41,7 +41,7 @@ pub fn relay<T: Element>(
 /// Adds 1 to each element, in whatever block and thread gets it.
 #[kernel(threads = 64)]
 pub fn count_visits(visits: TileMut<u32, (Batch, Row, Col)>) {
-    visits.cells().for_each(|cell| cell.set(cell.get() + 1));
+    visits.cells().for_each(|cell| cell.set(visits.get(cell.index_in_tile()) + 1));
 }
 
 /// Writes `[block, thread, block size, neighbour's thread]` to each thread's row.
@@ -159,7 +159,8 @@ pub fn functions<T: Real>(x: View<T, Row>, out: TileMut<T, (Row, Col), Tile2<32,
             size.powf(T::from_f64(1.5)),
             x.sin(),
             x.cos(),
+            x.fmod(T::from_f64(3.0)),
         ];
-        unroll!(col in 0..7 => out.set((row, Col(col)), values[col]));
+        unroll!(col in 0..8 => out.set((row, Col(col)), values[col]));
     }
 }

@@ -50,7 +50,8 @@ impl<'a> Frame<'a> {
 /// A parameter for which the host passes an argument.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel parameter",
-    note = "a kernel takes numbers, `View`, `TileView`, `TileMut`, `AtomicView`, `Shared` and `SharedSlice`"
+    note = "a kernel takes numbers, `View`, `TileView`, `TileMut`, `AtomicView`, `Shared` and `SharedSlice`",
+    note = "an `AtomicView` holds `u32`, `i32` or `f32`, and `Shared` cannot be written through an alias"
 )]
 pub trait Param<'a>: Sealed {
     const WORDS: usize;

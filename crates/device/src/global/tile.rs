@@ -57,7 +57,7 @@ impl<'a, T: Element, A: Axes, M: Readable, S, L: Alignment> TileBase<'a, T, A, M
                 rest /= extent;
             }
             next += step;
-            Some(Cell { address: raw.address_of(local), index, marker: PhantomData })
+            Some(Cell { address: raw.address_of(local), index, local, marker: PhantomData })
         })
     }
 }
@@ -75,14 +75,21 @@ impl<'a, T, A: Axes, M, S, L> Deref for TileBase<'a, T, A, M, S, L> {
 pub struct Cell<'a, T, A: Axes, M = ReadWrite> {
     address: u64,
     index: A::Array,
+    local: A::Array,
     marker: PhantomData<ViewBase<'a, T, A, M, Strided>>,
 }
 
 impl<T: Element, A: Axes, M: Readable> Cell<'_, T, A, M> {
-    /// The element's index in the whole array.
+    /// The element's index in the whole array, which is what a whole [`View`](crate::View) takes.
     #[inline(always)]
     pub fn index(&self) -> A {
         A::from_array(self.index)
+    }
+
+    /// The element's index in its tile, which is what a tile's `get` and `set` take.
+    #[inline(always)]
+    pub fn index_in_tile(&self) -> A {
+        A::from_array(self.local)
     }
 
     /// Reads the element.
