@@ -5,7 +5,7 @@
 //! with the inner axis outermost, whatever their layout, so one main loop serves every layout.
 
 use super::epilogue::activate;
-use super::{K, M, N, Split};
+use super::{K, M, N, Smooth, Split};
 use inbounds_device::pipeline::TileStream;
 use inbounds_device::prelude::*;
 
@@ -36,7 +36,7 @@ const LANES: [usize; 2] = [4, 8];
     <f64, Strided, 64, 32, 8, 4, 4, 128, 3, 1>,
 ))]
 pub fn gemm<
-    T: Real,
+    T: Smooth,
     L: Alignment,
     const BM: usize,
     const BN: usize,
@@ -185,7 +185,7 @@ fn col_offset(j: usize) -> usize {
 /// Writes `activation(sums + bias)`. Both views start at the thread's first element, and what lies
 /// past their edges is left out.
 #[inline(always)]
-fn store<T: Real, const TM: usize, const TN: usize>(
+fn store<T: Smooth, const TM: usize, const TN: usize>(
     mut sums: [[T; TN]; TM],
     bias: Option<View<T, N>>,
     activation: u32,

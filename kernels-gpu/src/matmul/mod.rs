@@ -2,10 +2,12 @@
 
 mod epilogue;
 mod gemm;
+mod smooth;
 mod sum_splits;
 
 pub use epilogue::Pointwise;
 pub use gemm::gemm;
+pub use smooth::Smooth;
 pub use sum_splits::sum_splits;
 
 inbounds_device::index::axes! {

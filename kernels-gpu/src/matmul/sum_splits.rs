@@ -1,7 +1,7 @@
 //! The second launch of a split product.
 
 use super::epilogue::activate;
-use super::{M, N, Split};
+use super::{M, N, Smooth, Split};
 use inbounds_device::prelude::*;
 
 /// A warp takes part of one row, with an element for each lane.
@@ -11,7 +11,7 @@ const BATCH: usize = 16;
 
 /// `out = activation(sum of parts + bias)`. The parts are added in order, so the bits repeat.
 #[kernel(threads = ROWS * warp::SIZE, instances(<f32>, <f64>))]
-pub fn sum_splits<T: Real>(
+pub fn sum_splits<T: Smooth>(
     parts: View<T, (Split, M, N)>,
     bias: Option<View<T, N>>,
     activation: u32,
