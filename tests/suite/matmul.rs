@@ -85,11 +85,9 @@ impl Problem {
 
 /// More cases on the GPU, where they cost little, except under racecheck.
 fn runner(device: &Device, simulated: u32) -> TestRunner {
-    TestRunner::new(seeded(match device.info().choice {
-        _ if std::env::var_os("INBOUNDS_FEWER_CASES").is_some() => simulated / 4,
-        DeviceChoice::Sim => simulated,
-        _ => 3 * simulated,
-    }))
+    let slow = device.info().choice == DeviceChoice::Sim
+        || std::env::var_os("INBOUNDS_FEWER_CASES").is_some();
+    TestRunner::new(seeded(if slow { simulated } else { 3 * simulated }))
 }
 
 fn any_shape_and_layout<T: MatmulElement + Real>() {
