@@ -101,7 +101,7 @@ fn compute<T: Number>(inputs: Inputs, args: &MatmulArgs, options: &Options) -> R
 
     let mut result = result.view().into_dyn();
     for axis in [1, 0] {
-        if is_vector[axis] && shape[axis] == 1 {
+        if is_vector[axis] {
             result = result.remove_axis(Axis(axis));
         }
     }
