@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import math
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -40,6 +41,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("filter", nargs="*", help="part of a case's name or group")
     parser.add_argument("-o", "--output", type=Path, default=Path("bench.tsv"))
+    parser.add_argument(
+        "--quick", action="store_true", help="leave out PyTorch's own permutes, and the transfers"
+    )
     parser.add_argument("--ours", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     cases = read_cases(arguments.filter)
@@ -54,10 +58,22 @@ def main() -> int:
     except ImportError as error:
         sys.exit(f"the benchmark's peers need PyTorch with CUDA: {error}")
     print(peers.card())
-    print(f"host time per launch: {launch[0]:.1f} us (limit {LAUNCH_LIMIT_MICROSECONDS})")
-    print(f"{'case':32}{'ours ms':>10}{'peer ms':>10}{'ratio':>7}{'least':>7}{'error':>9}")
-
+    print(
+        f"host time per launch: matmul {launch[0]:.1f} us, permute {launch[1]:.1f} us"
+        f" (limit {LAUNCH_LIMIT_MICROSECONDS})"
+    )
     failed = False
+    if not arguments.quick and any(case.name.startswith("copy") for case in cases):
+        rates = run_ours(arguments.ours, "transfer")
+        failed = rates is None
+        for name, (up, down) in [
+            ("ours", rates or (math.nan, math.nan)),
+            ("PyTorch, pinned", peers.transfer_rates(pinned=True)),
+            ("PyTorch, pageable", peers.transfer_rates(pinned=False)),
+        ]:
+            print(f"transfer of 1 GiB, {name}: up {up / 1e9:.1f} GB/s, down {down / 1e9:.1f} GB/s")
+
+    print(f"{'case':32}{'ours ms':>10}{'peer ms':>10}{'ratio':>7}{'least':>7}{'error':>9}")
     with arguments.output.open("w", buffering=1) as table:
         table.write("case\tours_ms\tpeer_ms\terror\n")
         for case in cases:
@@ -74,6 +90,9 @@ def main() -> int:
             table.write(f"{case.name}\t{ours_ms:.5f}\t{peer_ms:.5f}\t{relative_error:.2e}\n")
             ratio = peer_ms / ours_ms
             mark = "  short" if case.least is not None and ratio < case.least else ""
+            if not arguments.quick and case.name.startswith("permute"):
+                eager, compiled = peers.torch_permute(case.name)
+                mark += f"  PyTorch: eager {eager:.4f} ms, torch.compile {compiled:.4f} ms"
             print(
                 f"{case.name:32}{ours_ms:10.4f}{peer_ms:10.4f}{ratio:7.2f}"
                 f"{case.least or '-':>7}{relative_error:9.1e}{mark}",

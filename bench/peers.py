@@ -1,6 +1,8 @@
 """The vendor's side of the benchmark, timed as ``src/timing.rs`` times ours."""
 
+import math
 import statistics
+import time
 from collections.abc import Callable
 
 import torch
@@ -9,7 +11,15 @@ WARM_UPS = 3
 REPEATS = 15
 FILLER = 2048
 
-DTYPES = {"f32": torch.float32, "f64": torch.float64}
+GIB = 1 << 30
+
+DTYPES = {
+    "u8": torch.uint8,
+    "i16": torch.int16,
+    "f32": torch.float32,
+    "f64": torch.float64,
+    "c128": torch.complex128,
+}
 
 
 def card() -> str:
@@ -47,7 +57,75 @@ def matmul(dtype: str, size: str) -> float:
     )
 
 
+def random_bytes(count: int) -> torch.Tensor:
+    """``count`` random bytes on the GPU."""
+    return torch.randint(256, (count,), dtype=torch.uint8, device="cuda")
+
+
+def memcpy(count: int) -> float:
+    """The driver's copy of ``count`` bytes within the device."""
+    source, target = random_bytes(count), random_bytes(count)
+    return device_milliseconds(lambda: target.copy_(source))
+
+
+def read_permute(*arguments: str) -> tuple[torch.dtype, list[int], list[int]]:
+    """The type, shape and order in the words of a permute's name."""
+    dtype, shape, order = ("f32", *arguments)[-3:]
+    return DTYPES[dtype], [int(size) for size in shape.split("x")], [int(axis) for axis in order]
+
+
+def permute(*arguments: str) -> float:
+    """A plain copy of as many bytes."""
+    dtype, shape, _ = read_permute(*arguments)
+    return memcpy(math.prod(shape) * dtype.itemsize)
+
+
+def scale(alignment: str) -> float:
+    """A plain copy of the bytes that are scaled."""
+    return memcpy(16384 * {"aligned": 16000, "unaligned": 16001}[alignment] * 4)
+
+
+def torch_permute(case: str) -> tuple[float, float]:
+    """PyTorch's own times for a permute, eager and compiled for its shape."""
+    dtype, shape, order = read_permute(*case.split("-")[1:])
+    source = random_bytes(math.prod(shape) * dtype.itemsize).view(dtype).view(shape)
+    target = source.permute(order).contiguous()
+
+    def work(source: torch.Tensor, target: torch.Tensor) -> None:
+        target.copy_(source.permute(order))
+
+    torch.compiler.reset()
+    compiled = torch.compile(work, dynamic=False)
+    return (
+        device_milliseconds(lambda: work(source, target)),
+        device_milliseconds(lambda: compiled(source, target)),
+    )
+
+
+def transfer_rates(pinned: bool) -> tuple[float, float]:
+    """The bytes per second of an upload and of a download of 1 GiB."""
+
+    def rate(target: torch.Tensor, source: torch.Tensor) -> float:
+        times = []
+        for _ in range(WARM_UPS + REPEATS):
+            start = time.perf_counter()
+            target.copy_(source)
+            torch.cuda.synchronize()
+            times.append(time.perf_counter() - start)
+        return GIB / statistics.median(times[WARM_UPS:])
+
+    on_device = random_bytes(GIB)
+    on_host = on_device.cpu().pin_memory() if pinned else on_device.cpu()
+    return rate(on_device, on_host), rate(on_host, on_device)
+
+
 def milliseconds(case: str) -> float:
     """The peer's time for a case of ``targets.tsv``."""
     operation, *arguments = case.split("-")
-    return {"matmul": matmul}[operation](*arguments)
+    operations: dict[str, Callable[..., float]] = {
+        "matmul": matmul,
+        "copy": lambda _size: memcpy(GIB),
+        "permute": permute,
+        "scale": scale,
+    }
+    return operations[operation](*arguments)

@@ -1,5 +1,6 @@
 //! Our side of the benchmark. `bench.py` calls it for each case, and times the peer.
 
+mod copy;
 mod matmul;
 mod timing;
 
@@ -14,8 +15,10 @@ enum Command {
     Time { case: String },
     /// Prints the time of a matmul case with each tile and split, to tune the planner by.
     Sweep { cases: Vec<String> },
-    /// Prints the microseconds that the host spends on queueing one small matmul.
+    /// Prints the microseconds that the host spends on queueing a small matmul, and a small permute.
     Launch,
+    /// Prints the bytes per second of a large upload and of a large download.
+    Transfer,
 }
 
 fn main() -> Result<()> {
@@ -27,7 +30,11 @@ fn main() -> Result<()> {
     })?;
     match command {
         Command::Time { case } => {
-            let (milliseconds, error) = matmul::parse(&device, &case)?.measure(None)?;
+            let (milliseconds, error) = match case.starts_with("matmul") {
+                true => matmul::parse(&device, &case)?.measure(None)?,
+                // These are compared bit for bit.
+                false => (copy::measure(&device, &case)?, 0.0),
+            };
             println!("{milliseconds}\t{error:e}");
         }
         Command::Sweep { cases } => {
@@ -36,7 +43,14 @@ fn main() -> Result<()> {
                 matmul::parse(&device, &case)?.sweep()?;
             }
         }
-        Command::Launch => println!("{}", timing::launch_microseconds(&device)?),
+        Command::Launch => {
+            let [matmul, copy] = timing::launch_microseconds(&device)?;
+            println!("{matmul}\t{copy}");
+        }
+        Command::Transfer => {
+            let [up, down] = copy::transfer_rates(&device)?;
+            println!("{up}\t{down}");
+        }
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! How a time is taken. `peers.py` does the same for the peers.
 
-use inbounds::ops::Matmul;
+use inbounds::ops::{self, Matmul};
 use inbounds::{Device, Result};
 use std::time::{Duration, Instant};
 
@@ -9,9 +9,11 @@ const REPEATS: usize = 15;
 /// The side of the product that keeps the GPU busy, for about 0.4 ms, while the host queues the work.
 const FILLER: usize = 2048;
 
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort();
-    times[times.len() / 2]
+/// The median of the times that `once` gives after a warm-up, in seconds.
+fn typical(mut once: impl FnMut() -> Result<Duration>) -> Result<f64> {
+    let mut times = (0..WARM_UPS + REPEATS).map(|_| once()).collect::<Result<Vec<_>>>()?;
+    times[WARM_UPS..].sort();
+    Ok(times[WARM_UPS + REPEATS / 2].as_secs_f64())
 }
 
 /// The median time of `work` on the device, in milliseconds.
@@ -21,26 +23,37 @@ pub(crate) fn device_milliseconds(
 ) -> Result<f64> {
     let zeros = device.zeros::<f32, 2>([FILLER; 2])?;
     let mut unused = device.unwritten([FILLER; 2])?;
-    let mut once = || {
+    let seconds = typical(|| {
         Matmul::new(&zeros, &zeros).run_into(&mut unused)?;
         device.time(&mut work)
-    };
-    let times = (0..WARM_UPS + REPEATS).map(|_| once()).collect::<Result<Vec<_>>>()?;
-    Ok(median(times[WARM_UPS..].to_vec()).as_secs_f64() * 1e3)
+    })?;
+    Ok(seconds * 1e3)
 }
 
-/// The host's median time to check, plan and queue a matmul of one launch.
-pub(crate) fn launch_microseconds(device: &Device) -> Result<f64> {
+/// The median time that the host spends in `work`, in seconds.
+pub(crate) fn host_seconds(mut work: impl FnMut() -> Result<()>) -> Result<f64> {
+    typical(|| {
+        let start = Instant::now();
+        work().map(|()| start.elapsed())
+    })
+}
+
+/// The host's median times to check, plan and queue a matmul of one launch, and a permute.
+pub(crate) fn launch_microseconds(device: &Device) -> Result<[f64; 2]> {
     // Few enough that the driver's queue never fills.
     const BATCH: u32 = 200;
+    let each = |work: &mut dyn FnMut() -> Result<()>| {
+        typical(|| {
+            let start = Instant::now();
+            (0..BATCH).try_for_each(|_| work())?;
+            let each = start.elapsed() / BATCH;
+            device.sync().map(|()| each)
+        })
+    };
     let (a, bias) = (device.zeros::<f32, 2>([16, 16])?, device.zeros([16])?);
     let mut out = device.unwritten([16, 16])?;
-    let mut batch = || {
-        let start = Instant::now();
-        (0..BATCH).try_for_each(|_| Matmul::new(&a, &a).bias(&bias).run_into(&mut out))?;
-        let each = start.elapsed() / BATCH;
-        device.sync().map(|()| each)
-    };
-    let times = (0..WARM_UPS + REPEATS).map(|_| batch()).collect::<Result<Vec<_>>>()?;
-    Ok(median(times[WARM_UPS..].to_vec()).as_secs_f64() * 1e6)
+    let matmul = each(&mut || Matmul::new(&a, &a).bias(&bias).run_into(&mut out))?;
+    let (cube, mut out) = (device.zeros::<f32, 3>([64; 3])?, device.unwritten([64; 3])?);
+    let permute = each(&mut || ops::copy(cube.view().transposed(), &mut out))?;
+    Ok([matmul * 1e6, permute * 1e6])
 }

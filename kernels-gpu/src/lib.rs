@@ -4,5 +4,7 @@
 #![no_std]
 #![deny(unsafe_code)]
 
+pub mod copy;
 pub mod matmul;
+pub mod scale;
 pub mod softmax;

@@ -1,12 +1,18 @@
 //! One suite for the simulator and the GPU. `INBOUNDS_DEVICE=cuda` picks the GPU; otherwise it runs
 //! on the simulator with all checks on.
 
+mod copy;
+mod copy_cases;
 mod faults;
 mod kernels;
 mod launch;
+mod layouts;
+mod lines;
 mod matmul;
 mod matmul_cases;
 mod mlp;
 mod sanitizer;
+mod scale;
 mod support;
 mod tensor;
+mod transfer;

@@ -1,14 +1,13 @@
 //! Matmul against the f64 reference, over shapes, layouts, tiles and splits.
 
-use crate::support::{Placed, Placement, device, gpu, placements, seeded};
+use crate::support::{Placed, Placement, device, gpu, placements, runner};
 use inbounds::__internal::{Plan, run_with_plan, tile_shapes};
+use inbounds::Device;
 use inbounds::ndarray::{Array1, Array2};
 use inbounds::ops::{Activation, Matmul, MatmulElement};
-use inbounds::{Device, DeviceChoice};
 use inbounds_device::Real;
 use inbounds_reference::{self as reference, Expected};
 use proptest::prelude::*;
-use proptest::test_runner::TestRunner;
 
 pub(crate) const ACTIVATIONS: [(Activation, reference::Activation); 6] = [
     (Activation::None, reference::Activation::None),
@@ -81,13 +80,6 @@ impl Problem {
         assert_eq!(expected.compare(&out).mismatch, None, "{self:?} with {plan:?}");
         out
     }
-}
-
-/// More cases on the GPU, where they cost little, except under racecheck.
-fn runner(device: &Device, simulated: u32) -> TestRunner {
-    let slow = device.info().choice == DeviceChoice::Sim
-        || std::env::var_os("INBOUNDS_FEWER_CASES").is_some();
-    TestRunner::new(seeded(if slow { simulated } else { 3 * simulated }))
 }
 
 fn any_shape_and_layout<T: MatmulElement + Real>() {

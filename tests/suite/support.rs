@@ -5,7 +5,7 @@ use inbounds::{
     Device, DeviceChoice, Element, Error, ErrorKind, Layout, Tensor, TensorView, TensorViewMut,
 };
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use proptest::test_runner::{RngSeed, TestRunner};
 use std::io::Write;
 
 /// A device of the test's own, so that its faults reach no other test.
@@ -38,6 +38,16 @@ pub(crate) fn seeded(cases: u32) -> ProptestConfig {
         failure_persistence: None,
         ..Default::default()
     }
+}
+
+/// Whether the device is the simulator, or a GPU under racecheck.
+pub(crate) fn is_slow(device: &Device) -> bool {
+    device.info().choice == DeviceChoice::Sim || std::env::var_os("INBOUNDS_FEWER_CASES").is_some()
+}
+
+/// More cases on the GPU, where they cost little.
+pub(crate) fn runner(device: &Device, simulated: u32) -> TestRunner {
+    TestRunner::new(seeded(if is_slow(device) { simulated } else { 3 * simulated }))
 }
 
 /// The text of an error that must be of `kind`.

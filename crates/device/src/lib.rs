@@ -14,6 +14,7 @@
 //! | parameter | what the kernel gets | what the host passes |
 //! |---|---|---|
 //! | an [`Element`], `usize` or `bool` | the value | the value |
+//! | [`ByValue`] | a struct or array of plain data | `ByValue(value)` |
 //! | [`View`], or an `Option` of one | a whole array to read | `tensor.view()` |
 //! | [`TileView`] | this block's tile of an array, to read | `tensor.view()` |
 //! | [`TileMut`] | this block's tile of an array, to read and write | `tensor.view_mut()` |
@@ -41,6 +42,7 @@ extern crate std;
 pub mod abi;
 mod arch;
 pub mod block;
+mod by_value;
 mod check;
 mod element;
 mod global;
@@ -51,6 +53,7 @@ pub mod thread;
 mod unroll;
 pub mod warp;
 
+pub use by_value::ByValue;
 pub use element::{AtomicElement, Element};
 pub use global::kinds::{
     Access, Aligned, Alignment, Atomic, ReadOnly, ReadWrite, Readable, Strided,
@@ -69,8 +72,9 @@ pub use unroll::unroll as __unroll;
 pub mod prelude {
     pub use crate::index::{Col, Row, Tile1, Tile2, Tile3, WHOLE, axes};
     pub use crate::{
-        Aligned, Alignment, AtomicView, Complex, Element, Padded, Real, Shared, SharedSlice,
-        Strided, TileMut, TileView, View, ViewMut, block, kernel, pipeline, thread, unroll, warp,
+        Aligned, Alignment, AtomicView, ByValue, Complex, Element, Padded, Real, Shared,
+        SharedSlice, Strided, TileMut, TileView, View, ViewMut, block, kernel, pipeline, thread,
+        unroll, warp,
     };
 }
 

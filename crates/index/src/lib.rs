@@ -22,6 +22,7 @@ mod error;
 mod layout;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+mod overlap;
 mod tile_shape;
 mod tiling;
 mod transform;
@@ -30,8 +31,6 @@ pub use axis::{Axes, Axis, Col, Row};
 pub use error::{Dims, LayoutError};
 pub use layout::{Bytes, Layout};
 pub use tile_shape::{AnyTile, Tile1, Tile2, Tile3, Tile4, Tile5, Tile6, TileShape};
-#[doc(hidden)]
-pub use tiling::locate_tile as __locate_tile;
 pub use tiling::{Tiling, WHOLE};
 
 mod sealed {

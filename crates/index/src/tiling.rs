@@ -53,38 +53,13 @@ impl<const N: usize> Tiling<N> {
     /// The first index and the extents of tile `number`, or `None` past the last tile.
     pub fn get(&self, number: usize) -> Option<([usize; N], [usize; N])> {
         (number < self.len()).then(|| {
-            let (mut origin, mut shape) = ([0; N], self.shape);
-            let split = |rest: usize, count: usize| (rest / count, rest % count);
-            locate_tile(number, &self.tile, &self.counts, &mut origin, &mut shape, split);
+            let (mut origin, mut shape, mut rest) = ([0; N], self.shape, number);
+            for axis in (0..N).rev() {
+                origin[axis] = rest % self.counts[axis] * self.tile[axis];
+                shape[axis] = self.tile[axis].min(shape[axis] - origin[axis]);
+                rest /= self.counts[axis];
+            }
             (origin, shape)
         })
     }
-}
-
-/// Moves `origin` from zero to the first index of tile `number` and shrinks `shape` to that tile's extents.
-///
-/// `split` gives quotient and remainder; device code passes a 32-bit division.
-#[inline(always)]
-pub fn locate_tile(
-    number: usize,
-    tile: &[usize],
-    counts: &[usize],
-    origin: &mut [usize],
-    shape: &mut [usize],
-    split: impl Fn(usize, usize) -> (usize, usize),
-) {
-    let mut rest = number;
-    // Written out, so that a kernel keeps the arrays in registers whatever the optimiser unrolls.
-    macro_rules! along {
-        ($($axis:literal),+) => {$(
-            if let Some(&extent) = tile.get($axis).filter(|&&extent| extent != WHOLE) {
-                let position;
-                (rest, position) = if $axis == 0 { (0, rest) } else { split(rest, counts[$axis]) };
-                origin[$axis] = position * extent;
-                shape[$axis] = extent.min(shape[$axis] - origin[$axis]);
-            }
-        )+};
-    }
-    along!(5, 4, 3, 2, 1, 0);
-    debug_assert_eq!(rest, 0);
 }

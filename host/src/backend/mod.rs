@@ -5,7 +5,10 @@ pub(crate) mod cuda;
 #[cfg(not(feature = "cuda"))]
 #[path = "no_cuda.rs"]
 pub(crate) mod cuda;
+mod rows;
 pub(crate) mod sim;
+
+pub(crate) use rows::{PIECE_BYTES, Rows, Scratch};
 
 use crate::Result;
 use inbounds_device::abi::Code;
@@ -45,11 +48,23 @@ pub(crate) trait Backend: Send + Sync {
 
     unsafe fn clear(&self, allocation: &Allocation, bytes: usize) -> Result<()>;
 
-    /// Has finished with `data` when it returns.
-    unsafe fn upload(&self, allocation: &Allocation, data: &[u8]) -> Result<()>;
+    /// Writes each of `pieces`, once `fill` has had its number and put its bytes in the slice.
+    ///
+    /// A piece has at most [`PIECE_BYTES`], and the slice is aligned for any element.
+    unsafe fn upload(
+        &self,
+        allocation: &Allocation,
+        pieces: &[Rows],
+        fill: &mut dyn FnMut(usize, &mut [u8]),
+    ) -> Result<()>;
 
-    /// Includes a [`sync`](Self::sync).
-    unsafe fn download(&self, allocation: &Allocation, out: &mut [u8]) -> Result<()>;
+    /// The reverse of [`upload`](Self::upload).
+    unsafe fn download(
+        &self,
+        allocation: &Allocation,
+        pieces: &[Rows],
+        drain: &mut dyn FnMut(usize, &[u8]),
+    ) -> Result<()>;
 
     /// `launch.words` must be what the kernel's parameters decode, for views that fit their
     /// allocations, with nothing else reaching what the kernel may write.

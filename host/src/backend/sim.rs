@@ -1,6 +1,6 @@
 //! The simulator as a device. A launch runs at once, but its fault waits for the next sync, as on a GPU.
 
-use super::{Allocation, Backend, Launch, lock};
+use super::{Allocation, Backend, Launch, Rows, Scratch, lock};
 use crate::{DeviceChoice, DeviceInfo, Error, ErrorKind, Fault, Result};
 use inbounds_sim::Memory;
 use std::sync::{Arc, Mutex};
@@ -49,18 +49,42 @@ impl Backend for Simulator {
         Ok(())
     }
 
-    unsafe fn upload(&self, allocation: &Allocation, data: &[u8]) -> Result<()> {
-        memory(allocation).write(0, data);
+    unsafe fn upload(
+        &self,
+        allocation: &Allocation,
+        pieces: &[Rows],
+        fill: &mut dyn FnMut(usize, &mut [u8]),
+    ) -> Result<()> {
+        let mut scratch = Scratch::default();
+        for (number, &rows) in pieces.iter().enumerate() {
+            let bytes = scratch.for_piece(rows);
+            fill(number, bytes);
+            for (start, row) in rows.starts().zip(bytes.chunks(rows.width)) {
+                memory(allocation).write(start, row);
+            }
+        }
         Ok(())
     }
 
-    unsafe fn download(&self, allocation: &Allocation, out: &mut [u8]) -> Result<()> {
-        self.sync()?;
-        if let Some(offset) = memory(allocation).first_unwritten(0, out.len()) {
-            let message = format!("download: nothing has written the element at offset {offset}");
-            return Err(Error::new(ErrorKind::Unwritten, message));
+    unsafe fn download(
+        &self,
+        allocation: &Allocation,
+        pieces: &[Rows],
+        drain: &mut dyn FnMut(usize, &[u8]),
+    ) -> Result<()> {
+        let mut scratch = Scratch::default();
+        for (number, &rows) in pieces.iter().enumerate() {
+            let bytes = scratch.for_piece(rows);
+            for (start, row) in rows.starts().zip(bytes.chunks_mut(rows.width)) {
+                if let Some(offset) = memory(allocation).first_unwritten(start, row.len()) {
+                    let message =
+                        format!("download: nothing has written the element at offset {offset}");
+                    return Err(Error::new(ErrorKind::Unwritten, message));
+                }
+                memory(allocation).read(start, row);
+            }
+            drain(number, bytes);
         }
-        memory(allocation).read(0, out);
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! Untyped device memory with one owner.
 
 use crate::Result;
-use crate::backend::{Allocation, Backend};
+use crate::backend::{Allocation, Backend, Rows};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -38,16 +38,26 @@ impl Buffer {
         unsafe { self.heap.backend.clear(&self.allocation, self.bytes) }
     }
 
-    pub(crate) fn upload(&mut self, data: &[u8]) -> Result<()> {
-        assert!(data.len() <= self.bytes);
+    /// As [`Backend::upload`]. The caller must hold a mutable view of the pieces.
+    pub(crate) fn upload(
+        &self,
+        pieces: &[Rows],
+        fill: &mut dyn FnMut(usize, &mut [u8]),
+    ) -> Result<()> {
+        assert!(pieces.iter().all(|rows| rows.end() <= self.bytes));
         // SAFETY: the allocation is this backend's, live, and large enough.
-        unsafe { self.heap.backend.upload(&self.allocation, data) }
+        unsafe { self.heap.backend.upload(&self.allocation, pieces, fill) }
     }
 
-    pub(crate) fn download(&self, out: &mut [u8]) -> Result<()> {
-        assert!(out.len() <= self.bytes);
+    /// As [`Backend::download`].
+    pub(crate) fn download(
+        &self,
+        pieces: &[Rows],
+        drain: &mut dyn FnMut(usize, &[u8]),
+    ) -> Result<()> {
+        assert!(pieces.iter().all(|rows| rows.end() <= self.bytes));
         // SAFETY: the allocation is this backend's, live, and large enough.
-        unsafe { self.heap.backend.download(&self.allocation, out) }
+        unsafe { self.heap.backend.download(&self.allocation, pieces, drain) }
     }
 }
 

@@ -107,7 +107,7 @@ impl Device {
         Buffer::new(&self.0.heap, bytes, element)
     }
 
-    /// Lends `work` scratch memory of `shape`. The device keeps the largest that it has lent.
+    /// Lends `work` scratch memory of `shape`. The device keeps it for the next caller.
     pub(crate) fn with_workspace<T: Element, const N: usize>(
         &self,
         shape: [usize; N],
@@ -115,13 +115,13 @@ impl Device {
     ) -> Result<()> {
         let layout = Layout::row_major(shape)?;
         let bytes = layout.len().saturating_mul(size_of::<T>());
-        // The lock keeps another thread's launches from coming between those of `work`.
-        let mut workspace = lock(&self.0.workspace);
-        let buffer = match workspace.take().filter(|kept| kept.bytes() >= bytes) {
-            Some(kept) => kept,
-            None => self.allocate(bytes, size_of::<f32>())?,
-        };
-        work(TensorViewMut::new(self, workspace.insert(buffer), layout)?)
+        // Taken out, not locked: while the simulator runs, a caller in a thread pool may start
+        // another task that wants it. Whoever finds none allocates another.
+        let kept = lock(&self.0.workspace).take().filter(|kept| kept.bytes() >= bytes);
+        let mut buffer = kept.map_or_else(|| self.allocate(bytes, size_of::<f32>()), Ok)?;
+        let outcome = work(TensorViewMut::new(self, &mut buffer, layout)?);
+        *lock(&self.0.workspace) = Some(buffer);
+        outcome
     }
 }
 

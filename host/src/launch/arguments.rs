@@ -76,7 +76,7 @@ impl<T: Element, A: Axes<Array = [usize; N]>, L: Alignment, const N: usize>
     Argument<View<'_, T, A, L>> for TensorView<'_, T, N>
 {
     fn bind(self, binder: &mut Binder<'_>) -> Result<()> {
-        binder.view::<T, A, N>(self, L::ALIGNED)
+        binder.view::<T, A, N>(self, L::ALIGNED).map(drop)
     }
 }
 
@@ -86,7 +86,7 @@ impl<T: Element, A: Axes<Array = [usize; N]>, L: Alignment, const N: usize>
     fn bind(self, binder: &mut Binder<'_>) -> Result<()> {
         binder.words.push(self.is_some().into());
         match self {
-            Some(view) => binder.view::<T, A, N>(view, L::ALIGNED)?,
+            Some(view) => _ = binder.view::<T, A, N>(view, L::ALIGNED)?,
             None => RawView::<A>::empty().encode(&mut binder.words),
         }
         Ok(())
@@ -97,7 +97,7 @@ impl<T: AtomicElement, A: Axes<Array = [usize; N]>, const N: usize> Argument<Ato
     for TensorViewMut<'_, T, N>
 {
     fn bind(self, binder: &mut Binder<'_>) -> Result<()> {
-        binder.view::<T, A, N>(self.view(), false)
+        binder.view::<T, A, N>(self.view(), false).map(drop)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::backend::{Allocation, Launch};
 use crate::{Device, Element, Error, ErrorKind, Result, TensorView};
-use inbounds_device::abi::{Code, RawTiling, RawView, Words, shared_footprint};
+use inbounds_device::abi::{Code, RawView, Words, encode_tiling, shared_footprint};
 use inbounds_index::{Axes, Layout, Tiling};
 use inbounds_sim::{Address, Memory};
 use std::sync::Arc;
@@ -82,7 +82,7 @@ impl<'a> Binder<'a> {
         &mut self,
         view: TensorView<'_, T, N>,
         aligned: bool,
-    ) -> Result<()> {
+    ) -> Result<RawView<A>> {
         let (name, layout) = (self.name(), view.layout());
         self.device.check_holds(format_args!("`{name}`"), view.device())?;
         for (axis, extent) in A::NAMES.iter().zip(layout.shape()) {
@@ -104,7 +104,7 @@ impl<'a> Binder<'a> {
             })?;
         }
         raw.encode(&mut self.words);
-        Ok(())
+        Ok(raw)
     }
 
     fn slot(&mut self, memory: &Arc<Memory>) -> usize {
@@ -137,7 +137,7 @@ impl<'a> Binder<'a> {
         aligned: bool,
         tile: Option<&[usize]>,
     ) -> Result<()> {
-        self.view::<T, A, N>(view, aligned)?;
+        let raw = self.view::<T, A, N>(view, aligned)?;
         let (name, shape) = (self.name(), view.shape());
         let tile = match tile {
             Some(tile) => std::array::from_fn(|axis| tile[axis]),
@@ -163,7 +163,7 @@ impl<'a> Binder<'a> {
             return Err(Error::new(ErrorKind::Shape, message));
         }
         self.match_cuts(A::NAMES, &tile, &counts)?;
-        RawTiling::<A> { tile, counts }.encode(&mut self.words);
+        encode_tiling(&raw, &tiling, &mut self.words);
         Ok(())
     }
 

@@ -3,15 +3,19 @@
 //! Each takes tensors or views in any layout, queues its work on their device, and has a form that
 //! writes into the caller's tensor.
 
+mod copy;
 pub(crate) mod matmul;
 mod mlp;
+mod scale;
 mod softmax;
 
+pub use copy::copy;
 pub use matmul::Matmul;
 pub use mlp::{Layer, Mlp};
+pub use scale::{scale, scale_into};
 
-use crate::Element;
 use crate::sealed::Sealed;
+use crate::{Complex, Element};
 
 /// What is applied to the result of a product. Each passes NaN on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -35,7 +39,16 @@ pub enum Activation {
 /// An element type that [`Matmul`] and [`Mlp`] take: `f32` or `f64`.
 pub trait MatmulElement: Element + matmul::Kernels + Sealed {}
 
+/// An element type that [`scale`] takes: `f32`, `f64` or their [`Complex`] types.
+pub trait ScaleElement: Element + scale::Kernels + Sealed {}
+
 impl Sealed for f32 {}
 impl Sealed for f64 {}
+impl Sealed for Complex<f32> {}
+impl Sealed for Complex<f64> {}
 impl MatmulElement for f32 {}
 impl MatmulElement for f64 {}
+impl ScaleElement for f32 {}
+impl ScaleElement for f64 {}
+impl ScaleElement for Complex<f32> {}
+impl ScaleElement for Complex<f64> {}

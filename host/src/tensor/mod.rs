@@ -1,16 +1,16 @@
 //! Arrays in device memory.
 
+mod transfer;
 mod view;
 
 pub use view::{TensorView, TensorViewMut};
 
 use crate::device::Buffer;
-use crate::{Device, Element, Error, ErrorKind, Layout, Result};
-use ndarray::{Array, ArrayRef, Dim, Dimension};
+use crate::{Bytes, Device, Element, Error, ErrorKind, Layout, Result};
 use std::fmt;
 use std::marker::PhantomData;
 
-/// A row-major array of rank `N` that owns its device memory.
+/// A row-major array of rank `N` that owns its device memory. Its rows may be padded to a pitch.
 ///
 /// [`Device::upload`], [`Device::zeros`] and [`Device::unwritten`] make one. It may be dropped or
 /// leaked while work on it is queued.
@@ -20,6 +20,9 @@ pub struct Tensor<T, const N: usize> {
     layout: Layout<N>,
     element: PhantomData<T>,
 }
+
+/// A pitch that the device chooses is a multiple of this: a GPU's cache line.
+const PITCH_BYTES: usize = 128;
 
 impl Device {
     /// A tensor with arbitrary contents, for a kernel to fill.
@@ -40,35 +43,25 @@ impl Device {
         Ok(tensor)
     }
 
-    /// Copies any `ndarray` array or view to the device.
-    pub fn upload<T: Element, const N: usize>(
+    /// A tensor of zeros, of rank 2 or more, whose rows along the last axis start `pitch` apart.
+    ///
+    /// With `None` the device chooses a pitch that suits it. The padding after each row is zero too,
+    /// and only [`Tensor::view_as`] and its like reach it.
+    pub fn zeros_pitched<T: Element, const N: usize>(
         &self,
-        array: &ArrayRef<T, Dim<[usize; N]>>,
-    ) -> Result<Tensor<T, N>>
-    where
-        Dim<[usize; N]>: Dimension,
-    {
-        let mut tensor = self.unwritten(std::array::from_fn(|axis| array.shape()[axis]))?;
-        let gathered;
-        let elements = match array.as_slice() {
-            Some(elements) => elements,
-            None => {
-                let mut elements = host_memory(array.len())?;
-                elements.iter_mut().zip(array).for_each(|(to, from)| *to = *from);
-                gathered = elements;
-                &gathered
-            }
+        shape: [usize; N],
+        pitch: Option<Bytes>,
+    ) -> Result<Tensor<T, N>> {
+        const { assert!(N >= 2, "a pitch lies between rows, so the rank must be 2 or more") };
+        let (cols, mut padded) = (shape[N - 1], shape);
+        padded[N - 1] = match pitch {
+            Some(pitch) => Layout::pitched::<T>([1, cols], pitch)?.strides()[0] as usize,
+            None => cols.checked_next_multiple_of(PITCH_BYTES / size_of::<T>()).unwrap_or(cols),
         };
-        tensor.buffer.upload(bytemuck::cast_slice(elements))?;
+        let mut tensor = self.zeros(padded)?;
+        tensor.layout = tensor.layout.slice(N - 1, ..cols)?;
         Ok(tensor)
     }
-}
-
-fn host_memory<T: Element>(len: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(len).map_err(|()| {
-        let message = format!("out of host memory for {len} elements of {}", T::NAME);
-        Error::new(ErrorKind::OutOfMemory, message)
-    })
 }
 
 impl<T: Element, const N: usize> Tensor<T, N> {
@@ -82,18 +75,15 @@ impl<T: Element, const N: usize> Tensor<T, N> {
         self.layout.shape()
     }
 
-    /// Waits for all queued work and copies the tensor to the host.
-    ///
-    /// Like [`Device::sync`], it returns a kernel's fault.
-    pub fn download(&self) -> Result<Array<T, Dim<[usize; N]>>>
-    where
-        Dim<[usize; N]>: Dimension,
-    {
-        let mut elements = host_memory(self.layout.len())?;
-        self.buffer.download(bytemuck::cast_slice_mut(&mut elements))?;
-        let mut shape = Dim::<[usize; N]>::default();
-        (0..N).for_each(|axis| shape[axis] = self.shape()[axis]);
-        Ok(Array::from_shape_vec(shape, elements).expect("one element for each index"))
+    /// Where the elements lie in the tensor's memory.
+    pub fn layout(&self) -> Layout<N> {
+        self.layout
+    }
+
+    /// The distance from the start of a row to the start of the next. The rank must be 2 or more.
+    pub fn pitch(&self) -> Bytes {
+        const { assert!(N >= 2, "a pitch lies between rows, so the rank must be 2 or more") };
+        Bytes((self.layout.strides()[N - 2] as usize).saturating_mul(size_of::<T>()))
     }
 
     /// The whole tensor, to read.
@@ -117,6 +107,29 @@ impl<T: Element, const N: usize> Tensor<T, N> {
         layout: Layout<M>,
     ) -> Result<TensorViewMut<'_, T, M>> {
         TensorViewMut::new(&self.device, &mut self.buffer, layout)
+    }
+
+    /// Two views of the tensor's memory at once: `source` to read and `destination` to write.
+    ///
+    /// ```
+    /// use inbounds::{ndarray::array, ops};
+    ///
+    /// let mut x = inbounds::Device::open_default()?.upload(&array![1, 0, 2, 0, 3, 0])?;
+    /// let (even, odd) = (x.layout().step(0, 2)?, x.layout().slice(0, 1..)?.step(0, 2)?);
+    /// let (from, to) = x.split_as(even, odd)?;
+    /// ops::copy(from, to)?;
+    /// assert_eq!(x.download()?, array![1, 1, 2, 2, 3, 3]);
+    /// assert!(x.split_as(even, even.flip(0)?).is_err());
+    /// # Ok::<(), inbounds::Error>(())
+    /// ```
+    ///
+    /// The destination must overlap neither itself nor the source, by [`Layout::may_overlap`].
+    pub fn split_as<const S: usize, const D: usize>(
+        &mut self,
+        source: Layout<S>,
+        destination: Layout<D>,
+    ) -> Result<(TensorView<'_, T, S>, TensorViewMut<'_, T, D>)> {
+        TensorViewMut::with_source(&self.device, &mut self.buffer, source, destination)
     }
 }
 

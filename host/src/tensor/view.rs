@@ -1,7 +1,7 @@
 //! Borrowed parts of a tensor. The borrows are what keeps a launch's inputs and outputs apart.
 
 use crate::device::Buffer;
-use crate::{Device, Element, Layout, Result, Tensor};
+use crate::{Device, Element, Error, ErrorKind, Layout, Result, Tensor};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
@@ -39,6 +39,14 @@ impl<'a, T: Element, const N: usize> TensorView<'a, T, N> {
         self
     }
 
+    /// The same bytes as elements of `W`. `layout` must reach no byte that this view does not.
+    pub(crate) fn recast<W: Element, const M: usize>(
+        self,
+        layout: Layout<M>,
+    ) -> Result<TensorView<'a, W, M>> {
+        TensorView::new(self.device, self.buffer, layout)
+    }
+
     /// Repeats the elements to fill `shape`, by NumPy's rules.
     pub fn broadcast<const M: usize>(self, shape: [usize; M]) -> Result<TensorView<'a, T, M>> {
         Ok(self.with(self.layout.broadcast(shape)?))
@@ -55,6 +63,29 @@ impl<'a, T: Element, const N: usize> TensorViewMut<'a, T, N> {
         TensorView::new(device, buffer, layout).map(Self)
     }
 
+    /// A view to read and one to write, which are checked to share no element.
+    pub(crate) fn with_source<const S: usize>(
+        device: &'a Device,
+        buffer: &'a mut Buffer,
+        source: Layout<S>,
+        layout: Layout<N>,
+    ) -> Result<(TensorView<'a, T, S>, Self)> {
+        let from = TensorView::new(device, buffer, source).map_err(|e| e.within("the source"))?;
+        let to =
+            TensorView::new(device, buffer, layout).map_err(|e| e.within("the destination"))?;
+        let problem = if layout.check_writable().is_err() {
+            "itself, so an element could get several values"
+        } else if source.may_overlap(&layout) {
+            "the source: copy the source to a tensor of its own first, with `to_tensor`"
+        } else {
+            return Ok((from, Self(to)));
+        };
+        let message = format!(
+            "the source has {source}, and the destination has {layout}. The destination may overlap {problem}"
+        );
+        Err(Error::new(ErrorKind::Layout, message))
+    }
+
     /// As for [`TensorView::with`]; and `layout` must not be a broadcast.
     fn with<const M: usize>(&self, layout: Layout<M>) -> TensorViewMut<'a, T, M> {
         TensorViewMut(self.0.with(layout))
@@ -62,6 +93,15 @@ impl<'a, T: Element, const N: usize> TensorViewMut<'a, T, N> {
 
     fn shared(&self) -> &TensorView<'a, T, N> {
         &self.0
+    }
+
+    /// As [`TensorView::recast`].
+    pub(crate) fn recast<W: Element, const M: usize>(
+        self,
+        layout: Layout<M>,
+    ) -> Result<TensorViewMut<'a, W, M>> {
+        layout.check_writable()?;
+        self.0.recast(layout).map(TensorViewMut)
     }
 
     /// The same elements, to read.

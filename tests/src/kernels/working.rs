@@ -164,3 +164,27 @@ pub fn functions<T: Real>(x: View<T, Row>, out: TileMut<T, (Row, Col), Tile2<32,
         unroll!(col in 0..8 => out.set((row, Col(col)), values[col]));
     }
 }
+
+/// Thread 0 copies up to 4 elements of a line of `x` to `out`: those from `[row, col]` along axis
+/// `axis`, `step` apart.
+#[kernel(threads = 32)]
+pub fn pick_line(
+    x: View<u16, (Row, Col)>,
+    ByValue([row, col, axis, step]): ByValue<[usize; 4]>,
+    out: TileMut<u16, Bin, Tile1<WHOLE>>,
+) {
+    if thread::index() == 0 {
+        out.set_first(x.line::<Side>((Row(row), Col(col)), axis).step_by(step).get_first::<4>());
+    }
+}
+
+/// Thread 0 fills the head, the middle and the tail of `out` with 1, 2 and 3.
+#[kernel(threads = 32)]
+pub fn mark_parts(out: TileMut<u32, Col, Tile1<WHOLE>>) {
+    if thread::index() == 0 {
+        let (head, middle, tail) = out.split_aligned();
+        head.set_first([1; 16]);
+        (0..middle.shape().0).step_by(4).for_each(|at| middle.set_vector(Col(at), [2; 4]));
+        tail.set_first([3; 16]);
+    }
+}

@@ -1,13 +1,14 @@
 //! Turns a launch's words into a kernel's parameters.
 
 use super::spec::{hash, hash_bytes};
-use super::{RawTiling, RawView, Scalar, Spec, shared_footprint};
-use crate::index::{__locate_tile, Axes, TileShape};
+use super::{RawView, Scalar, Spec, shared_footprint, tiling};
+use crate::index::{Axes, TileShape};
 use crate::sealed::Sealed;
 use crate::{
     Alignment, AtomicElement, AtomicView, Element, Readable, Shared, SharedData, SharedSlice,
     TileBase, View, ViewBase, arch,
 };
+use bytemuck::Pod;
 
 /// The arguments that one thread has yet to take. Its lifetime bounds the parameters', so that no
 /// view outlives the launch.
@@ -38,6 +39,13 @@ impl<'a> Frame<'a> {
     }
 
     #[inline(always)]
+    pub(super) fn plain<P: Pod>(&mut self) -> P {
+        let bytes = bytemuck::cast_slice(&self.words[self.next_word..]);
+        self.next_word += size_of::<P>().div_ceil(8);
+        bytemuck::pod_read_unaligned(&bytes[..size_of::<P>()])
+    }
+
+    #[inline(always)]
     pub(super) fn array<A: Axes>(&mut self) -> A::Array {
         let mut array = A::Array::default();
         for axis in 0..A::RANK {
@@ -50,7 +58,7 @@ impl<'a> Frame<'a> {
 /// A parameter for which the host passes an argument.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel parameter",
-    note = "a kernel takes numbers, `View`, `TileView`, `TileMut`, `AtomicView`, `Shared` and `SharedSlice`",
+    note = "a kernel takes numbers, `ByValue`, `View`, `TileView`, `TileMut`, `AtomicView`, `Shared` and `SharedSlice`",
     note = "an `AtomicView` holds `u32`, `i32` or `f32`, and `Shared` cannot be written through an alias"
 )]
 pub trait Param<'a>: Sealed {
@@ -70,7 +78,7 @@ const fn signature<T: Element>(kind: &str, values: &[usize]) -> u64 {
 
 impl<'a, T: Scalar> Param<'a> for T {
     const WORDS: usize = size_of::<T>().div_ceil(8);
-    const SIGNATURE: u64 = hash_bytes(1, T::TYPE.as_bytes());
+    const SIGNATURE: u64 = hash(hash_bytes(1, T::TYPE.as_bytes()), &[size_of::<T>()]);
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {
@@ -122,7 +130,7 @@ impl<T, A: Axes, M, S, L> Sealed for TileBase<'_, T, A, M, S, L> {}
 impl<'a, T: Element, A: Axes, M: Readable, S: TileShape<A>, L: Alignment> Param<'a>
     for TileBase<'a, T, A, M, S, L>
 {
-    const WORDS: usize = RawView::<A>::WORDS + RawTiling::<A>::WORDS;
+    const WORDS: usize = RawView::<A>::WORDS + tiling::words::<A>();
     const SIGNATURE: u64 = hash(
         signature::<T>("tile", &[A::RANK, M::WRITES as usize, L::ALIGNED as usize]),
         if let Some(extents) = S::EXTENTS { extents } else { &[] },
@@ -131,17 +139,8 @@ impl<'a, T: Element, A: Axes, M: Readable, S: TileShape<A>, L: Alignment> Param<
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {
-        let (mut raw, tiling) = (RawView::<A>::decode(frame), RawTiling::<A>::decode(frame));
-        let tile = S::EXTENTS.unwrap_or(tiling.tile.as_ref());
-        let mut origin = A::Array::default();
-        // A launch has under 2^31 blocks. No count is 0; `max` spares the division its own check.
-        let split = |rest: usize, count: usize| {
-            let (rest, count) = (rest as u32, (count as u32).max(1));
-            ((rest / count) as usize, (rest % count) as usize)
-        };
-        let (number, counts) = (arch::block_index(), tiling.counts.as_ref());
-        __locate_tile(number, tile, counts, origin.as_mut(), raw.shape.as_mut(), split);
-        raw.address = raw.address_of(origin);
+        let mut raw = RawView::<A>::decode(frame);
+        let origin = tiling::take_tile(frame, &mut raw, S::EXTENTS, arch::block_index());
         // SAFETY: the host launched one block for each tile of this tiling, so the tile lies within
         // a view that it borrowed as `M` requires. If `L` is aligned, it checked that each tile is.
         Self::new(unsafe { ViewBase::from_raw(raw) }, origin)

@@ -9,13 +9,15 @@ mod frame;
 mod kernel;
 mod raw;
 mod spec;
+mod tiling;
 
 pub use fault::{FAULT_SINK, FaultCode, FaultRecord};
 pub use frame::{FixedShared, Frame, Param};
 #[cfg(not(target_arch = "nvptx64"))]
 pub use kernel::{Code, Compiled, Describe, Descriptor};
-pub use raw::{RawTiling, RawView, Scalar, Words, shared_footprint};
+pub use raw::{RawView, Scalar, Words, shared_footprint};
 pub use spec::Spec;
+pub use tiling::encode_tiling;
 
 /// The one parameter of every PTX entry.
 #[repr(C)]

@@ -1,10 +1,11 @@
 //! Arguments as plain numbers, with their encoding beside their decoding.
 
 use super::Frame;
-use crate::Element;
 use crate::element::VECTOR_BYTES;
 use crate::index::Axes;
 use crate::sealed::Sealed;
+use crate::{ByValue, Element};
+use bytemuck::Pod;
 
 /// The arguments of a launch, as the host gathers them.
 pub struct Words {
@@ -31,6 +32,12 @@ impl Words {
         values.as_ref().iter().for_each(|&value| self.push(value));
     }
 
+    fn push_plain<P: Pod>(&mut self, value: &P) {
+        let free = bytemuck::cast_slice_mut(&mut self.words[self.len..]);
+        free[..size_of::<P>()].copy_from_slice(bytemuck::bytes_of(value));
+        self.len += size_of::<P>().div_ceil(8);
+    }
+
     pub fn as_slice(&self) -> &[u64] {
         &self.words[..self.len]
     }
@@ -48,16 +55,28 @@ impl<T: Element> Scalar for T {
     const TYPE: &'static str = T::NAME;
 
     fn encode(self, words: &mut Words) {
-        let mut padded = [0usize; 2];
-        bytemuck::bytes_of_mut(&mut padded)[..size_of::<T>()]
-            .copy_from_slice(bytemuck::bytes_of(&self));
-        words.push_all(&padded[..size_of::<T>().div_ceil(8)]);
+        words.push_plain(&self);
     }
 
     #[inline(always)]
     fn decode(frame: &mut Frame) -> Self {
-        let padded = [frame.word(), if size_of::<T>() > 8 { frame.word() } else { 0 }];
-        bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&padded)[..size_of::<T>()])
+        frame.plain()
+    }
+}
+
+impl<P> Sealed for ByValue<P> {}
+
+// The signature holds only the size of `P`, which is enough for safety: any bits are a valid `P`.
+impl<P: Pod> Scalar for ByValue<P> {
+    const TYPE: &'static str = "bytes";
+
+    fn encode(self, words: &mut Words) {
+        words.push_plain(&self.0);
+    }
+
+    #[inline(always)]
+    fn decode(frame: &mut Frame) -> Self {
+        Self(frame.plain())
     }
 }
 
@@ -145,26 +164,6 @@ impl<A: Axes> RawView<A> {
         let contiguous = shape[last] <= 1 || strides[last] == element;
         strides[last] = element;
         (contiguous && bits.is_multiple_of(VECTOR_BYTES)).then_some(self)
-    }
-}
-
-/// How a view is cut into tiles: the values of an [`index::Tiling`](crate::index::Tiling).
-pub struct RawTiling<A: Axes> {
-    pub tile: A::Array,
-    pub counts: A::Array,
-}
-
-impl<A: Axes> RawTiling<A> {
-    pub(super) const WORDS: usize = 2 * A::RANK;
-
-    pub fn encode(&self, words: &mut Words) {
-        words.push_all(self.tile);
-        words.push_all(self.counts);
-    }
-
-    #[inline(always)]
-    pub(super) fn decode(frame: &mut Frame) -> Self {
-        Self { tile: frame.array::<A>(), counts: frame.array::<A>() }
     }
 }
 

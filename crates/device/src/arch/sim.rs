@@ -71,6 +71,10 @@ pub(crate) fn opaque(address: u64) -> u64 {
     address
 }
 
+pub(crate) fn opaque_count(count: u32) -> u32 {
+    count
+}
+
 #[track_caller]
 pub(crate) fn wait_copies<const PENDING: usize>() {
     thread::wait_copies(PENDING);

@@ -2,7 +2,7 @@
 
 mod driver;
 
-use super::{Allocation, Backend, Launch, lock};
+use super::{Allocation, Backend, Launch, Rows, lock};
 use crate::{DeviceChoice, DeviceInfo, Error, ErrorKind, Fault, Result, Site};
 use driver::{Function, Queue};
 use inbounds_device::abi::{Code, FAULT_SINK, FaultRecord};
@@ -125,15 +125,24 @@ impl Backend for Gpu {
         unsafe { self.queue.clear(address(allocation), bytes) }
     }
 
-    unsafe fn upload(&self, allocation: &Allocation, data: &[u8]) -> Result<()> {
+    unsafe fn upload(
+        &self,
+        allocation: &Allocation,
+        pieces: &[Rows],
+        fill: &mut dyn FnMut(usize, &mut [u8]),
+    ) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.queue.write(address(allocation), data) }
+        unsafe { self.queue.upload(address(allocation), pieces, fill) }
     }
 
-    unsafe fn download(&self, allocation: &Allocation, out: &mut [u8]) -> Result<()> {
+    unsafe fn download(
+        &self,
+        allocation: &Allocation,
+        pieces: &[Rows],
+        drain: &mut dyn FnMut(usize, &[u8]),
+    ) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.queue.read(address(allocation), out) }?;
-        self.sync()
+        unsafe { self.queue.download(address(allocation), pieces, drain) }
     }
 
     unsafe fn launch(&self, launch: Launch<'_>) -> Result<()> {

@@ -59,6 +59,15 @@ pub(crate) fn opaque(mut address: u64) -> u64 {
     address
 }
 
+/// Hides that `count` was once 64 bits wide. LLVM would otherwise compare it at that width, in two
+/// instructions.
+#[inline(always)]
+pub(crate) fn opaque_count(mut count: u32) -> u32 {
+    // SAFETY: a comment.
+    unsafe { asm!("// {}", inout(reg32) count, options(pure, nomem, nostack)) };
+    count
+}
+
 #[inline(always)]
 pub(crate) fn commit_copies() {
     #[cfg(target_feature = "sm_80")]

@@ -1,7 +1,9 @@
 //! The CUDA driver behind `Result`s. This is the only module that names `cust`.
 //!
-//! It goes to `cust::sys` where `cust` has no call: pool allocation, the compiler's log and shared
-//! memory past 48 KiB.
+//! It goes to `cust::sys` where `cust` has no call: pool allocation, pitched transfers, the compiler's
+//! log and shared memory past 48 KiB.
+
+mod transfer;
 
 use crate::{Error, ErrorKind, Result};
 use cust::context::{Context, CurrentContext};
@@ -11,6 +13,7 @@ use cust::sys::{self, CUdevice_attribute as Attribute, CUjit_option, CUresult};
 use std::ffi::{CStr, CString, c_void};
 use std::fmt::Debug;
 use std::ptr::{null, null_mut};
+use std::sync::Mutex;
 use std::time::Duration;
 
 /// The oldest driver that loads our PTX, as `cuDriverGetVersion` counts: CUDA 12.0.
@@ -64,7 +67,8 @@ pub(super) struct Properties {
 
 /// One stream in a GPU's primary context.
 pub(super) struct Queue {
-    // Dropped before the context.
+    // Both are dropped before the context.
+    slots: Mutex<Option<[transfer::Slot; 2]>>,
     stream: Stream,
     context: Context,
     has_pools: bool,
@@ -104,7 +108,7 @@ impl Queue {
         let has_pools = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0;
         let context = Context::new(device).map_err(opening)?;
         let stream = Stream::new(StreamFlags::NON_BLOCKING, None).map_err(opening)?;
-        Ok((Self { stream, context, has_pools }, properties))
+        Ok((Self { slots: Mutex::new(None), stream, context, has_pools }, properties))
     }
 
     /// Makes the context this thread's own, which every call needs, and returns the stream.

@@ -1,0 +1,110 @@
+//! Lines: views of one axis. A thread that takes its elements as a line pays for the other axes once.
+
+use crate::abi::RawView;
+use crate::arch::{self, Space};
+use crate::element::VECTOR_BYTES;
+use crate::index::{Axes, Axis};
+use crate::{Access, Aligned, Alignment, Element, Readable, Strided, ViewBase, ViewMut, unroll};
+
+impl<'a, T: Element, A: Axes, M: Access, L: Alignment> ViewBase<'a, T, A, M, L> {
+    /// The elements from `start` to the edge, along axis number `axis`, as a view with the axis `X`.
+    ///
+    /// It is empty if `start` is outside the shape or there is no such axis.
+    #[inline(always)]
+    pub fn line<X: Axis>(&self, start: A, axis: usize) -> ViewBase<'a, T, X, M, Strided> {
+        let (raw, inside, start) = (self.raw(), self.contains(start), start.to_array());
+        let (mut len, mut stride) = (0, 0);
+        // Indexing by `axis` would move the arrays out of registers.
+        unroll!(other in 0..A::RANK => if other == axis {
+            len = raw.shape.as_ref()[other].wrapping_sub(start.as_ref()[other]);
+            stride = raw.strides.as_ref()[other];
+        });
+        let shape = [if inside { len } else { 0 }];
+        let line = RawView { address: raw.address_of(start), shape, strides: [stride] };
+        // SAFETY: the line is empty, or starts inside `self` and ends at its edge.
+        unsafe { ViewBase::from_raw(line) }
+    }
+}
+
+impl<'a, T: Element, X: Axis, M: Access, L: Alignment> ViewBase<'a, T, X, M, L> {
+    /// Every `step`-th element, from the first. Panics if `step` is 0.
+    ///
+    /// It divides by `step`, which costs least when that is a constant or written as `1 << n`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn step_by(&self, step: usize) -> ViewBase<'a, T, X, M, Strided> {
+        let RawView { address, shape: [len], strides: [stride] } = self.raw();
+        assert!(step != 0, "a step must be at least 1");
+        let (shape, strides) = ([len.div_ceil(step)], [stride.wrapping_mul(step)]);
+        // SAFETY: element `i` is element `i * step` of `self`, which is below `len`.
+        unsafe { ViewBase::from_raw(RawView { address, shape, strides }) }
+    }
+
+    /// Splits the view into a head, the longest middle that allows vector access, and a tail.
+    ///
+    /// If the elements are contiguous, head and tail are under 16 bytes each. If not, all is head.
+    #[inline(always)]
+    #[allow(clippy::type_complexity, reason = "the three parts, as `slice::align_to` gives them")]
+    pub fn split_aligned(&self) -> (Self, ViewBase<'a, T, X, M, Aligned>, Self) {
+        let RawView { address, shape: [len], strides: [stride] } = self.raw();
+        let size = size_of::<T>();
+        let to_boundary = (address as usize).wrapping_neg() % VECTOR_BYTES / size;
+        let head = if stride == size { to_boundary.min(len) } else { len };
+        let tail = (len - head) % (VECTOR_BYTES / size);
+        let part = |start: usize, len: usize| {
+            let address = address.wrapping_add((start * size) as u64);
+            RawView { address, shape: [len], strides: [stride] }
+        };
+        let mut middle = part(head, len - head - tail);
+        // This moves only an empty middle.
+        middle.address &= !(VECTOR_BYTES as u64 - 1);
+        // SAFETY: the parts lie within `self`: middle and tail are empty unless it is contiguous. The
+        // middle starts and ends on a boundary. If `L` is `Aligned`, head and tail are empty and on one.
+        unsafe {
+            let (head, tail) = (part(0, head), part(len - tail, tail));
+            (Self::from_raw(head), ViewBase::from_raw(middle), Self::from_raw(tail))
+        }
+    }
+}
+
+/// Runs `body` with the number and the address of each of a line's first `N` elements that there are.
+/// It takes no closure, as that would hide the caller's line from the simulator.
+macro_rules! for_first {
+    ($line:expr, |$number:ident, $address:ident| $body:expr) => {
+        const { assert!(N <= 32, "at most 32 elements move at once") };
+        let RawView { address: mut next, shape: [len], strides: [stride] } = $line.raw();
+        let count = arch::opaque_count(len.min(N) as u32);
+        seq_macro::seq!(I in 0..32 {
+            let ($number, $address): (usize, _) = (I, next);
+            if $number < N && ($number as u32) < count {
+                $body;
+            }
+            next = arch::opaque(next.wrapping_add(stride as u64));
+        });
+        let _ = next;
+    };
+}
+
+impl<T: Element, X: Axis, M: Readable, L: Alignment> ViewBase<'_, T, X, M, L> {
+    /// The first `N` elements, at most 32, with zeros in place of any past the end.
+    ///
+    /// The loads do not wait for one another, and cost about half of what `contains` and `get` would.
+    #[inline(always)]
+    #[track_caller]
+    pub fn get_first<const N: usize>(&self) -> [T; N] {
+        let mut values = [T::zeroed(); N];
+        // SAFETY: each address is that of an element of the view.
+        for_first!(self, |i, address| values[i] = unsafe { arch::load(Self::SPACE, address) });
+        values
+    }
+}
+
+impl<T: Element, X: Axis, L: Alignment> ViewMut<'_, T, X, L> {
+    /// Writes the first `N` elements, at most 32, or as many as there are.
+    #[inline(always)]
+    #[track_caller]
+    pub fn set_first<const N: usize>(&self, values: [T; N]) {
+        // SAFETY: each address is that of an element of the view.
+        for_first!(self, |i, address| unsafe { arch::store(Space::Global, address, values[i]) });
+    }
+}

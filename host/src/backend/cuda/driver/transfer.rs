@@ -1,0 +1,188 @@
+//! Transfers between host and device, a piece at a time.
+//!
+//! A large one goes through two buffers of pinned memory, so that the host fills or drains one while
+//! the GPU's copy engine has the other.
+
+use super::{Queue, check, failure};
+use crate::Result;
+use crate::backend::{PIECE_BYTES, Rows, Scratch, lock};
+use cust::event::{Event, EventFlags};
+use cust::memory::LockedBuffer;
+use cust::sys::{self, CUmemorytype};
+use std::ptr::null_mut;
+
+/// Below this, pinned memory would not repay the time that it takes to allocate.
+const PINNED_FROM_BYTES: usize = 1 << 20;
+
+/// Pinned memory for one piece, and the end of the last copy that used it.
+pub(super) struct Slot {
+    memory: LockedBuffer<u8>,
+    idle: Event,
+}
+
+impl Slot {
+    fn new() -> Option<Self> {
+        let memory = LockedBuffer::new(&0, PIECE_BYTES).ok()?;
+        Some(Self { memory, idle: Event::new(EventFlags::DISABLE_TIMING).ok()? })
+    }
+
+    /// The memory for `rows`, once the GPU has done with it.
+    fn wait(&mut self, rows: Rows) -> Result<&mut [u8]> {
+        self.idle.synchronize().map_err(|error| failure("finish a transfer", error))?;
+        Ok(&mut self.memory[..rows.bytes()])
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        let _ = self.idle.synchronize();
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    Upload,
+    Download,
+}
+
+impl Queue {
+    /// As [`Backend::upload`](crate::backend::Backend::upload), to the allocation at `base`.
+    pub(in super::super) unsafe fn upload(
+        &self,
+        base: u64,
+        pieces: &[Rows],
+        fill: &mut dyn FnMut(usize, &mut [u8]),
+    ) -> Result<()> {
+        let Some(mut slots) = self.borrow_slots(pieces)? else {
+            let mut scratch = Scratch::default();
+            return pieces.iter().enumerate().try_for_each(|(number, &rows)| {
+                let memory = scratch.for_piece(rows);
+                fill(number, memory);
+                // SAFETY: the caller's promise, and the sync ends the copy while `memory` is borrowed.
+                unsafe { self.start(Direction::Upload, base, rows, memory) }.and(self.sync())
+            });
+        };
+        for (number, &rows) in pieces.iter().enumerate() {
+            fill(number, slots[number % 2].wait(rows)?);
+            // SAFETY: the caller's promise.
+            unsafe { self.start_pinned(Direction::Upload, base, rows, &mut slots[number % 2]) }?;
+        }
+        *lock(&self.slots) = Some(slots);
+        self.sync()
+    }
+
+    /// As [`Backend::download`](crate::backend::Backend::download), from the allocation at `base`.
+    pub(in super::super) unsafe fn download(
+        &self,
+        base: u64,
+        pieces: &[Rows],
+        drain: &mut dyn FnMut(usize, &[u8]),
+    ) -> Result<()> {
+        let Some(mut slots) = self.borrow_slots(pieces)? else {
+            let mut scratch = Scratch::default();
+            return pieces.iter().enumerate().try_for_each(|(number, &rows)| {
+                let memory = scratch.for_piece(rows);
+                // SAFETY: the caller's promise, and the sync ends the copy while `memory` is borrowed.
+                unsafe { self.start(Direction::Download, base, rows, memory) }.and(self.sync())?;
+                drain(number, memory);
+                Ok(())
+            });
+        };
+        for next in 0..=pieces.len() {
+            if let Some(&rows) = pieces.get(next) {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    self.start_pinned(Direction::Download, base, rows, &mut slots[next % 2])
+                }?;
+            }
+            if let Some(number) = next.checked_sub(1) {
+                drain(number, slots[number % 2].wait(pieces[number])?);
+            }
+        }
+        *lock(&self.slots) = Some(slots);
+        Ok(())
+    }
+
+    /// Pinned memory, if the transfer is large and the system has some to give.
+    ///
+    /// It is taken out, not locked, since filling a piece may run another of the caller's tasks.
+    fn borrow_slots(&self, pieces: &[Rows]) -> Result<Option<[Slot; 2]>> {
+        self.enter()?;
+        if pieces.iter().map(Rows::bytes).sum::<usize>() < PINNED_FROM_BYTES {
+            return Ok(None);
+        }
+        let kept = lock(&self.slots).take();
+        Ok(kept.or_else(|| Some([Slot::new()?, Slot::new()?])))
+    }
+
+    /// # Safety
+    /// `rows` from `base` must be live device memory.
+    unsafe fn start_pinned(
+        &self,
+        direction: Direction,
+        base: u64,
+        rows: Rows,
+        slot: &mut Slot,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise. A slot's memory is neither lent nor freed before its event.
+        unsafe { self.start(direction, base, rows, &mut slot.memory[..rows.bytes()]) }?;
+        slot.idle.record(&self.stream).map_err(|error| {
+            let _ = self.sync();
+            failure("mark a transfer", error)
+        })
+    }
+
+    /// Queues a copy between `rows` and `host`, where they lie without gaps.
+    ///
+    /// # Safety
+    /// `rows` from `base` must be live device memory, and `host` must be left alone until the copy ends.
+    unsafe fn start(
+        &self,
+        direction: Direction,
+        base: u64,
+        rows: Rows,
+        host: &mut [u8],
+    ) -> Result<()> {
+        assert_eq!(host.len(), rows.bytes());
+        let (stream, address, host) = (self.enter()?, base + rows.offset as u64, host.as_mut_ptr());
+        let [on_host, on_device] = [
+            (CUmemorytype::CU_MEMORYTYPE_HOST, rows.width),
+            (CUmemorytype::CU_MEMORYTYPE_DEVICE, rows.pitch),
+        ];
+        let (action, from, to) = match direction {
+            Direction::Upload => ("upload", on_host, on_device),
+            Direction::Download => ("download", on_device, on_host),
+        };
+        // Each side's memory type says which of its addresses is used.
+        let pitched = sys::CUDA_MEMCPY2D {
+            srcMemoryType: from.0,
+            srcPitch: from.1,
+            srcHost: host.cast(),
+            srcDevice: address,
+            srcArray: null_mut(),
+            srcXInBytes: 0,
+            srcY: 0,
+            dstMemoryType: to.0,
+            dstPitch: to.1,
+            dstHost: host.cast(),
+            dstDevice: address,
+            dstArray: null_mut(),
+            dstXInBytes: 0,
+            dstY: 0,
+            WidthInBytes: rows.width,
+            Height: rows.count,
+        };
+        // SAFETY: the caller's promise, and `host` has the size of the rows.
+        check(action, unsafe {
+            match (rows.count, direction) {
+                (1, Direction::Upload) => {
+                    sys::cuMemcpyHtoDAsync_v2(address, host.cast(), rows.width, stream)
+                }
+                (1, Direction::Download) => {
+                    sys::cuMemcpyDtoHAsync_v2(host.cast(), address, rows.width, stream)
+                }
+                _ => sys::cuMemcpy2DAsync_v2(&pitched, stream),
+            }
+        })
+    }
+}
