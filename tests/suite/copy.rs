@@ -44,6 +44,7 @@ fn all_permutations<T: Element>(device: &Device) {
         [8, 12, 6],
         [3, 70, 67],
         [2, 136, 132],
+        [3, 131, 197],
         [5, 3, 1031],
     ];
     for dense in shapes.map(|shape| Layout::row_major(shape).unwrap()) {

@@ -18,7 +18,7 @@
 //! | [`View`], or an `Option` of one | a whole array to read | `tensor.view()` |
 //! | [`TileView`] | this block's tile of an array, to read | `tensor.view()` |
 //! | [`TileMut`] | this block's tile of an array, to read and write | `tensor.view_mut()` |
-//! | [`AtomicView`] | a whole array that all blocks add to | `tensor.view_mut()` |
+//! | [`AtomicView`] | a whole array that all blocks add to or store to | `tensor.view_mut()` |
 //! | [`Shared`] | a shared array of fixed size | nothing |
 //! | [`SharedSlice`] | a shared array sized by the launch | its length |
 //!

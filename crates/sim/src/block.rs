@@ -141,8 +141,14 @@ impl Block {
     }
 
     #[inline]
-    pub(crate) fn store(&mut self, address: Address, data: &[u8], at: Caller) -> Result<(), Cause> {
-        self.track(address, data.len(), Kind::Write, at)?;
+    pub(crate) fn store(
+        &mut self,
+        address: Address,
+        data: &[u8],
+        kind: Kind,
+        at: Caller,
+    ) -> Result<(), Cause> {
+        self.track(address, data.len(), kind, at)?;
         self.memory(address, data.len())?.write(address.offset(), data);
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! What a simulated thread can do. Each function panics outside a launch.
 
 use crate::block::Block;
+use crate::race::Kind;
 use crate::scheduler::{Meeting, Stop};
 use crate::{Address, Cause, Site};
 use corosensei::Yielder;
@@ -129,7 +130,14 @@ pub fn load(address: Address, out: &mut [u8]) {
 #[track_caller]
 pub fn store(address: Address, data: &[u8]) {
     let at = Location::caller();
-    with_block(|block| block.store(address, data, at))
+    with_block(|block| block.store(address, data, Kind::Write, at))
+}
+
+/// Atomically writes a 32-bit word.
+#[track_caller]
+pub fn store_atomic(address: Address, value: u32) {
+    let at = Location::caller();
+    with_block(|block| block.store(address, &value.to_le_bytes(), Kind::Atomic, at))
 }
 
 /// Atomically replaces a 32-bit word, and returns its old value.

@@ -16,7 +16,7 @@ use inbounds_sim::Memory;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-/// Device memory, aligned to at least 16 bytes.
+/// Device memory, aligned to 256 bytes.
 pub(crate) enum Allocation {
     Simulated(Arc<Memory>),
     /// A device address.

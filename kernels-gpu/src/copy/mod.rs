@@ -1,20 +1,25 @@
 //! Copies between any two layouts.
 //!
-//! The kernels move bits and know nothing of shapes: the host chooses the tile, and how the threads
-//! share it.
+//! The kernels move bits. For the general ones the host chooses the tile, and how the threads share it.
 //!
 //! | kernel | for |
 //! |---|---|
+//! | [`copy_flat`] | one aligned run |
 //! | [`copy_direct`] | layouts that both run along the same axis, or have nothing to gain from staging |
 //! | [`copy_rows`] | long contiguous rows that start or end off a 16-byte boundary |
 //! | [`copy_staged`] | layouts that run along different axes, long or short |
+//! | [`transpose_ragged`] | the same along two long axes, for 4-byte elements and an unaligned destination |
 
 pub mod direct;
+pub mod flat;
+pub mod ragged;
 pub mod rows;
 pub mod staged;
 pub mod walk;
 
 pub use direct::copy_direct;
+pub use flat::copy_flat;
+pub use ragged::transpose_ragged;
 pub use rows::copy_rows;
 pub use staged::copy_staged;
 

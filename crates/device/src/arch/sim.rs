@@ -51,6 +51,11 @@ pub(crate) unsafe fn fetch_add<T: AtomicElement>(_: Space, address: u64, value: 
     }))
 }
 
+#[track_caller]
+pub(crate) unsafe fn store_atomic<T: AtomicElement>(address: u64, value: T) {
+    thread::store_atomic(Address(address), cast(value));
+}
+
 /// The line of the kernel that started a copy. `#[track_caller]` does not reach into closures.
 #[derive(Clone, Copy)]
 pub(crate) struct Caller(&'static Location<'static>);

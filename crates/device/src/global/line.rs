@@ -4,7 +4,10 @@ use crate::abi::RawView;
 use crate::arch::{self, Space};
 use crate::element::VECTOR_BYTES;
 use crate::index::{Axes, Axis};
-use crate::{Access, Aligned, Alignment, Element, Readable, Strided, ViewBase, ViewMut, unroll};
+use crate::{
+    Access, Aligned, Alignment, AtomicElement, AtomicView, Element, Readable, Strided, ViewBase,
+    ViewMut, unroll,
+};
 
 impl<'a, T: Element, A: Axes, M: Access, L: Alignment> ViewBase<'a, T, A, M, L> {
     /// The elements from `start` to the edge, along axis number `axis`, as a view with the axis `X`.
@@ -40,6 +43,14 @@ impl<'a, T: Element, X: Axis, M: Access, L: Alignment> ViewBase<'a, T, X, M, L> 
         unsafe { ViewBase::from_raw(RawView { address, shape, strides }) }
     }
 
+    /// How many elements lie from the view's first to the next multiple of `BYTES` in memory, if it is
+    /// contiguous and long enough. `BYTES` is a power of two up to 256.
+    #[inline(always)]
+    pub fn distance_to_boundary<const BYTES: usize>(&self) -> usize {
+        const { assert!(BYTES.is_power_of_two() && BYTES <= 256, "a buffer is aligned to 256 bytes") };
+        (self.raw().address as usize).wrapping_neg() % BYTES / size_of::<T>()
+    }
+
     /// Splits the view into a head, the longest middle that allows vector access, and a tail.
     ///
     /// If the elements are contiguous, head and tail are under 16 bytes each. If not, all is head.
@@ -48,7 +59,7 @@ impl<'a, T: Element, X: Axis, M: Access, L: Alignment> ViewBase<'a, T, X, M, L> 
     pub fn split_aligned(&self) -> (Self, ViewBase<'a, T, X, M, Aligned>, Self) {
         let RawView { address, shape: [len], strides: [stride] } = self.raw();
         let size = size_of::<T>();
-        let to_boundary = (address as usize).wrapping_neg() % VECTOR_BYTES / size;
+        let to_boundary = self.distance_to_boundary::<VECTOR_BYTES>();
         let head = if stride == size { to_boundary.min(len) } else { len };
         let tail = (len - head) % (VECTOR_BYTES / size);
         let part = |start: usize, len: usize| {
@@ -106,5 +117,15 @@ impl<T: Element, X: Axis, L: Alignment> ViewMut<'_, T, X, L> {
     pub fn set_first<const N: usize>(&self, values: [T; N]) {
         // SAFETY: each address is that of an element of the view.
         for_first!(self, |i, address| unsafe { arch::store(Space::Global, address, values[i]) });
+    }
+}
+
+impl<T: AtomicElement, X: Axis> AtomicView<'_, T, X> {
+    /// [`store`](Self::store)s the first `N` elements, at most 32, or as many as there are.
+    #[inline(always)]
+    #[track_caller]
+    pub fn store_first<const N: usize>(&self, values: [T; N]) {
+        // SAFETY: each address is that of an element of the view.
+        for_first!(self, |i, address| unsafe { arch::store_atomic(address, values[i]) });
     }
 }

@@ -16,7 +16,7 @@ pub type View<'a, T, A, L = Strided> = ViewBase<'a, T, A, ReadOnly, L>;
 /// Part of this block's tile, to read and write. It comes from a [`TileMut`](crate::TileMut).
 pub type ViewMut<'a, T, A, L = Strided> = ViewBase<'a, T, A, ReadWrite, L>;
 
-/// An array that every block may add to.
+/// An array that every block may add to and store to, atomically.
 pub type AtomicView<'a, T, A> = ViewBase<'a, T, A, Atomic, Strided>;
 
 /// The type behind [`View`], [`ViewMut`] and [`AtomicView`].
@@ -169,6 +169,15 @@ impl<T: AtomicElement, A: Axes> AtomicView<'_, T, A> {
     pub fn fetch_add(&self, index: A, value: T) -> T {
         // SAFETY: the index is inside the shape, so invariant 1 applies.
         unsafe { arch::fetch_add(Space::Global, self.checked_address::<1>(index), value) }
+    }
+
+    /// Replaces the element at `index`. Of several stores to one element, any may be the last. Faults
+    /// outside the shape.
+    #[inline(always)]
+    #[track_caller]
+    pub fn store(&self, index: A, value: T) {
+        // SAFETY: the index is inside the shape, so invariant 1 applies.
+        unsafe { arch::store_atomic(self.checked_address::<1>(index), value) }
     }
 }
 

@@ -10,7 +10,9 @@ mod tile;
 
 use crate::{Element, Error, ErrorKind, Result, Tensor, TensorView, TensorViewMut};
 use inbounds_device::ByValue;
-use inbounds_kernels::copy::{Wide, copy_direct, copy_rows, copy_staged, direct, staged};
+use inbounds_kernels::copy::{
+    Wide, copy_direct, copy_flat, copy_rows, copy_staged, direct, staged, transpose_ragged,
+};
 use pair::Pair;
 use plan::{Method, Unstaged, needs_staging};
 use stage::Staged;
@@ -84,6 +86,13 @@ fn launch<T: Element, const N: usize>(
         ($kernel:expr, $plan:expr, $how:expr) => {
             from.device().launch($kernel, ($plan.from.read(from)?, $plan.to.write(to)?, $how))
         };
+    }
+    if let Some([source, target]) = plan::flat(pair) {
+        return from.device().launch(copy_flat, (from.recast(source)?, to.recast(target)?));
+    }
+    if let Some(([source, target], rows_last)) = plan::ragged(pair) {
+        let (source, target) = (from.recast(source)?, to.recast(target)?);
+        return from.device().launch(transpose_ragged, (source, source, target, rows_last));
     }
     if needs_staging(pair) {
         let plan = Staged::new(pair);

@@ -1,11 +1,11 @@
 //! Chooses among the copy kernels, by layout alone.
 
-use super::pair::{Pair, PerAxis};
+use super::pair::{Pair, PerAxis, Side};
 use super::tile::{Capacity, Cut};
 use crate::{Element, Layout, Result, TensorView, TensorViewMut, Tiled};
 use inbounds_device::ByValue;
 use inbounds_kernels::copy::walk::{Patch, Walk};
-use inbounds_kernels::copy::{RANK, direct, rows};
+use inbounds_kernels::copy::{RANK, direct, ragged, rows};
 
 /// A run of this many bytes is a cache line, so staging cannot save an access.
 const LONG_RUN: usize = 128;
@@ -43,6 +43,40 @@ pub(crate) fn needs_staging(pair: &Pair) -> bool {
     let common = &pair.to.order[..pair.common_axes()];
     let run: usize = common.iter().map(|&axis| pair.shape[axis]).product();
     common.len() < RANK && run * pair.element < LONG_RUN
+}
+
+/// The layout on each side, if the copy is one aligned run.
+pub(super) fn flat(pair: &Pair) -> Option<[Layout<1>; 2]> {
+    let (Some(_), 16, [1, 1, 1, 1, 1, len]) = (pair.row_bytes(), pair.element, pair.shape) else {
+        return None;
+    };
+    let run = |side: Side| Layout::strided([len], [1], side.offset).ok();
+    Some([run(pair.from)?, run(pair.to)?])
+}
+
+/// The arguments of `transpose_ragged`, if it suits: the two layouts, and whether the destination runs
+/// along their last axis.
+pub(super) fn ragged(pair: &Pair) -> Option<([Layout<RANK>; 2], bool)> {
+    let (Pair { shape, from, to, element }, [rows, cols]) = (*pair, [pair.from.order[0], RANK - 1]);
+    let bits = to.strides[..cols].iter().fold(to.offset, |bits, &stride| bits | stride as usize);
+    let suits = element == size_of::<u32>()
+        && rows != cols
+        && to.strides[cols] == 1
+        && !bits.is_multiple_of(ragged::SECTOR_BYTES / element)
+        && shape[rows].min(shape[cols]) > 2 * ragged::SIDE;
+    suits.then(|| {
+        // Neighbours along either axis share sectors of the source, so the shorter goes first.
+        let rows_last = shape[cols] <= shape[rows];
+        let mut order: PerAxis = std::array::from_fn(|axis| axis);
+        order.sort_by_key(|&axis| {
+            (
+                axis == rows || axis == cols,
+                (axis == cols) == rows_last && (axis == rows || axis == cols),
+            )
+        });
+        let layout = |side: Side| side.layout(shape).permute(order).expect("each axis once");
+        ([layout(from), layout(to)], rows_last)
+    })
 }
 
 /// The arguments of a kernel that keeps elements in registers.

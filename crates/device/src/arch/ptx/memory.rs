@@ -152,3 +152,17 @@ pub(crate) unsafe fn fetch_add<T: AtomicElement>(space: Space, address: u64, val
     }
     cast(old)
 }
+
+/// # Safety
+/// As for [`store`], in global memory.
+#[inline(always)]
+pub(crate) unsafe fn store_atomic<T: AtomicElement>(address: u64, value: T) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        asm!(
+            "st.relaxed.gpu.global.b32 [{}], {};",
+            in(reg64) address, in(reg32) cast::<T, u32>(value),
+            options(nostack),
+        );
+    }
+}

@@ -1,0 +1,59 @@
+//! A transposition of 4-byte elements whose destination rows start off a 32-byte boundary.
+//!
+//! The L2 cache is slow to take a write of part of a 32-byte sector, and a box-shaped tile would make
+//! two in each of its rows. So here each row of a tile moves forward to the next boundary. The blocks'
+//! parts are still disjoint, but are not boxes, which is why the destination is an `AtomicView`.
+
+use super::walk::Step;
+use super::{D4, D5, Dims};
+use inbounds_device::index::Tile6;
+use inbounds_device::prelude::*;
+
+/// The side of a tile.
+pub const SIDE: usize = 64;
+/// The size of a sector in bytes.
+pub const SECTOR_BYTES: usize = 32;
+
+/// The elements in a sector. Rows that lie this many apart are aligned alike, so each warp takes those.
+const SECTOR: usize = SECTOR_BYTES / size_of::<u32>();
+const THREADS: usize = SECTOR * warp::SIZE;
+/// The rows of the source that the block reads at once.
+const BAND: usize = THREADS / SIDE;
+
+/// Transposes along the last two axes, of which the destination runs along the last if `rows_last`.
+/// `tile` is `from` again: it says where this block's part begins.
+#[kernel(threads = THREADS, blocks_per_sm = 4)]
+pub fn transpose_ragged(
+    tile: TileView<u32, Dims, Tile6<1, 1, 1, 1, SIDE, SIDE>>,
+    from: View<u32, Dims>,
+    to: AtomicView<u32, Dims>,
+    rows_last: bool,
+    stage: Shared<[[u32; SIDE + 1]; SIDE + SECTOR]>,
+) {
+    // Rows and columns are the destination's, counted from the tile's corner.
+    let (d0, d1, d2, d3, d4, d5) = tile.origin();
+    let (from, to) = (from.at(d0).at(d1).at(d2).at(d3), to.at(d0).at(d1).at(d2).at(d3));
+    let index = |row, col| if rows_last { (d4 + row, d5 + col) } else { (d4 + col, d5 + row) };
+    let (down, across) = (usize::from(!rows_last), usize::from(rows_last));
+
+    // Read the tile and a sector's worth of further columns.
+    let (row, col) = (thread::index() % SIDE, thread::index() / SIDE);
+    let mine = from.line::<Step>(index(row, col), across).step_by(BAND);
+    let held = mine.get_first::<{ (SIDE + SECTOR) / BAND }>();
+    unroll!(i in 0..(SIDE + SECTOR) / BAND => stage.at(col + i * BAND).at(row).set(held[i]));
+    block::sync();
+
+    // Write whole sectors. What comes before a row's first boundary belongs to the tile before.
+    let row = warp::index();
+    let write = |col: usize| {
+        let mut values = [0; SIDE / SECTOR];
+        unroll!(i in 0..SIDE / SECTOR => values[i] = stage.at(col).at(row + i * SECTOR).get());
+        to.line::<Step>(index(row, col), down).step_by(SECTOR).store_first(values);
+    };
+    let lead = to.line::<Step>(index(row, 0), across).distance_to_boundary::<SECTOR_BYTES>();
+    unroll!(part in 0..SIDE / warp::SIZE => write(lead + part * warp::SIZE + warp::lane()));
+    let is_first = if rows_last { d5 == D5(0) } else { d4 == D4(0) };
+    if is_first && warp::lane() < lead {
+        write(warp::lane());
+    }
+}
