@@ -1,8 +1,8 @@
-//! Multiplies each element by a factor. The copy kernels do the moving.
+//! Multiplies each element by a factor.
 
 use crate::copy::Dims;
-use crate::copy::direct::{self, map_direct, steps};
-use crate::copy::rows::{self, map_rows};
+use crate::copy::direct::{self, map_direct};
+use crate::copy::rows::{self, Team, VECTORS};
 use crate::copy::walk::Walk;
 use inbounds_device::prelude::*;
 
@@ -39,17 +39,23 @@ where
     }
 }
 
-/// The most steps of [`scale_direct`]. Its stores reuse the addresses of its loads, which take registers.
-pub const fn steps_in_place(bytes: usize) -> usize {
-    steps(bytes) / 2
+/// Scales any layout into another, as [`copy_direct`](crate::copy::copy_direct) copies it.
+#[kernel(threads = direct::THREADS, blocks_per_sm = 4, instances(
+    <f32, 32>, <f64, 16>, <Complex<f32>, 16>, <Complex<f64>, 8>,
+))]
+pub fn scale_into<T: Scalable, const STEPS: usize>(
+    from: TileView<T, Dims>,
+    to: TileMut<T, Dims>,
+    walk: ByValue<Walk>,
+    factor: T,
+) {
+    map_direct::<T, _, STEPS>(&from, &to, &walk.0, |value| value.times(factor));
 }
 
-/// Scales any layout in place, as [`copy_direct`](crate::copy::copy_direct) copies it.
-#[kernel(threads = direct::THREADS, blocks_per_sm = 1024 / direct::THREADS, instances(
-    <f32, { steps_in_place(4) }>,
-    <f64, { steps_in_place(8) }>,
-    <Complex<f32>, { steps_in_place(8) }>,
-    <Complex<f64>, { steps_in_place(16) }>,
+/// Scales any layout in place. It takes half the steps, as the compiler keeps each load's address in
+/// registers for the store.
+#[kernel(threads = direct::THREADS, blocks_per_sm = 4, instances(
+    <f32, 16>, <f64, 8>, <Complex<f32>, 8>, <Complex<f64>, 4>,
 ))]
 pub fn scale_direct<T: Scalable, const STEPS: usize>(
     values: TileMut<T, Dims>,
@@ -59,35 +65,29 @@ pub fn scale_direct<T: Scalable, const STEPS: usize>(
     map_direct::<T, _, STEPS>(&values, &values, &walk.0, |value| value.times(factor));
 }
 
-/// As [`scale_direct`], into another view.
-#[kernel(threads = direct::THREADS, blocks_per_sm = 1024 / direct::THREADS, instances(
-    <f32, { steps(4) }>,
-    <f64, { steps(8) }>,
-    <Complex<f32>, { steps(8) }>,
-    <Complex<f64>, { steps(16) }>,
-))]
-pub fn scale_direct_into<T: Scalable, const STEPS: usize>(
-    from: TileView<T, Dims>,
-    to: TileMut<T, Dims>,
-    walk: ByValue<Walk>,
-    factor: T,
-) {
-    map_direct::<T, _, STEPS>(&from, &to, &walk.0, |value| value.times(factor));
-}
-
-/// Scales contiguous rows in place, as [`copy_rows`](crate::copy::copy_rows) copies them.
+/// Scales contiguous rows in place, 16 bytes at a time however they are aligned. Each row of the tile
+/// goes to `2^log_team` threads, and `N` elements make a vector.
 #[kernel(threads = rows::THREADS, instances(<f32, 4>, <f64, 2>, <Complex<f32>, 2>, <Complex<f64>, 1>))]
 pub fn scale_rows<T: Scalable, const N: usize>(values: TileMut<T, Dims>, log_team: u32, factor: T) {
-    map_rows::<T, _, N>(&values, &values, log_team, |value| value.times(factor));
-}
+    let team = Team::new(log_team);
+    let (head, middle, tail) = team.row(&values).split_aligned();
+    let (ends, at_end) = ([head, tail], Col(team.member()));
 
-/// As [`scale_rows`], into another view.
-#[kernel(threads = rows::THREADS, instances(<f32, 4>, <f64, 2>, <Complex<f32>, 2>, <Complex<f64>, 1>))]
-pub fn scale_rows_into<T: Scalable, const N: usize>(
-    from: TileView<T, Dims>,
-    to: TileMut<T, Dims>,
-    log_team: u32,
-    factor: T,
-) {
-    map_rows::<T, _, N>(&from, &to, log_team, |value| value.times(factor));
+    // Load everything before the first store, so that the loads overlap.
+    let (mut vectors, mut singles) = ([[T::zeroed(); N]; VECTORS], [T::zeroed(); 2]);
+    let place = |i| Some(Col(team.vector(i) * N)).filter(|&col| middle.contains(col + (N - 1)));
+    unroll!(i in 0..VECTORS => if let Some(col) = place(i) {
+        vectors[i] = middle.get_vector(col);
+    });
+    unroll!(i in 0..2 => if ends[i].contains(at_end) {
+        singles[i] = ends[i].get(at_end);
+    });
+
+    unroll!(i in 0..VECTORS => if let Some(col) = place(i) {
+        unroll!(j in 0..N => vectors[i][j] = vectors[i][j].times(factor));
+        middle.set_vector(col, vectors[i]);
+    });
+    unroll!(i in 0..2 => if ends[i].contains(at_end) {
+        ends[i].set(at_end, singles[i].times(factor));
+    });
 }

@@ -63,7 +63,7 @@ fn all_alignments<T: Element>(device: &Device) {
     for cols in [256, 1031, 8192 / size_of::<T>() + 1] {
         let rows = |pitch: usize, offset| {
             let pitch = cols.next_multiple_of(per_vector) + pitch;
-            Layout::strided([per_vector, cols], [pitch as isize, 1], offset).unwrap()
+            Layout::strided([per_vector.max(9), cols], [pitch as isize, 1], offset).unwrap()
         };
         for offset in (0..per_vector).step_by(if cols > 2000 { 5 } else { 1 }) {
             check::<T, 2>(device, Layouts { from: rows(1, 0), to: rows(0, offset) });

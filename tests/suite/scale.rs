@@ -50,7 +50,7 @@ fn any_layouts<T: ScaleElement + Mul<Output = T>>(how: (T, Settle<T>)) {
 
     // Long rows, at each pair of alignments.
     for (cols, offset) in [(300, 0), (300, 1), (2500, 2), (2500, 3)] {
-        let rows = |pitch, offset| Layout::strided([5, cols], [pitch, 1], offset).unwrap();
+        let rows = |pitch, offset| Layout::strided([9, cols], [pitch, 1], offset).unwrap();
         check(&device, Layouts { from: rows(2561, 0), to: rows(2560, offset) }, how);
     }
 }

@@ -49,6 +49,7 @@ mod global;
 pub mod pipeline;
 mod real;
 mod shared;
+mod shared_slice;
 pub mod thread;
 mod unroll;
 pub mod warp;
@@ -64,7 +65,8 @@ pub use inbounds_index as index;
 pub use inbounds_macros::kernel;
 pub use num_complex::Complex;
 pub use real::Real;
-pub use shared::{Padded, Shared, SharedArray, SharedData, SharedSlice};
+pub use shared::{Padded, Shared, SharedArray, SharedData};
+pub use shared_slice::SharedSlice;
 #[doc(hidden)]
 pub use unroll::unroll as __unroll;
 

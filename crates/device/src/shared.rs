@@ -100,16 +100,14 @@ impl<'a, R: SharedArray> Shared<'a, R> {
     }
 }
 
-impl<'a, T: Element, R: SharedArray<Item = T>> Shared<'a, R> {
-    const fn assert_vectors<const N: usize>() {
-        let aligned = R::BYTES.is_multiple_of(vector_alignment::<T, N>());
-        assert!(aligned, "vector access needs a row whose size is a multiple of the vector's");
-    }
-
+impl<T: Element, R: SharedArray<Item = T>> Shared<'_, R> {
     #[inline(always)]
     #[track_caller]
     fn vector_address<const N: usize>(&self, index: usize) -> u64 {
-        const { Self::assert_vectors::<N>() };
+        const {
+            let aligned = R::BYTES.is_multiple_of(vector_alignment::<T, N>());
+            assert!(aligned, "vector access needs a row whose size is a multiple of the vector's");
+        }
         check::vector::<N>(index, R::LEN);
         (self.address + index as u32 * size_of::<T>() as u32).into()
     }
@@ -130,33 +128,6 @@ impl<'a, T: Element, R: SharedArray<Item = T>> Shared<'a, R> {
     pub fn set_vector<const N: usize>(&self, index: usize, values: [T; N]) {
         // SAFETY: as in `get_vector`.
         unsafe { arch::store(Space::Shared, self.vector_address::<N>(index), values) }
-    }
-
-    /// `len` runs of `N` elements, which begin at `start`, `start + step` and so on.
-    ///
-    /// `N` is a power of two. Faults unless `start` and `step` are multiples of `N` and all the runs
-    /// lie inside. After that a run costs one addition.
-    #[inline(always)]
-    #[track_caller]
-    pub fn runs<const N: usize>(
-        &self,
-        start: usize,
-        step: usize,
-        len: usize,
-    ) -> SharedSlice<'a, [T; N]> {
-        const { Self::assert_vectors::<N>() };
-        check::multiple(start, N);
-        check::multiple(step, N);
-        if len > 0 {
-            // No row is this long, and the sum cannot wrap.
-            let [start, step, more] = [start, step, len - 1].map(|n| n.min(u32::MAX as usize));
-            check::index((start + step * more) | (N - 1), R::LEN);
-        }
-        let len = arch::opaque_count(len.min(u32::MAX as usize) as u32) as usize;
-        let bytes = |elements: usize| (elements as u32).wrapping_mul(size_of::<T>() as u32);
-        // The last run is inside the row, so the others are. Each is aligned, as for `get_vector`.
-        let address = self.address.wrapping_add(bytes(start));
-        SharedSlice { address, stride: bytes(step), len, marker: PhantomData }
     }
 }
 
@@ -185,55 +156,5 @@ impl<T: AtomicElement> Shared<'_, T> {
     pub fn fetch_add(&self, value: T) -> T {
         // SAFETY: as in `get`.
         unsafe { arch::fetch_add(Space::Shared, self.address.into(), value) }
-    }
-}
-
-/// An array in shared memory whose length is known only at run time.
-///
-/// As a parameter it has the length that the launch gives, and starts with arbitrary contents.
-pub struct SharedSlice<'a, X> {
-    // Invariant: for each `i` below `len`, `address + i * stride` meets those of a `Shared<X>`.
-    address: u32,
-    stride: u32,
-    len: usize,
-    marker: PhantomData<Shared<'a, X>>,
-}
-
-impl<X> Clone for SharedSlice<'_, X> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<X> Copy for SharedSlice<'_, X> {}
-
-impl<'a, X: SharedData> SharedSlice<'a, X> {
-    /// # Safety
-    /// `len` items from `address` must be this block's shared memory, aligned to 16 bytes.
-    #[inline(always)]
-    pub(crate) unsafe fn from_address(address: u32, len: usize) -> Self {
-        Self { address, stride: X::BYTES as u32, len, marker: PhantomData }
-    }
-
-    /// The number of items.
-    #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    /// Whether there are no items.
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-
-    /// Item `index`. Faults past the length.
-    #[inline(always)]
-    #[track_caller]
-    pub fn at(&self, index: usize) -> Shared<'a, X> {
-        check::index(index, self.len);
-        // SAFETY: the invariant.
-        unsafe { Shared::from_address(self.address + index as u32 * self.stride) }
     }
 }

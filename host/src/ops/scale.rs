@@ -2,13 +2,11 @@
 
 use super::ScaleElement;
 use super::copy::pair::Pair;
-use super::copy::plan::{Method, Unstaged, needs_staging};
+use super::copy::plan::{self, needs_staging};
 use super::copy::{copy, pair_of};
 use crate::{Complex, Element, Result, TensorView, TensorViewMut};
 use inbounds_kernels::copy::direct;
-use inbounds_kernels::scale::{
-    scale_direct, scale_direct_into, scale_rows, scale_rows_into, steps_in_place,
-};
+use inbounds_kernels::scale as kernels;
 
 /// Queues the multiplication of each element of `values` by `factor`, in place.
 ///
@@ -78,22 +76,19 @@ macro_rules! kernels {
                 factor: Self,
             ) -> Result<()> {
                 const STEPS: usize = direct::steps(size_of::<$type>());
-                const IN_PLACE: usize = steps_in_place(size_of::<$type>());
                 const VECTOR: usize = 16 / size_of::<$type>();
-                let steps = if from.is_some() { STEPS } else { IN_PLACE };
- let (device, plan) = (to.device(), Unstaged::new(pair, steps));
-                let (from, to) = (from.map(|from| plan.from.read(from)).transpose()?, plan.to.write(to)?);
-                match (plan.method, from) {
-                    (Method::Direct(walk), None) => device.launch(scale_direct::<Self, IN_PLACE>, (to, walk, factor)),
-                    (Method::Direct(walk), Some(from)) => {
-                        device.launch(scale_direct_into::<Self, STEPS>, (from, to, walk, factor))
-                    }
-                    (Method::Rows(log_team), None) => {
-                        device.launch(scale_rows::<Self, VECTOR>, (to, log_team, factor))
-                    }
-                    (Method::Rows(log_team), Some(from)) => {
-                        device.launch(scale_rows_into::<Self, VECTOR>, (from, to, log_team, factor))
-                    }
+                let device = to.device();
+                if let Some(from) = from {
+                    let plan = plan::direct(pair, STEPS);
+                    let arguments = (plan.from.read(from)?, plan.to.write(to)?, plan.how, factor);
+                    device.launch(kernels::scale_into::<Self, STEPS>, arguments)
+                } else if let Some(plan) = plan::rows(pair) {
+                    let arguments = (plan.to.write(to)?, plan.how, factor);
+                    device.launch(kernels::scale_rows::<Self, VECTOR>, arguments)
+                } else {
+                    let plan = plan::direct(pair, STEPS / 2);
+                    let arguments = (plan.to.write(to)?, plan.how, factor);
+                    device.launch(kernels::scale_direct::<Self, { STEPS / 2 }>, arguments)
                 }
             }
         }

@@ -6,21 +6,16 @@ use inbounds_device::prelude::*;
 use inbounds_device::{Readable, ViewBase};
 
 /// The threads in a block.
-pub const THREADS: usize = 128;
-const REGISTERS: usize = 32;
+pub const THREADS: usize = 256;
 
 /// The most steps that a thread takes with elements of `bytes`.
 pub const fn steps(bytes: usize) -> usize {
-    REGISTERS / bytes.div_ceil(4)
+    32 / bytes.div_ceil(4)
 }
 
-/// Each thread loads its line of the tile, then stores it. With [`Wide`] this is the vector copy.
-#[kernel(threads = THREADS, blocks_per_sm = 1024 / THREADS, instances(
-    <u8, { steps(1) }>,
-    <u16, { steps(2) }>,
-    <u32, { steps(4) }>,
-    <u64, { steps(8) }>,
-    <Wide, { steps(16) }>,
+/// Each thread loads its line of the tile, then stores it.
+#[kernel(threads = THREADS, blocks_per_sm = 4, instances(
+    <u8, 32>, <u16, 32>, <u32, 32>, <u64, 16>, <Wide, 8>,
 ))]
 pub fn copy_direct<T: Element, const STEPS: usize>(
     from: TileView<T, Dims>,

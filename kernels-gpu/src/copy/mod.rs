@@ -6,7 +6,7 @@
 //! |---|---|
 //! | [`copy_flat`] | one aligned run |
 //! | [`copy_direct`] | layouts that both run along the same axis, or have nothing to gain from staging |
-//! | [`copy_rows`] | long contiguous rows that start or end off a 16-byte boundary |
+//! | [`copy_rows`] | long contiguous rows of 1-byte and 2-byte elements that are not aligned to 4 bytes |
 //! | [`copy_staged`] | layouts that run along different axes, long or short |
 //! | [`transpose_ragged`] | the same along two long axes, for 4-byte elements and an unaligned destination |
 

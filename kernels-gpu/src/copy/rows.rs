@@ -1,46 +1,63 @@
-//! A copy of contiguous rows that moves 16 bytes at a time, however the rows are aligned.
+//! A copy of contiguous rows of narrow elements that moves 16 bytes at a time, however they are aligned.
 
 use super::{Dims, RANK};
 use bytemuck::cast;
 use inbounds_device::index::Axes;
 use inbounds_device::prelude::*;
-use inbounds_device::{Readable, ViewBase};
+use inbounds_device::{Access, ViewBase};
 
 /// The threads in a block.
 pub const THREADS: usize = 128;
 /// The vectors of 16 bytes that a thread moves.
 pub const VECTORS: usize = 4;
 
-/// Each row of the tile goes to a team of `2^log_team` threads, at least a warp. `N` elements make a
-/// vector.
+/// The threads that share a row of a tile: a power of two, and at least a warp.
 ///
-/// The rows lie along the last axis and must be contiguous. A tile is one deep along all but the last
-/// two axes.
-#[kernel(threads = THREADS, instances(<u8, 16>, <u16, 8>, <u32, 4>, <u64, 2>))]
+/// The rows lie along the last axis and are contiguous. A tile is one deep along all but the last two.
+#[derive(Clone, Copy)]
+pub(crate) struct Team {
+    size: usize,
+}
+
+impl Team {
+    #[inline(always)]
+    pub(crate) fn new(log_size: u32) -> Self {
+        Self { size: 1 << (log_size % 8) }
+    }
+
+    /// This thread's number in its team.
+    #[inline(always)]
+    pub(crate) fn member(self) -> usize {
+        thread::index() % self.size
+    }
+
+    /// The number in its row of this thread's vector `i`.
+    #[inline(always)]
+    pub(crate) fn vector(self, i: usize) -> usize {
+        self.member() + i * self.size
+    }
+
+    /// This thread's row of `tile`.
+    #[inline(always)]
+    pub(crate) fn row<'a, T: Element, M: Access>(
+        self,
+        tile: &ViewBase<'a, T, Dims, M, Strided>,
+    ) -> ViewBase<'a, T, Col, M, Strided> {
+        let start = Dims::from_array([0, 0, 0, 0, thread::index() / self.size, 0]);
+        // The host's tile is no longer. Saying so lets the compiler count in 32 bits.
+        tile.line(start, RANK - 1).window(Col(0), Col(THREADS * VECTORS * 16 / size_of::<T>()))
+    }
+}
+
+/// Each row of the tile goes to `2^log_team` threads. `N` elements make a vector.
+#[kernel(threads = THREADS, instances(<u8, 16>, <u16, 8>))]
 pub fn copy_rows<T: Element, const N: usize>(
     from: TileView<T, Dims>,
     to: TileMut<T, Dims>,
     log_team: u32,
 ) {
-    map_rows::<T, _, N>(&from, &to, log_team, |value| value);
-}
-
-/// Writes `change` of each element of `from` to its place in `to`, which may be the same view.
-#[inline(always)]
-pub(crate) fn map_rows<T: Element, M: Readable, const N: usize>(
-    from: &ViewBase<T, Dims, M, Strided>,
-    to: &ViewMut<T, Dims>,
-    log_team: u32,
-    change: impl Fn(T) -> T,
-) {
-    let team = 1 << (log_team % 8);
-    let (row, member) = (thread::index() / team, thread::index() % team);
-    let start =
-        Dims::from_array(core::array::from_fn(|axis| if axis == RANK - 2 { row } else { 0 }));
-    // The host's tile is no longer. Saying so lets the compiler count in 32 bits.
-    let most = Col(THREADS * VECTORS * N);
-    let from = from.line(start, RANK - 1).window(Col(0), most);
-    let to = to.line(start, RANK - 1).window(Col(0), most);
+    let team = Team::new(log_team);
+    let (from, to, member) = (team.row(&from), team.row(&to), team.member());
 
     // The middle is the vectors of `to` that lie wholly within the vectors of `from`. Each is the end
     // of one of those and the start of the next, unless the two rows are aligned alike.
@@ -54,7 +71,7 @@ pub(crate) fn map_rows<T: Element, M: Readable, const N: usize>(
 
     let mut held = [[[T::zeroed(); N]; 2]; VECTORS];
     unroll!(i in 0..VECTORS => {
-        let vector = member + i * team;
+        let vector = team.vector(i);
         if vector < count {
             held[i][0] = from_vectors.get_vector(Col(vector * N));
             if shift > 0 {
@@ -73,15 +90,13 @@ pub(crate) fn map_rows<T: Element, M: Readable, const N: usize>(
     });
 
     unroll!(i in 0..VECTORS => {
-        let vector = member + i * team;
+        let vector = team.vector(i);
         if vector < count {
-            let mut values = join(held[i], shift);
-            unroll!(j in 0..N => values[j] = change(values[j]));
-            to_vectors.set_vector(Col((vector + skipped) * N), values);
+            to_vectors.set_vector(Col((vector + skipped) * N), join(held[i], shift));
         }
     });
     unroll!(i in 0..2 => if to.contains(edges[i]) {
-        to.set(edges[i], change(ends[i]));
+        to.set(edges[i], ends[i]);
     });
 }
 

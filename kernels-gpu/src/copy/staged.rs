@@ -4,24 +4,17 @@
 //! A tile may span any axes, so a short one, such as an image's channels, lies whole in it beside a
 //! long one.
 
-use super::walk::{Patch, Walk};
+use super::walk::{Patch, Step, Walk};
 use super::{Dims, RANK, Wide};
 use bytemuck::{Pod, Zeroable, cast};
 use inbounds_device::prelude::*;
 
 /// The threads in a block.
 pub const THREADS: usize = 128;
-const REGISTERS: usize = 32;
 
 /// The most steps that a thread takes with words of `bytes`.
 pub const fn steps(bytes: usize) -> usize {
-    REGISTERS / bytes.div_ceil(4)
-}
-
-/// The elements of `bytes` that the stage holds, when `packed` of them make a word: those of the
-/// largest tile, and an eighth more for padding.
-pub const fn stage_len(bytes: usize, packed: usize) -> usize {
-    THREADS * steps(bytes * packed) * packed / 8 * 9
+    128 / bytes
 }
 
 axes! {
@@ -57,62 +50,67 @@ pub struct Pass {
 }
 
 impl Pass {
-    /// Where `N` elements of the patch, from `number` on, lie in the stage at each of `steps`.
+    /// Where the patch's element `number` lies in the stage, before the first step.
     #[inline(always)]
-    fn in_stage<'a, T: Element, const N: usize, const LEN: usize>(
-        &self,
-        stage: Shared<'a, [T; LEN]>,
-        number: usize,
-        steps: usize,
-    ) -> SharedSlice<'a, [T; N]> {
+    fn offset(&self, number: usize) -> u32 {
         let mut offset = 0;
         unroll!(axis in 0..RANK => {
             offset += self.elements.position(number, axis) as u32 * self.strides[axis];
         });
-        stage.runs(offset as usize, self.step as usize, steps)
+        offset
     }
 }
 
 /// Global memory is accessed in words `W` of `N` elements `T`, which keeps 1-byte and 2-byte elements
-/// from being limited by the number of accesses.
-#[kernel(threads = THREADS, blocks_per_sm = 1024 / THREADS, instances(
-    <u8, u8, 1, { steps(1) }, { stage_len(1, 1) }>,
-    <u32, u8, 4, { steps(4) }, { stage_len(1, 4) }>,
-    <u16, u16, 1, { steps(2) }, { stage_len(2, 1) }>,
-    <u32, u16, 2, { steps(4) }, { stage_len(2, 2) }>,
-    <u32, u32, 1, { steps(4) }, { stage_len(4, 1) }>,
-    <u64, u64, 1, { steps(8) }, { stage_len(8, 1) }>,
-    <Wide, Wide, 1, { steps(16) }, { stage_len(16, 1) }>,
+/// from being limited by the number of accesses. A thread holds `HELD` words at a time.
+#[kernel(threads = THREADS, blocks_per_sm = 8, instances(
+    <u8, u8, 1, 32>,
+    <u32, u8, 4, 32>,
+    <u16, u16, 1, 32>,
+    <u32, u16, 2, 32>,
+    <u32, u32, 1, 32>,
+    <u64, u64, 1, 16>,
+    <Wide, Wide, 1, 8>,
 ))]
-pub fn copy_staged<W: Element, T: Element, const N: usize, const STEPS: usize, const LEN: usize>(
+pub fn copy_staged<W: Element, T: Element, const N: usize, const HELD: usize>(
     from: TileView<W, SourceDims>,
     to: TileMut<W, Dims>,
     passes: ByValue<[Pass; 2]>,
-    stage: Shared<[T; LEN]>,
+    stage: SharedSlice<T>,
 ) {
     let (ByValue([read, write]), first) = (passes, thread::index() * N);
-
-    // Start all of this thread's loads, and work out the rest while they are under way.
-    let from = read.walk.line(&from);
-    let held = from.get_first::<STEPS>();
-    let to = write.walk.line(&to);
+    let rounds = || (0..steps(size_of::<W>()) as u32).step_by(HELD);
 
     // The stage is in the source's order, so a word goes there whole.
-    let words = read.in_stage::<T, N, LEN>(stage, first, from.shape().0.min(STEPS));
-    unroll!(i in 0..STEPS => if i < words.len() {
-        words.at(i).set_vector::<N>(0, cast(held[i]));
-    });
+    let (line, offset) = (read.walk.line(&from), read.offset(first));
+    for done in rounds().take_while(|&done| line.contains(Step(done as usize))) {
+        let part = line.window(Step(done as usize), Step(HELD));
+        let held = part.get_first::<HELD>();
+        let start = offset + done * read.step;
+        let words = stage.runs::<N>(start as usize, read.step as usize, part.shape().0);
+        unroll!(i in 0..HELD => if i < words.len() {
+            words.at(i).set_vector::<N>(0, cast(held[i]));
+        });
+    }
 
     // The elements of a word of the destination lie apart there.
-    let len = to.shape().0.min(STEPS);
-    let mut parts = [write.in_stage::<T, 1, LEN>(stage, first, len); N];
-    unroll!(j in 0..N => parts[j] = write.in_stage(stage, first + j, len));
+    let (line, mut offsets) = (write.walk.line(&to), [0; N]);
+    unroll!(j in 0..N => offsets[j] = write.offset(first + j));
     block::sync();
-    let mut held = [W::zeroed(); STEPS];
-    unroll!(i in 0..STEPS => if i < parts[0].len() {
-        let mut word = [T::zeroed(); N];
-        unroll!(j in 0..N => word[j] = parts[j].at(i).at(0).get());
-        held[i] = cast(word);
-    });
-    to.set_first(held);
+    for done in rounds().take_while(|&done| line.contains(Step(done as usize))) {
+        let part = line.window(Step(done as usize), Step(HELD));
+        let elements = |j: usize| {
+            let start = offsets[j] + done * write.step;
+            stage.runs::<1>(start as usize, write.step as usize, part.shape().0)
+        };
+        let mut sources = [elements(0); N];
+        unroll!(j in 0..N => sources[j] = elements(j));
+        let mut held = [W::zeroed(); HELD];
+        unroll!(i in 0..HELD => if i < sources[0].len() {
+            let mut word = [T::zeroed(); N];
+            unroll!(j in 0..N => word[j] = sources[j].at(i).at(0).get());
+            held[i] = cast(word);
+        });
+        part.set_first(held);
+    }
 }

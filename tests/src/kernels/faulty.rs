@@ -30,8 +30,8 @@ pub fn one_mistake(
             5 => _ = out.at(Row(index)),             // [row]
             6 => assert!(index < 3, "index {index} is too large"), // [assertion]
             7 => out.set((Row(0), Col(0)), [1.0, 2.0, 3.0][index]), // [local array]
-            9 => _ = fixed.runs::<4>(4, index, 3),   // [runs]
-            10 => _ = fixed.runs::<1>(0, 2, index),  // [many runs]
+            9 => _ = sized.runs::<2>(0, index, 3),   // [runs]
+            10 => _ = sized.runs::<1>(0, 2, index),  // [many runs]
             11 => _ = out.at(Row(0)).step_by(index), // [step]
             _ => out.set((Row(0), Col(0)), (100 / index) as f32), // [division]
         }

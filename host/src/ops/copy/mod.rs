@@ -11,10 +11,10 @@ mod tile;
 use crate::{Element, Error, ErrorKind, Result, Tensor, TensorView, TensorViewMut};
 use inbounds_device::ByValue;
 use inbounds_kernels::copy::{
-    Wide, copy_direct, copy_flat, copy_rows, copy_staged, direct, staged, transpose_ragged,
+    Wide, copy_direct, copy_flat, copy_rows, copy_staged, direct, transpose_ragged,
 };
 use pair::Pair;
-use plan::{Method, Unstaged, needs_staging};
+use plan::needs_staging;
 use stage::Staged;
 
 /// Queues a copy of each element of `from` to the same index of `to`, bit for bit.
@@ -82,53 +82,46 @@ fn launch<T: Element, const N: usize>(
     from: TensorView<'_, T, N>,
     to: TensorViewMut<'_, T, N>,
 ) -> Result<()> {
+    let device = from.device();
     macro_rules! launch {
-        ($kernel:expr, $plan:expr, $how:expr) => {
-            from.device().launch($kernel, ($plan.from.read(from)?, $plan.to.write(to)?, $how))
+        ($kernel:expr, $plan:expr, $($rest:expr),+) => {
+            device.launch($kernel, ($plan.from.read(from)?, $plan.to.write(to)?, $($rest),+))
         };
     }
     if let Some([source, target]) = plan::flat(pair) {
-        return from.device().launch(copy_flat, (from.recast(source)?, to.recast(target)?));
+        return device.launch(copy_flat, (from.recast(source)?, to.recast(target)?));
     }
     if let Some(([source, target], rows_last)) = plan::ragged(pair) {
         let (source, target) = (from.recast(source)?, to.recast(target)?);
-        return from.device().launch(transpose_ragged, (source, source, target, rows_last));
+        return device.launch(transpose_ragged, (source, source, target, rows_last));
     }
     if needs_staging(pair) {
-        let plan = Staged::new(pair);
-        macro_rules! staged {
-            ($word:ty, $element:ty, $packed:literal) => {{
-                const STEPS: usize = staged::steps(size_of::<$word>());
-                const LEN: usize = staged::stage_len(size_of::<$element>(), $packed);
-                launch!(
-                    copy_staged::<$word, $element, $packed, STEPS, LEN>,
-                    plan,
-                    ByValue(plan.passes)
-                )
-            }};
-        }
+        let plan = Staged::new(pair, device.info());
+        let (passes, len) = (ByValue(plan.passes), plan.stage_len);
         return match (pair.element, plan.packed) {
-            (1, 1) => staged!(u8, u8, 1),
-            (1, _) => staged!(u32, u8, 4),
-            (2, 1) => staged!(u16, u16, 1),
-            (2, _) => staged!(u32, u16, 2),
-            (4, _) => staged!(u32, u32, 1),
-            (8, _) => staged!(u64, u64, 1),
-            _ => staged!(Wide, Wide, 1),
+            (1, 1) => launch!(copy_staged::<u8, u8, 1, 32>, plan, passes, len),
+            (1, _) => launch!(copy_staged::<u32, u8, 4, 32>, plan, passes, len),
+            (2, 1) => launch!(copy_staged::<u16, u16, 1, 32>, plan, passes, len),
+            (2, _) => launch!(copy_staged::<u32, u16, 2, 32>, plan, passes, len),
+            (4, _) => launch!(copy_staged::<u32, u32, 1, 32>, plan, passes, len),
+            (8, _) => launch!(copy_staged::<u64, u64, 1, 16>, plan, passes, len),
+            _ => launch!(copy_staged::<Wide, Wide, 1, 8>, plan, passes, len),
         };
     }
-    let plan = Unstaged::new(pair, direct::steps(pair.element));
-    match (plan.method, pair.element) {
-        (Method::Rows(log_team), 1) => launch!(copy_rows::<u8, 16>, plan, log_team),
-        (Method::Rows(log_team), 2) => launch!(copy_rows::<u16, 8>, plan, log_team),
-        (Method::Rows(log_team), 4) => launch!(copy_rows::<u32, 4>, plan, log_team),
-        (Method::Rows(log_team), _) => launch!(copy_rows::<u64, 2>, plan, log_team),
-        (Method::Direct(walk), 1) => launch!(copy_direct::<u8, { direct::steps(1) }>, plan, walk),
-        (Method::Direct(walk), 2) => launch!(copy_direct::<u16, { direct::steps(2) }>, plan, walk),
-        (Method::Direct(walk), 4) => launch!(copy_direct::<u32, { direct::steps(4) }>, plan, walk),
-        (Method::Direct(walk), 8) => launch!(copy_direct::<u64, { direct::steps(8) }>, plan, walk),
-        (Method::Direct(walk), _) => {
-            launch!(copy_direct::<Wide, { direct::steps(16) }>, plan, walk)
-        }
+    macro_rules! direct {
+        ($type:ty) => {{
+            const STEPS: usize = direct::steps(size_of::<$type>());
+            let plan = plan::direct(pair, STEPS);
+            launch!(copy_direct::<$type, STEPS>, plan, plan.how)
+        }};
+    }
+    match pair.element {
+        1 if let Some(plan) = plan::rows(pair) => launch!(copy_rows::<u8, 16>, plan, plan.how),
+        2 if let Some(plan) = plan::rows(pair) => launch!(copy_rows::<u16, 8>, plan, plan.how),
+        1 => direct!(u8),
+        2 => direct!(u16),
+        4 => direct!(u32),
+        8 => direct!(u64),
+        _ => direct!(Wide),
     }
 }

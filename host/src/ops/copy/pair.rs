@@ -91,18 +91,6 @@ impl Pair {
         Self::new(from, to, self.element * factors[RANK - 1])
     }
 
-    /// Axis `i` of the result is axis `order[i]` of `self`.
-    pub(crate) fn permuted(&self, order: PerAxis) -> Self {
-        let mut new_number = [0; RANK];
-        (0..RANK).for_each(|axis| new_number[order[axis]] = axis);
-        let [from, to] = [self.from, self.to].map(|side| Side {
-            offset: side.offset,
-            strides: order.map(|axis| side.strides[axis]),
-            order: side.order.map(|axis| new_number[axis]),
-        });
-        Self { shape: order.map(|axis| self.shape[axis]), from, to, element: self.element }
-    }
-
     /// The number of axes at the start of both sides' orders.
     pub(crate) fn common_axes(&self) -> usize {
         (0..RANK).take_while(|&i| self.from.order[i] == self.to.order[i]).count()

@@ -4,14 +4,15 @@ use super::pair::{Pair, PerAxis, Side};
 use super::tile::{Capacity, Cut};
 use crate::{Element, Layout, Result, TensorView, TensorViewMut, Tiled};
 use inbounds_device::ByValue;
+use inbounds_device::warp::SIZE as WARP;
 use inbounds_kernels::copy::walk::{Patch, Walk};
 use inbounds_kernels::copy::{RANK, direct, ragged, rows};
 
 /// A run of this many bytes is a cache line, so staging cannot save an access.
 const LONG_RUN: usize = 128;
 
-/// A row of this many elements, or of 1 KiB, fills a warp well enough to be worth aligning.
-const LONG_ROW: usize = 256;
+/// A row of this many elements, or of this many 4-byte words, fills a warp well enough to have its own.
+const LONG_ROW: usize = 160;
 
 /// One side of a launch.
 #[derive(Clone, Copy)]
@@ -67,63 +68,54 @@ pub(super) fn ragged(pair: &Pair) -> Option<([Layout<RANK>; 2], bool)> {
     suits.then(|| {
         // Neighbours along either axis share sectors of the source, so the shorter goes first.
         let rows_last = shape[cols] <= shape[rows];
+        let [outer, inner] = if rows_last { [rows, cols] } else { [cols, rows] };
         let mut order: PerAxis = std::array::from_fn(|axis| axis);
-        order.sort_by_key(|&axis| {
-            (
-                axis == rows || axis == cols,
-                (axis == cols) == rows_last && (axis == rows || axis == cols),
-            )
-        });
+        order.sort_by_key(|&axis| (axis == inner, axis == outer));
         let layout = |side: Side| side.layout(shape).permute(order).expect("each axis once");
         ([layout(from), layout(to)], rows_last)
     })
 }
 
-/// The arguments of a kernel that keeps elements in registers.
-pub(crate) struct Unstaged {
+/// The tiles of both sides, and what tells a kernel how its threads share one.
+pub(crate) struct Plan<How> {
     pub(crate) from: Tiles,
     pub(crate) to: Tiles,
-    pub(crate) method: Method,
+    pub(crate) how: How,
 }
 
-pub(crate) enum Method {
-    Direct(ByValue<Walk>),
-    /// With the logarithm of the threads to a row.
-    Rows(u32),
+impl<How> Plan<How> {
+    fn new(pair: &Pair, tile: PerAxis, how: How) -> Self {
+        let tiles = |side: Side| Tiles { layout: side.layout(pair.shape), tile };
+        Self { from: tiles(pair.from), to: tiles(pair.to), how }
+    }
 }
 
-impl Unstaged {
-    /// `steps` is what the direct kernel is compiled for.
-    pub(crate) fn new(pair: &Pair, steps: usize) -> Self {
-        match pair.row_bytes() {
-            Some(bytes) if pair.element < 16 && bytes >= LONG_ROW * pair.element.min(4) => {
-                Self::rows(pair, bytes)
-            }
-            _ => Self::direct(pair, steps),
-        }
-    }
+/// A tile of `rows` by `cols` along the last two axes.
+fn matrix_tile(rows: usize, cols: usize) -> PerAxis {
+    [1, 1, 1, 1, rows, cols]
+}
 
-    fn rows(pair: &Pair, bytes: usize) -> Self {
-        let per_thread = 16 * rows::VECTORS;
-        let team = bytes.div_ceil(per_thread).clamp(32, rows::THREADS).next_power_of_two();
-        let mut tile = [1; RANK];
-        (tile[RANK - 2], tile[RANK - 1]) = (rows::THREADS / team, team * per_thread / pair.element);
-        Self::of(Cut { pair: *pair, tile }, Method::Rows(team.ilog2()))
-    }
+/// The plan of a kernel that gives each row to a team of threads, if the rows are contiguous and long.
+pub(crate) fn rows(pair: &Pair) -> Option<Plan<u32>> {
+    let bytes = pair.row_bytes().filter(|&bytes| bytes >= LONG_ROW * pair.element.min(4))?;
+    let per_thread = 16 * rows::VECTORS;
+    let team = bytes.div_ceil(per_thread).clamp(WARP, rows::THREADS).next_power_of_two();
+    let tile = matrix_tile(rows::THREADS / team, team * per_thread / pair.element);
+    Some(Plan::new(pair, tile, team.ilog2()))
+}
 
-    fn direct(pair: &Pair, steps: usize) -> Self {
-        let capacity = Capacity { places: direct::THREADS, steps };
-        let cut = Cut::new(pair, capacity);
-        let (patch, axis) = capacity.walk(cut.tile, &cut.pair.to);
-        Self::of(
-            cut,
-            Method::Direct(ByValue(Walk::new(Patch::new(patch, cut.pair.to.order), axis))),
-        )
-    }
-
-    fn of(Cut { pair, tile }: Cut, method: Method) -> Self {
-        let [from, to] =
-            [pair.from, pair.to].map(|side| Tiles { layout: side.layout(pair.shape), tile });
-        Self { from, to, method }
-    }
+/// The plan of a direct kernel that is compiled for `steps`.
+pub(crate) fn direct(pair: &Pair, steps: usize) -> Plan<ByValue<Walk>> {
+    let (warps, [.., rows, cols]) = (direct::THREADS / WARP, pair.shape);
+    let (tile, (patch, axis)) = if pair.element < 16 && rows >= warps && cols >= WARP * steps / 2 {
+        // Rows that could not be widened are often unaligned. When one warp writes along a row, the
+        // two parts of a sector follow one another, and the cache takes them faster.
+        let even_share = cols.div_ceil(cols.div_ceil(WARP * steps)).next_multiple_of(WARP);
+        (matrix_tile(warps, even_share), (matrix_tile(warps, WARP), RANK - 1))
+    } else {
+        let capacity = Capacity { threads: direct::THREADS, packed: 1, steps };
+        let Cut { tile, walks: [_, walk] } = Cut::new(pair, &pair.to, capacity);
+        (tile, walk)
+    };
+    Plan::new(pair, tile, ByValue(Walk::new(Patch::new(patch, pair.to.order), axis)))
 }

@@ -3,41 +3,55 @@
 use super::pair::{Pair, PerAxis, Side, divided};
 use super::plan::Tiles;
 use super::tile::{Capacity, Cut};
+use crate::DeviceInfo;
 use inbounds_kernels::copy::RANK;
-use inbounds_kernels::copy::staged::{Pass, THREADS, stage_len, steps};
+use inbounds_kernels::copy::staged::{Pass, THREADS, steps};
 use inbounds_kernels::copy::walk::{Patch, Walk};
 
 /// The size of a bank of shared memory, and of the words that narrower elements are packed into.
 const WORD_BYTES: usize = 4;
+
+/// The tiles that a multiprocessor is to hold at once. More only scatter the accesses to DRAM.
+const RESIDENT_BYTES: usize = 96 << 10;
 
 /// The arguments of `copy_staged`.
 pub(super) struct Staged {
     pub(super) from: Tiles,
     pub(super) to: Tiles,
     pub(super) passes: [Pass; 2],
-    /// The elements in a word.
+    /// The elements in the stage, and in a word.
+    pub(super) stage_len: usize,
     pub(super) packed: usize,
 }
 
 impl Staged {
-    pub(super) fn new(pair: &Pair) -> Self {
-        let packed = Self::packing(pair, WORD_BYTES.div_ceil(pair.element));
-        packed.or_else(|| Self::packing(pair, 1)).expect("single elements are always aligned")
+    pub(super) fn new(pair: &Pair, device: &DeviceInfo) -> Self {
+        let mut plan = Self::packing(pair, WORD_BYTES.div_ceil(pair.element))
+            .or_else(|| Self::packing(pair, 1))
+            .expect("single elements are always aligned");
+        // Narrower elements are limited by instructions, and need all the blocks that fit.
+        if pair.element >= WORD_BYTES {
+            let blocks = RESIDENT_BYTES / (plan.to.tile.iter().product::<usize>() * pair.element);
+            plan.stage_len = plan.stage_len.max(device.shared_bytes / (blocks + 1) / pair.element);
+        }
+        plan
     }
 
     /// The plan with `packed` elements to a word, if no word would be misaligned or cut.
     fn packing(pair: &Pair, packed: usize) -> Option<Self> {
-        let capacity = Capacity { places: THREADS * packed, steps: steps(pair.element * packed) };
-        let cut @ Cut { pair, tile } = Cut::new(pair, capacity);
-        let strides = stage_strides(&cut, packed);
+        let factors = |side: &Side| match packed {
+            1 => Some([1; RANK]),
+            _ => side.word_factors(pair.shape, packed),
+        };
+        let factors = [factors(&pair.from)?, factors(&pair.to)?];
+        let capacity = Capacity { threads: THREADS, packed, steps: steps(pair.element * packed) };
+        let Cut { tile, walks } = Cut::new(pair, &pair.from, capacity);
+        let (strides, stage_len) = lay_out(pair, tile);
 
-        let pass = |side: &Side| {
-            let (patch, axis) = capacity.walk(tile, side);
-            let ([fastest, next, ..], shape) = (side.order, pair.shape);
-            let factors = if packed == 1 { [1; RANK] } else { side.word_factors(shape, packed)? };
-            let whole_words = (0..RANK)
-                .all(|axis| (tile[axis] | patch[axis]).is_multiple_of(factors[axis]))
-                && (factors[next] == 1 || patch[fastest] == shape[fastest]);
+        let pass = |side: &Side, factors: PerAxis, (patch, axis): (PerAxis, usize)| {
+            let [fastest, next, ..] = side.order;
+            let whole_words = (0..RANK).all(|i| (tile[i] | patch[i]).is_multiple_of(factors[i]))
+                && (factors[next] == 1 || patch[fastest] == pair.shape[fastest]);
             whole_words.then(|| {
                 let pass = Pass {
                     walk: Walk::new(Patch::new(divided(patch, factors), side.order), axis),
@@ -45,38 +59,34 @@ impl Staged {
                     strides: strides.map(|stride| stride as u32),
                     step: (patch[axis] * strides[axis]) as u32,
                 };
-                (
-                    Tiles { layout: side.in_words(shape, factors), tile: divided(tile, factors) },
-                    pass,
-                )
+                let layout = side.in_words(pair.shape, factors);
+                (Tiles { layout, tile: divided(tile, factors) }, pass)
             })
         };
-        let ((from, read), (to, write)) = (pass(&pair.from)?, pass(&pair.to)?);
-        Some(Self { from, to, passes: [read, write], packed })
+        let (from, read) = pass(&pair.from, factors[0], walks[0])?;
+        let (to, write) = pass(&pair.to, factors[1], walks[1])?;
+        Some(Self { from, to, passes: [read, write], stage_len, packed })
     }
 }
 
-/// The tile's strides in the stage: dense in the source's order, but for padding where there is room.
+/// The tile's strides in the stage, and its length there: dense in the source's order, but for padding.
 ///
-/// Threads that are neighbours in the destination step along the first axis at which the two orders
+/// Threads that are neighbours in the destination lie along the first axis at which the two orders
 /// differ. An odd stride there, counted in what the orders share, spreads them over the banks.
-fn stage_strides(&Cut { pair, tile }: &Cut, packed: usize) -> PerAxis {
-    let common = pair.common_axes().min(RANK - 1);
-    let shared: usize = pair.to.order[..common].iter().map(|&axis| tile[axis]).product();
-    let unit =
-        shared << WORD_BYTES.div_ceil(pair.element).ilog2().saturating_sub(shared.trailing_zeros());
-    let lay_out = |padded: bool| {
-        let (mut strides, mut len) = ([0; RANK], 1);
-        for axis in pair.from.order {
-            // Padding must not come between the elements of a word.
-            if padded && axis == pair.to.order[common] && len % unit == 0 && len > 1 {
-                len = ((len / unit) | 1) * unit;
-            }
-            strides[axis] = len;
-            len *= tile[axis];
+fn lay_out(pair: &Pair, tile: PerAxis) -> (PerAxis, usize) {
+    let (common, differing) = pair.to.order.split_at(pair.common_axes());
+    // Whole words too, since padding must not come between the elements of one.
+    let mut unit: usize = common.iter().map(|&axis| tile[axis]).product();
+    while !(unit * pair.element).is_multiple_of(WORD_BYTES) {
+        unit *= 2;
+    }
+    let (mut strides, mut len) = ([0; RANK], 1usize);
+    for axis in pair.from.order {
+        if differing.first() == Some(&axis) && tile[axis] > 1 && len.is_multiple_of(unit) {
+            len = ((len / unit) | 1) * unit;
         }
-        (strides, len)
-    };
-    let (strides, len) = lay_out(true);
-    if len <= stage_len(pair.element, packed) { strides } else { lay_out(false).0 }
+        strides[axis] = len;
+        len *= tile[axis];
+    }
+    (strides, len)
 }

@@ -2,53 +2,47 @@
 
 use super::pair::{Pair, PerAxis, Side};
 use inbounds_kernels::copy::RANK;
-use std::array;
-use std::cmp::Reverse;
 
 /// What a block can take.
 #[derive(Clone, Copy)]
 pub(super) struct Capacity {
-    /// The elements in a patch.
-    pub(super) places: usize,
+    pub(super) threads: usize,
+    /// The elements that a thread moves in a step.
+    pub(super) packed: usize,
     pub(super) steps: usize,
 }
 
+/// A patch keeps runs of this many threads' accesses, at least a sector, where its tile has them.
+const LEAST_RUN: usize = 8;
+
 impl Capacity {
-    /// The patch that covers `tile` by stepping along `axis`, if there is one.
-    fn patch(self, tile: PerAxis, axis: usize) -> Option<PerAxis> {
-        let mut patch = tile;
-        patch[axis] = 1;
-        let room = self.places / patch.iter().product::<usize>();
-        patch[axis] = tile[axis].next_power_of_two().min(1 << room.checked_ilog2()?);
-        (tile[axis] <= patch[axis] * self.steps).then_some(patch)
-    }
-
-    fn holds(self, tile: PerAxis) -> bool {
-        tile.iter().product::<usize>() <= self.places * self.steps
-            && (0..RANK).rev().any(|axis| self.patch(tile, axis).is_some())
-    }
-
-    /// The patch for one side and the axis that it steps along: the slowest, which leaves the
-    /// threads the longest contiguous runs.
-    pub(super) fn walk(self, tile: PerAxis, side: &Side) -> (PerAxis, usize) {
-        let walk = |axis| Some((self.patch(tile, axis)?, axis));
-        side.order.into_iter().rev().find_map(walk).expect("the tile was chosen to fit")
+    /// The patch with which `side` covers `tile`, and the axis that it steps along: the slowest that
+    /// will do, which leaves the threads the longest runs.
+    fn walk(self, tile: PerAxis, side: &Side) -> Option<(PerAxis, usize)> {
+        let len: usize = tile.iter().product();
+        side.order.into_iter().rev().filter(|&axis| tile[axis] > 1).find_map(|axis| {
+            let mut patch = tile;
+            let room = (self.threads * self.packed / (len / tile[axis])).checked_ilog2()?;
+            patch[axis] = tile[axis].next_power_of_two().min(1 << room);
+            let coalesced = run(tile, patch, side).0 >= len.min(LEAST_RUN * self.packed);
+            (coalesced && tile[axis] <= patch[axis] * self.steps).then_some((patch, axis))
+        })
     }
 }
 
-/// A pair cut into tiles. Its axes are in the order in which the blocks take them.
+/// A tile, with the patch and the stepping axis for each of the source and the destination.
 #[derive(Clone, Copy)]
 pub(super) struct Cut {
-    pub(super) pair: Pair,
     pub(super) tile: PerAxis,
+    pub(super) walks: [(PerAxis, usize); 2],
 }
 
-/// The length of a tile's runs on `side`, and the axis that ends them unless the tile is everything.
-fn run(shape: PerAxis, tile: PerAxis, side: &Side) -> (usize, Option<usize>) {
+/// The length of the runs that `part` has on `side`, and the axis that ends them unless it is `whole`.
+fn run(whole: PerAxis, part: PerAxis, side: &Side) -> (usize, Option<usize>) {
     let mut len = 1;
     for axis in side.order {
-        len *= tile[axis];
-        if tile[axis] < shape[axis] {
+        len *= part[axis];
+        if part[axis] < whole[axis] {
             return (len, Some(axis));
         }
     }
@@ -57,29 +51,50 @@ fn run(shape: PerAxis, tile: PerAxis, side: &Side) -> (usize, Option<usize>) {
 
 impl Cut {
     /// Doubles the tile for as long as it fits, each time so as to lengthen the shorter side's runs.
-    pub(super) fn new(pair: &Pair, capacity: Capacity) -> Self {
-        let (shape, mut tile) = (pair.shape, [1; RANK]);
-        let ends = loop {
-            let mut runs = [&pair.to, &pair.from].map(|side| run(shape, tile, side));
-            let ends = runs.map(|(_, end)| end);
+    /// `reader` is the side in whose order the source is read.
+    pub(super) fn new(pair: &Pair, reader: &Side, capacity: Capacity) -> Self {
+        let Capacity { threads, packed, steps } = capacity;
+        let mut cut = Self { tile: [1; RANK], walks: [([1; RANK], 0); 2] };
+        loop {
+            let mut runs = [&pair.to, &pair.from].map(|side| run(pair.shape, cut.tile, side));
             runs.sort_by_key(|&(len, _)| len);
             let doubled = |axis: usize| {
-                let mut larger = tile;
-                larger[axis] = shape[axis].min(2 * tile[axis]);
-                (larger[axis] > tile[axis] && capacity.holds(larger)).then_some(larger)
+                let mut tile = cut.tile;
+                tile[axis] = pair.shape[axis].min(2 * tile[axis]);
+                if tile == cut.tile || tile.iter().product::<usize>() > threads * packed * steps {
+                    return None;
+                }
+                Some(Self {
+                    tile,
+                    walks: [capacity.walk(tile, reader)?, capacity.walk(tile, &pair.to)?],
+                })
             };
             match runs.iter().filter_map(|&(_, end)| end).chain(pair.to.order).find_map(doubled) {
-                Some(larger) => tile = larger,
-                None => break ends,
+                Some(larger) => cut = larger,
+                None => return cut,
             }
-        };
+        }
+    }
+}
 
-        // Tiles that continue one another's runs share cache lines and DRAM pages, so they go to blocks
-        // that run at about the same time.
-        let mut order: PerAxis = array::from_fn(|axis| axis);
-        order.sort_by_key(|&axis| {
-            ends.contains(&Some(axis)).then(|| Reverse(shape[axis].div_ceil(tile[axis])))
-        });
-        Self { pair: pair.permuted(order), tile: order.map(|axis| tile[axis]) }
+#[cfg(test)]
+mod tests {
+    use super::{Capacity, Cut, Pair, run};
+    use crate::Layout;
+
+    #[test]
+    fn both_sides_of_a_large_permute_get_long_runs_from_a_full_tile() {
+        let capacity = Capacity { threads: 128, packed: 1, steps: 32 };
+        for shape in [[500, 600, 700], [4000, 8000, 3], [2, 4000, 8000], [4000, 4, 8000]] {
+            for order in [[0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
+                let from = Layout::row_major(shape).unwrap().permute(order).unwrap();
+                let pair = Pair::new(from, Layout::row_major(from.shape()).unwrap(), 4);
+                let Cut { tile, walks } = Cut::new(&pair, &pair.from, capacity);
+                assert!(tile.iter().product::<usize>() > 2048, "{from}: {tile:?}");
+                for (side, (patch, _)) in [pair.from, pair.to].iter().zip(walks) {
+                    assert!(run(pair.shape, patch, side).0 >= 16, "{from}: {patch:?} of {tile:?}");
+                }
+            }
+        }
     }
 }

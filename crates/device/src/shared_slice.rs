@@ -1,0 +1,86 @@
+//! Arrays in shared memory whose length is known only at run time.
+
+use crate::element::vector_alignment;
+use crate::{Element, Shared, SharedData, arch, check};
+use core::marker::PhantomData;
+
+/// An array in shared memory whose length the launch gives. It starts with arbitrary contents.
+pub struct SharedSlice<'a, X> {
+    // Invariants, for all of `'a`:
+    // 1. For each `i` below `len`, `address + i * stride` meets the invariants of a `Shared<X>`.
+    // 2. If `X` is an element, the items have no gaps and start on 16 bytes.
+    address: u32,
+    stride: u32,
+    len: usize,
+    marker: PhantomData<Shared<'a, X>>,
+}
+
+impl<X> Clone for SharedSlice<'_, X> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<X> Copy for SharedSlice<'_, X> {}
+
+impl<'a, X: SharedData> SharedSlice<'a, X> {
+    /// # Safety
+    /// `len` items from `address` must be this block's shared memory, aligned to 16 bytes.
+    #[inline(always)]
+    pub(crate) unsafe fn from_address(address: u32, len: usize) -> Self {
+        Self { address, stride: X::BYTES as u32, len, marker: PhantomData }
+    }
+
+    /// The number of items.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no items.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Item `index`. Faults past the length.
+    #[inline(always)]
+    #[track_caller]
+    pub fn at(&self, index: usize) -> Shared<'a, X> {
+        check::index(index, self.len);
+        // SAFETY: invariant 1.
+        unsafe { Shared::from_address(self.address + index as u32 * self.stride) }
+    }
+}
+
+impl<'a, T: Element> SharedSlice<'a, T> {
+    /// `len` runs of `N` elements, which begin at `start`, `start + step` and so on.
+    ///
+    /// `N` is a power of two. Faults unless `start` and `step` are multiples of `N` and all the runs
+    /// lie inside. After that a run costs one addition.
+    #[inline(always)]
+    #[track_caller]
+    pub fn runs<const N: usize>(
+        &self,
+        start: usize,
+        step: usize,
+        len: usize,
+    ) -> SharedSlice<'a, [T; N]> {
+        const { vector_alignment::<T, N>() };
+        check::multiple(start, N);
+        check::multiple(step, N);
+        // No slice is this long, and the sum below cannot wrap.
+        let narrow = |value: usize| value.min(u32::MAX as usize) as u32;
+        let (start, step) = (narrow(start), narrow(step));
+        if len > 0 {
+            let last = start as usize + step as usize * narrow(len - 1) as usize;
+            check::index(last | (N - 1), self.len);
+        }
+        let len = arch::opaque_count(narrow(len));
+        // The last run lies inside, so the others do. By invariant 2 each is aligned to its size.
+        let bytes = |elements: u32| elements.wrapping_mul(size_of::<T>() as u32);
+        let address = self.address.wrapping_add(bytes(start));
+        SharedSlice { address, stride: bytes(step), len: len as usize, marker: PhantomData }
+    }
+}
