@@ -8,6 +8,7 @@ use super::walk::{Patch, Step, Walk};
 use super::{Dims, RANK, Wide};
 use bytemuck::{Pod, Zeroable, cast};
 use inbounds_device::prelude::*;
+use inbounds_device::{Access, ViewBase};
 
 /// The threads in a block.
 pub const THREADS: usize = 128;
@@ -59,6 +60,19 @@ impl Pass {
         });
         offset
     }
+
+    /// Where the `N` elements from `offset` lie in the stage, at each of the `steps` of `round`.
+    #[inline(always)]
+    fn in_stage<'a, T: Element, const N: usize, const HELD: usize>(
+        &self,
+        stage: SharedSlice<'a, T>,
+        offset: u32,
+        round: u32,
+        Step(steps): Step,
+    ) -> SharedSlice<'a, [T; N]> {
+        let start = offset + round * HELD as u32 * self.step;
+        stage.runs(start as usize, self.step as usize, steps)
+    }
 }
 
 /// Global memory is accessed in words `W` of `N` elements `T`, which keeps 1-byte and 2-byte elements
@@ -79,33 +93,33 @@ pub fn copy_staged<W: Element, T: Element, const N: usize, const HELD: usize>(
     stage: SharedSlice<T>,
 ) {
     let (ByValue([read, write]), first) = (passes, thread::index() * N);
-    let rounds = || (0..steps(size_of::<W>()) as u32).step_by(HELD);
+    let rounds = (steps(size_of::<W>()) / HELD) as u32;
+
+    // Start the first loads, and work out the rest while they are under way.
+    let from = read.walk.line(&from);
+    let mut held = from.get_first::<HELD>();
+    let (to, read_offset, mut write_offsets) = (write.walk.line(&to), read.offset(first), [0; N]);
+    unroll!(j in 0..N => write_offsets[j] = write.offset(first + j));
 
     // The stage is in the source's order, so a word goes there whole.
-    let (line, offset) = (read.walk.line(&from), read.offset(first));
-    for done in rounds().take_while(|&done| line.contains(Step(done as usize))) {
-        let part = line.window(Step(done as usize), Step(HELD));
-        let held = part.get_first::<HELD>();
-        let start = offset + done * read.step;
-        let words = stage.runs::<N>(start as usize, read.step as usize, part.shape().0);
+    for round in 0..rounds {
+        let part = in_round::<_, _, HELD>(from, round);
+        if round > 0 {
+            held = part.get_first();
+        }
+        let words = read.in_stage::<T, N, HELD>(stage, read_offset, round, part.shape());
         unroll!(i in 0..HELD => if i < words.len() {
             words.at(i).set_vector::<N>(0, cast(held[i]));
         });
     }
+    block::sync();
 
     // The elements of a word of the destination lie apart there.
-    let (line, mut offsets) = (write.walk.line(&to), [0; N]);
-    unroll!(j in 0..N => offsets[j] = write.offset(first + j));
-    block::sync();
-    for done in rounds().take_while(|&done| line.contains(Step(done as usize))) {
-        let part = line.window(Step(done as usize), Step(HELD));
-        let elements = |j: usize| {
-            let start = offsets[j] + done * write.step;
-            stage.runs::<1>(start as usize, write.step as usize, part.shape().0)
-        };
-        let mut sources = [elements(0); N];
-        unroll!(j in 0..N => sources[j] = elements(j));
-        let mut held = [W::zeroed(); HELD];
+    for round in 0..rounds {
+        let part = in_round::<_, _, HELD>(to, round);
+        let source = |j: usize| write.in_stage::<T, 1, HELD>(stage, write_offsets[j], round, part.shape());
+        let (mut sources, mut held) = ([source(0); N], [W::zeroed(); HELD]);
+        unroll!(j in 0..N => sources[j] = source(j));
         unroll!(i in 0..HELD => if i < sources[0].len() {
             let mut word = [T::zeroed(); N];
             unroll!(j in 0..N => word[j] = sources[j].at(i).at(0).get());
@@ -113,4 +127,13 @@ pub fn copy_staged<W: Element, T: Element, const N: usize, const HELD: usize>(
         });
         part.set_first(held);
     }
+}
+
+/// The words of a thread's `line` that it holds in `round`.
+#[inline(always)]
+fn in_round<W: Element, M: Access, const HELD: usize>(
+    line: ViewBase<'_, W, Step, M, Strided>,
+    round: u32,
+) -> ViewBase<'_, W, Step, M, Strided> {
+    line.window(Step(round as usize * HELD).min(line.shape()), Step(HELD))
 }
