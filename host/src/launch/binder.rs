@@ -67,7 +67,7 @@ impl<'a> Binder<'a> {
             words: Words::default(),
             param: 0,
             memories: Vec::new(),
-            extents: Vec::new(),
+            extents: Vec::with_capacity(12),
             blocks: None,
             cuts: Vec::new(),
             shared_bytes: code.spec.shared_bytes,

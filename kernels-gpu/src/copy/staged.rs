@@ -11,7 +11,7 @@ use inbounds_device::prelude::*;
 use inbounds_device::{Access, ViewBase};
 
 /// The threads in a block.
-pub const THREADS: usize = 128;
+pub const THREADS: usize = 256;
 
 /// The most steps that a thread takes with words of `bytes`.
 pub const fn steps(bytes: usize) -> usize {
@@ -75,14 +75,15 @@ impl Pass {
     }
 }
 
-/// Global memory is accessed in words `W` of `N` elements `T`, which keeps 1-byte and 2-byte elements
-/// from being limited by the number of accesses. A thread holds `HELD` words at a time.
-#[kernel(threads = THREADS, blocks_per_sm = 8, instances(
+/// Global memory is accessed in words `W` of `N` elements `T`, as small elements are limited by the
+/// number of accesses. A thread holds `HELD` words at a time.
+#[kernel(threads = THREADS, blocks_per_sm = 4, instances(
     <u8, u8, 1, 32>,
     <u32, u8, 4, 32>,
     <u16, u16, 1, 32>,
     <u32, u16, 2, 32>,
     <u32, u32, 1, 32>,
+    <u64, u32, 2, 16>,
     <u64, u64, 1, 16>,
     <Wide, Wide, 1, 8>,
 ))]
@@ -117,7 +118,8 @@ pub fn copy_staged<W: Element, T: Element, const N: usize, const HELD: usize>(
     // The elements of a word of the destination lie apart there.
     for round in 0..rounds {
         let part = in_round::<_, _, HELD>(to, round);
-        let source = |j: usize| write.in_stage::<T, 1, HELD>(stage, write_offsets[j], round, part.shape());
+        let source =
+            |j: usize| write.in_stage::<T, 1, HELD>(stage, write_offsets[j], round, part.shape());
         let (mut sources, mut held) = ([source(0); N], [W::zeroed(); HELD]);
         unroll!(j in 0..N => sources[j] = source(j));
         unroll!(i in 0..HELD => if i < sources[0].len() {

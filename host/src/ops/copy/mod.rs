@@ -96,13 +96,14 @@ fn launch<T: Element, const N: usize>(
         return device.launch(transpose_ragged, (source, source, target, rows_last));
     }
     if needs_staging(pair) {
-        let plan = Staged::new(pair, device.info());
+        let plan = Staged::new(pair);
         let (passes, len) = (ByValue(plan.passes), plan.stage_len);
         return match (pair.element, plan.packed) {
             (1, 1) => launch!(copy_staged::<u8, u8, 1, 32>, plan, passes, len),
             (1, _) => launch!(copy_staged::<u32, u8, 4, 32>, plan, passes, len),
             (2, 1) => launch!(copy_staged::<u16, u16, 1, 32>, plan, passes, len),
             (2, _) => launch!(copy_staged::<u32, u16, 2, 32>, plan, passes, len),
+            (4, 2) => launch!(copy_staged::<u64, u32, 2, 16>, plan, passes, len),
             (4, _) => launch!(copy_staged::<u32, u32, 1, 32>, plan, passes, len),
             (8, _) => launch!(copy_staged::<u64, u64, 1, 16>, plan, passes, len),
             _ => launch!(copy_staged::<Wide, Wide, 1, 8>, plan, passes, len),

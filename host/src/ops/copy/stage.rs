@@ -3,16 +3,12 @@
 use super::pair::{Pair, PerAxis, Side, divided};
 use super::plan::Tiles;
 use super::tile::{Capacity, Cut};
-use crate::DeviceInfo;
 use inbounds_kernels::copy::RANK;
 use inbounds_kernels::copy::staged::{Pass, THREADS, steps};
 use inbounds_kernels::copy::walk::{Patch, Walk};
 
-/// The size of a bank of shared memory, and of the words that narrower elements are packed into.
-const WORD_BYTES: usize = 4;
-
-/// The tiles that a multiprocessor is to hold at once. More only scatter the accesses to DRAM.
-const RESIDENT_BYTES: usize = 96 << 10;
+/// The size of a bank of shared memory.
+const BANK_BYTES: usize = 4;
 
 /// The arguments of `copy_staged`.
 pub(super) struct Staged {
@@ -25,16 +21,14 @@ pub(super) struct Staged {
 }
 
 impl Staged {
-    pub(super) fn new(pair: &Pair, device: &DeviceInfo) -> Self {
-        let mut plan = Self::packing(pair, WORD_BYTES.div_ceil(pair.element))
-            .or_else(|| Self::packing(pair, 1))
-            .expect("single elements are always aligned");
-        // Narrower elements are limited by instructions, and need all the blocks that fit.
-        if pair.element >= WORD_BYTES {
-            let blocks = RESIDENT_BYTES / (plan.to.tile.iter().product::<usize>() * pair.element);
-            plan.stage_len = plan.stage_len.max(device.shared_bytes / (blocks + 1) / pair.element);
-        }
-        plan
+    pub(super) fn new(pair: &Pair) -> Self {
+        // Longer words would make the threads that gather them meet in the banks.
+        let packed = match pair.element {
+            1 => Self::packing(pair, 4),
+            2 | 4 => Self::packing(pair, 2),
+            _ => None,
+        };
+        packed.or_else(|| Self::packing(pair, 1)).expect("single elements are always aligned")
     }
 
     /// The plan with `packed` elements to a word, if no word would be misaligned or cut.
@@ -46,7 +40,7 @@ impl Staged {
         let factors = [factors(&pair.from)?, factors(&pair.to)?];
         let capacity = Capacity { threads: THREADS, packed, steps: steps(pair.element * packed) };
         let Cut { tile, walks } = Cut::new(pair, &pair.from, capacity);
-        let (strides, stage_len) = lay_out(pair, tile);
+        let (strides, stage_len) = lay_out(pair, tile, packed);
 
         let pass = |side: &Side, factors: PerAxis, (patch, axis): (PerAxis, usize)| {
             let [fastest, next, ..] = side.order;
@@ -73,11 +67,11 @@ impl Staged {
 ///
 /// Threads that are neighbours in the destination lie along the first axis at which the two orders
 /// differ. An odd stride there, counted in what the orders share, spreads them over the banks.
-fn lay_out(pair: &Pair, tile: PerAxis) -> (PerAxis, usize) {
+fn lay_out(pair: &Pair, tile: PerAxis, packed: usize) -> (PerAxis, usize) {
     let (common, differing) = pair.to.order.split_at(pair.common_axes());
-    // Whole words too, since padding must not come between the elements of one.
+    // Whole banks and words too, since padding must not come between the elements of one.
     let mut unit: usize = common.iter().map(|&axis| tile[axis]).product();
-    while !(unit * pair.element).is_multiple_of(WORD_BYTES) {
+    while !(unit * pair.element).is_multiple_of(BANK_BYTES.max(packed * pair.element)) {
         unit *= 2;
     }
     let (mut strides, mut len) = ([0; RANK], 1usize);

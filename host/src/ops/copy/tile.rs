@@ -20,13 +20,15 @@ impl Capacity {
     /// will do, which leaves the threads the longest runs.
     fn walk(self, tile: PerAxis, side: &Side) -> Option<(PerAxis, usize)> {
         let len: usize = tile.iter().product();
-        side.order.into_iter().rev().filter(|&axis| tile[axis] > 1).find_map(|axis| {
-            let mut patch = tile;
-            let room = (self.threads * self.packed / (len / tile[axis])).checked_ilog2()?;
-            patch[axis] = tile[axis].next_power_of_two().min(1 << room);
-            let coalesced = run(tile, patch, side).0 >= len.min(LEAST_RUN * self.packed);
-            (coalesced && tile[axis] <= patch[axis] * self.steps).then_some((patch, axis))
-        })
+        side.order.into_iter().rev().filter(|&axis| tile[axis] > 1 || len <= self.threads).find_map(
+            |axis| {
+                let mut patch = tile;
+                let room = (self.threads * self.packed / (len / tile[axis])).checked_ilog2()?;
+                patch[axis] = tile[axis].next_power_of_two().min(1 << room);
+                let coalesced = run(tile, patch, side).0 >= len.min(LEAST_RUN * self.packed);
+                (coalesced && tile[axis] <= patch[axis] * self.steps).then_some((patch, axis))
+            },
+        )
     }
 }
 
@@ -54,24 +56,23 @@ impl Cut {
     /// `reader` is the side in whose order the source is read.
     pub(super) fn new(pair: &Pair, reader: &Side, capacity: Capacity) -> Self {
         let Capacity { threads, packed, steps } = capacity;
-        let mut cut = Self { tile: [1; RANK], walks: [([1; RANK], 0); 2] };
+        let walks = |tile| Some([capacity.walk(tile, reader)?, capacity.walk(tile, &pair.to)?]);
+        let fits = |tile: PerAxis| {
+            let len: usize = tile.iter().product();
+            len <= threads || len <= threads * packed * steps && walks(tile).is_some()
+        };
+        let mut tile = [1; RANK];
         loop {
-            let mut runs = [&pair.to, &pair.from].map(|side| run(pair.shape, cut.tile, side));
-            runs.sort_by_key(|&(len, _)| len);
+            let (to, from) = (run(pair.shape, tile, &pair.to), run(pair.shape, tile, &pair.from));
+            let ends = if to.0 <= from.0 { [to.1, from.1] } else { [from.1, to.1] };
             let doubled = |axis: usize| {
-                let mut tile = cut.tile;
-                tile[axis] = pair.shape[axis].min(2 * tile[axis]);
-                if tile == cut.tile || tile.iter().product::<usize>() > threads * packed * steps {
-                    return None;
-                }
-                Some(Self {
-                    tile,
-                    walks: [capacity.walk(tile, reader)?, capacity.walk(tile, &pair.to)?],
-                })
+                let mut larger = tile;
+                larger[axis] = pair.shape[axis].min(2 * tile[axis]);
+                (larger[axis] > tile[axis] && fits(larger)).then_some(larger)
             };
-            match runs.iter().filter_map(|&(_, end)| end).chain(pair.to.order).find_map(doubled) {
-                Some(larger) => cut = larger,
-                None => return cut,
+            match ends.into_iter().flatten().chain(pair.to.order).find_map(doubled) {
+                Some(larger) => tile = larger,
+                None => return Self { tile, walks: walks(tile).expect("the tile fits") },
             }
         }
     }
@@ -84,13 +85,13 @@ mod tests {
 
     #[test]
     fn both_sides_of_a_large_permute_get_long_runs_from_a_full_tile() {
-        let capacity = Capacity { threads: 128, packed: 1, steps: 32 };
+        let capacity = Capacity { threads: 256, packed: 1, steps: 32 };
         for shape in [[500, 600, 700], [4000, 8000, 3], [2, 4000, 8000], [4000, 4, 8000]] {
             for order in [[0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
                 let from = Layout::row_major(shape).unwrap().permute(order).unwrap();
                 let pair = Pair::new(from, Layout::row_major(from.shape()).unwrap(), 4);
                 let Cut { tile, walks } = Cut::new(&pair, &pair.from, capacity);
-                assert!(tile.iter().product::<usize>() > 2048, "{from}: {tile:?}");
+                assert!(tile.iter().product::<usize>() > 4096, "{from}: {tile:?}");
                 for (side, (patch, _)) in [pair.from, pair.to].iter().zip(walks) {
                     assert!(run(pair.shape, patch, side).0 >= 16, "{from}: {patch:?} of {tile:?}");
                 }
