@@ -1,8 +1,9 @@
 //! The command line.
 
-use crate::files::{Destination, Source};
-use crate::number::DType;
+use crate::array::{DType, Value};
+use crate::files::{Destination, Source, TextOptions, parse_number};
 use crate::output::note;
+use crate::selection::{Permutation, Slices};
 use clap::{Parser, Subcommand, ValueEnum};
 use inbounds::{DeviceChoice, ops};
 use inbounds_reference as reference;
@@ -11,8 +12,9 @@ use std::path::PathBuf;
 
 /// GPU operations on array files, by kernels written in safe Rust.
 ///
-/// Arrays are read from .npy and .npz files; FILE:NAME picks one from an .npz. With no input file,
-/// an operation runs a built-in example and checks it.
+/// Arrays are read from .npy, .npz, .mat, .mtx, .safetensors, .csv, .tsv, .txt and .dat files.
+/// FILE:NAME picks one from a file that has several. With no input file, an operation runs a built-in
+/// example and checks it.
 #[derive(Parser)]
 #[command(
     name = "inbounds",
@@ -32,6 +34,10 @@ pub(crate) enum Command {
     Matmul(MatmulArgs),
     /// Run a multilayer perceptron on X [samples,features]
     Mlp(MlpArgs),
+    /// Copy a slice of an array, with its axes in any order
+    Copy(CopyArgs),
+    /// Multiply a slice of an array by a number, and give the whole array
+    Scale(ScaleArgs),
     /// List the GPUs and the simulator
     Devices,
 }
@@ -39,7 +45,7 @@ pub(crate) enum Command {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Common options")]
 pub(crate) struct Options {
-    /// Write the result to this .npy or .npz file, not to the terminal
+    /// Write the result to this .npy, .npz, .csv, .tsv, .txt or .dat file, not to the terminal
     #[arg(short, long, global = true, value_name = "OUT")]
     pub(crate) output: Option<Destination>,
     /// auto, cuda, cuda:N or sim [default: $INBOUNDS_DEVICE, or auto]
@@ -51,9 +57,42 @@ pub(crate) struct Options {
     /// Run on the simulator, checking for races, unwritten memory and divergent barriers
     #[arg(long, global = true)]
     pub(crate) sanitize: bool,
-    /// Compute in this type [default: the widest of the inputs']
-    #[arg(long, global = true, value_name = "NAME")]
+    /// Compute in this type: float32 or float64, for scale also complex64 or complex128, for copy any
+    /// [default: the widest of the inputs']
+    #[arg(long, global = true, value_name = "NAME", hide_possible_values = true)]
     pub(crate) dtype: Option<DType>,
+    #[command(flatten)]
+    pub(crate) text: TextOptions,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct CopyArgs {
+    /// The array
+    #[arg(value_name = "IN")]
+    pub(crate) input: Option<Source>,
+    /// What to take, as NumPy indexes it: 1:5,::-1,:
+    #[arg(long, allow_hyphen_values = true)]
+    pub(crate) slice: Option<Slices>,
+    /// The new order of the slice's axes, as for numpy.transpose: 2,0,1
+    #[arg(long, allow_hyphen_values = true, value_name = "AXES")]
+    pub(crate) permute: Option<Permutation>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct ScaleArgs {
+    /// The array
+    #[arg(value_name = "IN", requires = "by")]
+    pub(crate) input: Option<Source>,
+    /// The factor, real or complex: 2.5, -1e3 or 1+2j
+    #[arg(long, allow_hyphen_values = true, value_name = "F", value_parser = factor)]
+    pub(crate) by: Option<Value>,
+    /// What to scale, as NumPy indexes it: 0:4,1:6 [default: everything]
+    #[arg(long, allow_hyphen_values = true)]
+    pub(crate) slice: Option<Slices>,
+}
+
+fn factor(text: &str) -> Result<Value, &'static str> {
+    parse_number(text).ok_or("it must be a number, such as 2.5, -1e3 or 1+2j")
 }
 
 #[derive(clap::Args)]
@@ -82,7 +121,8 @@ pub(crate) struct MlpArgs {
     /// The samples, or one sample as a vector
     #[arg(requires = "model")]
     pub(crate) x: Option<Source>,
-    /// An .npz file with weights w1, w2, ... as [in,out], and any biases b1, b2, ...
+    /// An .npz or .mat file with weights w1, w2, ... as [in,out] and any biases b1, b2, ..., or
+    /// PyTorch's Linear layers in a .safetensors file
     #[arg(long, requires = "x", value_name = "M.npz")]
     pub(crate) model: Option<PathBuf>,
     /// What follows each layer but the last

@@ -1,10 +1,13 @@
 //! The `inbounds` command.
 
 mod args;
+mod array;
 mod commands;
 mod files;
-mod number;
+mod input;
 mod output;
+mod progress;
+mod selection;
 mod session;
 
 use args::{Args, Command, Usage};
@@ -14,11 +17,15 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     let Args { command, options } = Args::parse();
+    let display = progress::start();
     let outcome = match &command {
         Command::Matmul(args) => commands::matmul::run(args, &options),
         Command::Mlp(args) => commands::mlp::run(args, &options),
+        Command::Copy(args) => commands::copy::run(args, &options),
+        Command::Scale(args) => commands::scale::run(args, &options),
         Command::Devices => commands::devices::run(),
     };
+    drop(display);
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     if error.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;

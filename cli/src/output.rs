@@ -1,7 +1,7 @@
 //! What reaches the terminal: results on standard output, notes on standard error.
 
-use crate::number::Number;
-use ndarray::ArrayViewD;
+use crate::array::{Array, Value};
+use crate::progress;
 use std::fmt::Display;
 use std::io::{self, Write};
 
@@ -10,7 +10,7 @@ const PRINTED_ELEMENTS: usize = 200;
 
 /// Unlike `eprintln!`, this does not panic on a closed pipe.
 pub(crate) fn to_stderr(line: impl Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+    let _ = progress::aside(|| writeln!(io::stderr(), "{line}"));
 }
 
 pub(crate) fn note(text: impl Display) {
@@ -18,34 +18,53 @@ pub(crate) fn note(text: impl Display) {
 }
 
 pub(crate) fn to_stdout(line: impl Display) -> io::Result<()> {
-    writeln!(io::stdout(), "{line}")
+    progress::aside(|| writeln!(io::stdout(), "{line}"))
 }
 
-/// Prints a small vector or matrix whole, a row to a line, and a summary of a large one.
-pub(crate) fn print_array<T: Number>(array: &ArrayViewD<'_, T>) -> io::Result<()> {
-    if array.is_empty() {
-        return to_stdout(format_args!("{} {:?}: empty", T::NAME, array.shape()));
+/// Prints a small array whole, a row to a line and an empty line between matrices, and a summary of a
+/// large one.
+pub(crate) fn print_array(array: &Array) -> io::Result<()> {
+    let (dtype, shape) = (array.dtype(), array.shape());
+    if array.len() == 0 {
+        return to_stdout(format_args!("{dtype} {shape:?}: empty"));
     }
     if array.len() > PRINTED_ELEMENTS {
-        return to_stdout(summary(array));
+        return to_stdout(format_args!(
+            "{dtype} {shape:?}: {} (-o FILE.npy saves it)",
+            summary(array)
+        ));
     }
-    let cells: Vec<_> = array.iter().map(|value| format!("{value:?}")).collect();
+    let text = |value: Value| {
+        if dtype.is_single() { value.as_single().to_string() } else { value.to_string() }
+    };
+    let cells: Vec<_> = array.values().map(text).collect();
     let width = cells.iter().map(String::len).max().unwrap_or(0);
-    cells.chunks(array.shape().last().copied().unwrap_or(1)).try_for_each(|row| {
-        to_stdout(row.iter().map(|cell| format!("{cell:>width$}")).collect::<Vec<_>>().join(" "))
+    let [cols, rows] =
+        [0, 1].map(|from_last| shape.iter().rev().nth(from_last).map_or(1, |&len| len));
+    cells.chunks(cols).enumerate().try_for_each(|(number, row)| {
+        let gap = if number > 0 && number % rows == 0 { "\n" } else { "" };
+        let row: Vec<_> = row.iter().map(|cell| format!("{cell:>width$}")).collect();
+        to_stdout(format_args!("{gap}{}", row.join(" ")))
     })
 }
 
-fn summary<T: Number>(array: &ArrayViewD<'_, T>) -> String {
-    let finite = || array.iter().map(|&value| value.into()).filter(|value: &f64| value.is_finite());
-    let count = finite().count();
+fn summary(array: &Array) -> String {
+    let complex = array.dtype().is_complex();
+    let (mut count, mut min, mut max, mut mean) = (0, f64::INFINITY, f64::NEG_INFINITY, 0.0);
+    for value in array.values().map(Value::complex).filter(|value| value.is_finite()) {
+        let value = if complex { value.norm() } else { value.re };
+        (count, min, max) = (count + 1, min.min(value), max.max(value));
+        // The sum itself could overflow.
+        mean += value / array.len() as f64;
+    }
     let mut facts = Vec::new();
-    if let (Some(min), Some(max)) = (finite().reduce(f64::min), finite().reduce(f64::max)) {
-        let mean: f64 = finite().map(|value| value / count as f64).sum();
-        facts.push(format!("min {min:.4e}, mean {mean:.4e}, max {max:.4e}"));
+    if count > 0 {
+        let (what, mean) =
+            (if complex { "magnitude " } else { "" }, mean * (array.len() as f64 / count as f64));
+        facts.push(format!("{what}min {min:.4e}, mean {mean:.4e}, max {max:.4e}"));
     }
     if count < array.len() {
         facts.push(format!("{} NaN or infinite", array.len() - count));
     }
-    format!("{} {:?}: {} (-o FILE.npy saves it)", T::NAME, array.shape(), facts.join(", "))
+    facts.join(", ")
 }

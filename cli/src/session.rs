@@ -1,12 +1,13 @@
 //! What every operation does around its own work: open the device, check, and hand over the result.
 
 use crate::args::{Options, Usage};
-use crate::number::Number;
+use crate::array::Array;
 use crate::output::{note, print_array, to_stderr, to_stdout};
+use crate::progress;
 use anyhow::{Result, bail};
 use inbounds::{Device, DeviceChoice};
 use inbounds_reference::Expected;
-use ndarray::{ArrayRef2, ArrayViewD};
+use ndarray::ArrayRef2;
 use std::fmt::Display;
 
 pub(crate) struct Session<'a> {
@@ -17,10 +18,12 @@ pub(crate) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub(crate) fn open(options: &'a Options, is_example: bool) -> Result<Self> {
+    /// Fails before any work if a result of `shape` could not be saved.
+    pub(crate) fn open(options: &'a Options, is_example: bool, shape: &[usize]) -> Result<Self> {
         if let Some(destination) = &options.output {
-            destination.check_writable()?;
+            destination.check_writable(shape)?;
         }
+        progress::step("computing", None);
         let session = Self { device: open_device(options)?, options, is_example };
         session.report("device", session.device.info())?;
         Ok(session)
@@ -46,12 +49,16 @@ impl<'a> Session<'a> {
         Ok(result)
     }
 
+    pub(crate) fn is_example(&self) -> bool {
+        self.is_example
+    }
+
     pub(crate) fn checks(&self) -> bool {
         self.is_example || self.options.check
     }
 
     /// Reports the error of `result` after `prefix`, and fails if it is out of bounds.
-    pub(crate) fn check<T: Number>(
+    pub(crate) fn check<T: Copy + Into<f64>>(
         &self,
         prefix: &str,
         expected: &Expected,
@@ -69,7 +76,7 @@ impl<'a> Session<'a> {
     }
 
     /// Saves the named arrays, or else prints them.
-    pub(crate) fn deliver<T: Number>(&self, arrays: &[(String, ArrayViewD<'_, T>)]) -> Result<()> {
+    pub(crate) fn deliver(&self, arrays: &[(String, Array)]) -> Result<()> {
         if let Some(destination) = &self.options.output {
             return destination.save(arrays);
         }

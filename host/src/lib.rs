@@ -37,6 +37,7 @@ pub use tensor::{Tensor, TensorView, TensorViewMut};
 /// For this workspace's own tests, benchmark and command line. Not a stable interface.
 #[doc(hidden)]
 pub mod __internal {
+    pub use crate::backend::host_memory::free_host_memory_below;
     pub use crate::ops::matmul::plan::{Plan, tile_shapes};
     pub use crate::ops::matmul::run_with_plan;
     pub use crate::ops::matmul::shapes::check_shapes as check_matmul_shapes;

@@ -1,8 +1,8 @@
 //! `inbounds matmul`.
 
 use crate::args::{Activation, MatmulArgs, Options, Transpose};
-use crate::files::Source;
-use crate::number::{DType, Input, Number, choose_dtype};
+use crate::array::{Array, DType};
+use crate::input::{Field, Input, Number, unify};
 use crate::session::Session;
 use anyhow::Result;
 use inbounds::__internal::check_matmul_shapes;
@@ -17,27 +17,29 @@ struct Inputs {
 }
 
 pub(crate) fn run(args: &MatmulArgs, options: &Options) -> Result<()> {
-    let inputs = match (&args.a, &args.w) {
+    let mut inputs = match (&args.a, &args.w) {
         (Some(a), Some(w)) => Inputs {
-            a: a.load()?,
-            w: w.load()?,
-            bias: args.bias.as_ref().map(Source::load).transpose()?,
+            a: a.load(options)?,
+            w: w.load(options)?,
+            bias: args.bias.as_ref().map(|bias| bias.load(options)).transpose()?,
         },
-        _ => example(),
+        _ => example()?,
     };
-    match choose_dtype(options.dtype, [&inputs.a, &inputs.w].into_iter().chain(&inputs.bias)) {
-        DType::Float32 => compute::<f32>(inputs, args, options),
-        DType::Float64 => compute::<f64>(inputs, args, options),
+    let mut all: Vec<_> =
+        [&mut inputs.a, &mut inputs.w].into_iter().chain(&mut inputs.bias).collect();
+    match unify(options.dtype, Field::Real, &mut all)? {
+        DType::Float32 => compute::<f32>(&inputs, args, options),
+        _ => compute::<f64>(&inputs, args, options),
     }
 }
 
-fn example() -> Inputs {
+fn example() -> Result<Inputs> {
     let rng = &mut fastrand::Rng::with_seed(1);
-    Inputs {
-        a: Input::random("A", &[256, 384], 1.0, rng),
-        w: Input::random("W", &[384, 200], 0.1, rng),
-        bias: Some(Input::random("B", &[200], 1.0, rng)),
-    }
+    Ok(Inputs {
+        a: Input::random("A", &[256, 384], 1.0, rng)?,
+        w: Input::random("W", &[384, 200], 0.1, rng)?,
+        bias: Some(Input::random("B", &[200], 1.0, rng)?),
+    })
 }
 
 /// The options that transpose A, W or both once more than `given` does.
@@ -56,14 +58,14 @@ fn transpose_advice(given: Option<Transpose>) -> [&'static str; 3] {
     }
 }
 
-fn compute<T: Number>(inputs: Inputs, args: &MatmulArgs, options: &Options) -> Result<()> {
+fn compute<T: Number>(inputs: &Inputs, args: &MatmulArgs, options: &Options) -> Result<()> {
     let is_example = args.a.is_none();
     let activation =
         args.activation.unwrap_or(if is_example { Activation::Relu } else { Activation::None });
     // As in NumPy, a vector is a row on the left and a column on the right, and its axis is dropped.
     let is_vector = [&inputs.a, &inputs.w].map(|input| input.shape().len() == 1);
     let (mut a, mut w) = (inputs.a.matrix::<T>("A", Some(0))?, inputs.w.matrix::<T>("W", Some(1))?);
-    let bias = inputs.bias.map(|bias| bias.vector::<T>("the bias")).transpose()?;
+    let bias = inputs.bias.as_ref().map(|bias| bias.vector::<T>("the bias")).transpose()?;
     for ((matrix, which), is_vector) in
         [(&mut a, Transpose::A), (&mut w, Transpose::W)].into_iter().zip(is_vector)
     {
@@ -73,11 +75,15 @@ fn compute<T: Number>(inputs: Inputs, args: &MatmulArgs, options: &Options) -> R
             matrix.swap_axes(0, 1);
         }
     }
+    if args.transpose.is_none() {
+        inputs.w.turn_vector(&mut w, 0, a.ncols());
+        inputs.a.turn_vector(&mut a, 1, w.nrows());
+    }
     let (a_shape, w_shape, bias_len) =
         (a.dim().into(), w.dim().into(), bias.as_ref().map(|bias| bias.len()));
     let shape = check_matmul_shapes(a_shape, w_shape, bias_len, transpose_advice(args.transpose))?;
 
-    let session = Session::open(options, is_example)?;
+    let session = Session::open(options, is_example, &shape)?;
     let plus_bias = bias_len.map_or(String::new(), |len| format!(" + B [{len}]"));
     let shapes = format!("A {a_shape:?} x W {w_shape:?}{plus_bias} = {shape:?}");
     session.report("matmul", format_args!("{shapes}, {}, activation {activation}", T::NAME))?;
@@ -105,5 +111,5 @@ fn compute<T: Number>(inputs: Inputs, args: &MatmulArgs, options: &Options) -> R
             result = result.remove_axis(Axis(axis));
         }
     }
-    session.deliver(&[("result".to_owned(), result)])
+    session.deliver(&[("result".to_owned(), Array::from_view(result)?)])
 }

@@ -1,37 +1,49 @@
 //! `inbounds mlp`.
 
 use crate::args::{MlpArgs, Options, Usage};
+use crate::array::{Array, DType};
 use crate::files::{Destination, Model};
-use crate::number::{DType, Input, Number, choose_dtype};
+use crate::input::{Field, Input, Number, unify};
 use crate::session::Session;
 use anyhow::{Result, anyhow, bail};
 use inbounds::ops::{Layer, Mlp};
 use inbounds::{Tensor, TensorView};
 use inbounds_reference::{self as reference, Expected};
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{ArrayRef2, ArrayView1, ArrayView2, Axis};
 
 pub(crate) fn run(args: &MlpArgs, options: &Options) -> Result<()> {
     if args.all_layers && options.output.as_ref().is_some_and(Destination::holds_one_array) {
         bail!(Usage("--all-layers gives several arrays, so -o must name an .npz file".to_owned()));
     }
-    let (x, model) = match (&args.x, &args.model) {
-        (Some(x), Some(model)) => (x.load()?, Model::load(model)?),
-        _ => example(),
+    let (mut x, mut model) = match (&args.x, &args.model) {
+        (Some(x), Some(model)) => (x.load(options)?, Model::load(model)?),
+        _ => example()?,
     };
+    if model.from_pytorch && !args.features_first {
+        model.layers.iter_mut().for_each(|(weights, _)| weights.array.transpose());
+    }
     let parameters =
-        model.layers.iter().flat_map(|(weights, bias)| [weights].into_iter().chain(bias));
-    match choose_dtype(options.dtype, [&x].into_iter().chain(parameters)) {
-        DType::Float32 => compute::<f32>(x, model, args, options),
-        DType::Float64 => compute::<f64>(x, model, args, options),
+        model.layers.iter_mut().flat_map(|(weights, bias)| [weights].into_iter().chain(bias));
+    match unify(
+        options.dtype,
+        Field::Real,
+        &mut [&mut x].into_iter().chain(parameters).collect::<Vec<_>>(),
+    )? {
+        DType::Float32 => compute::<f32>(&x, &model, args, options),
+        _ => compute::<f64>(&x, &model, args, options),
     }
 }
 
-fn example() -> (Input, Model) {
+fn example() -> Result<(Input, Model)> {
     let rng = &mut fastrand::Rng::with_seed(1);
-    let layers = [[64, 100], [100, 30], [30, 10]].map(|shape| {
-        (Input::random("w", &shape, 0.3, rng), Some(Input::random("b", &shape[1..], 0.3, rng)))
-    });
-    (Input::random("X", &[500, 64], 1.0, rng), Model { layers: layers.into() })
+    let mut layers = Vec::new();
+    for shape in [[64, 100], [100, 30], [30, 10]] {
+        layers.push((
+            Input::random("w", &shape, 0.3, rng)?,
+            Some(Input::random("b", &shape[1..], 0.3, rng)?),
+        ));
+    }
+    Ok((Input::random("X", &[500, 64], 1.0, rng)?, Model { layers, from_pytorch: false }))
 }
 
 /// The input and each layer's weights and bias on the device, laid out as the files have them.
@@ -62,7 +74,20 @@ impl<T: Number> Uploaded<T> {
     }
 
     /// `error`, with what it means for the files and what would fit.
-    fn explain(&self, args: &MlpArgs, error: inbounds::Error) -> anyhow::Error {
+    fn explain(&self, args: &MlpArgs, model: &Model, error: inbounds::Error) -> anyhow::Error {
+        if model.from_pytorch {
+            let remedy = match (
+                self.network(args, [!args.features_first, args.features_first]),
+                args.features_first,
+            ) {
+                (Err(_), _) => "",
+                (Ok(_), false) => "\nX as [features, samples] would fit (--features-first).",
+                (Ok(_), true) => "\nWithout --features-first they would fit.",
+            };
+            return anyhow!(
+                "{error}.\nThe weights are shown as [in, out], which is PyTorch's shape transposed.{remedy}"
+            );
+        }
         let remedies = [
             ([false, false], "Without --features-first they would fit."),
             (
@@ -90,18 +115,25 @@ impl<T: Number> Uploaded<T> {
     }
 }
 
-fn compute<T: Number>(x: Input, model: Model, args: &MlpArgs, options: &Options) -> Result<()> {
-    let (is_vector, sample_axis) = (x.shape().len() == 1, usize::from(args.features_first));
-    let x = x.matrix::<T>("X", Some(sample_axis))?;
-    let mut layers: Vec<(Array2<T>, Option<Array1<T>>)> = Vec::new();
-    for (weights, bias) in model.layers {
+fn compute<T: Number>(
+    samples: &Input,
+    model: &Model,
+    args: &MlpArgs,
+    options: &Options,
+) -> Result<()> {
+    let (is_vector, sample_axis) = (samples.shape().len() == 1, usize::from(args.features_first));
+    let mut x = samples.matrix::<T>("X", Some(sample_axis))?;
+    let mut layers: Vec<(ArrayView2<'_, T>, Option<ArrayView1<'_, T>>)> = Vec::new();
+    for (weights, bias) in &model.layers {
         layers.push((
             weights.matrix("a layer's weights", None)?,
-            bias.map(|b| b.vector("a bias")).transpose()?,
+            bias.as_ref().map(|b| b.vector("a bias")).transpose()?,
         ));
     }
+    samples.turn_vector(&mut x, 1 - sample_axis, layers[0].0.shape()[sample_axis]);
 
-    let session = Session::open(options, args.x.is_none())?;
+    let last_width = layers[layers.len() - 1].0.shape()[1 - sample_axis];
+    let session = Session::open(options, args.x.is_none(), &[x.shape()[sample_axis], last_width])?;
     let device = &session.device;
     let mut uploaded = Uploaded { x: device.upload(&x)?, layers: Vec::new() };
     for (weights, bias) in &layers {
@@ -109,8 +141,9 @@ fn compute<T: Number>(x: Input, model: Model, args: &MlpArgs, options: &Options)
             .layers
             .push((device.upload(weights)?, bias.as_ref().map(|b| device.upload(b)).transpose()?));
     }
-    let (mlp, input) =
-        uploaded.network(args, [args.features_first; 2]).map_err(|e| uploaded.explain(args, e))?;
+    let (mlp, input) = uploaded
+        .network(args, [args.features_first; 2])
+        .map_err(|e| uploaded.explain(args, model, e))?;
     let [samples, features] = input.shape();
     let widths: String =
         layers.iter().map(|(w, _)| format!("-{}", w.shape()[1 - sample_axis])).collect();
@@ -142,25 +175,19 @@ fn compute<T: Number>(x: Input, model: Model, args: &MlpArgs, options: &Options)
         }
     }
 
-    let as_stored = |output| {
+    let mut named = Vec::new();
+    for (number, output) in
+        (1..).zip(&outputs).filter(|&(number, _)| args.all_layers || number == outputs.len())
+    {
         let output = oriented(output, args).into_dyn();
-        if is_vector { output.remove_axis(Axis(sample_axis)) } else { output }
-    };
-    let named: Vec<_> = match args.all_layers {
-        true => (1..)
-            .zip(&outputs)
-            .map(|(number, output)| (format!("a{number}"), as_stored(output)))
-            .collect(),
-        false => outputs
-            .last()
-            .map(|output| ("result".to_owned(), as_stored(output)))
-            .into_iter()
-            .collect(),
-    };
+        let output = if is_vector { output.remove_axis(Axis(sample_axis)) } else { output };
+        let name = if args.all_layers { format!("a{number}") } else { "result".to_owned() };
+        named.push((name, Array::from_view(output)?));
+    }
     session.deliver(&named)
 }
 
 /// Turns a matrix from the files' orientation to the library's, or back.
-fn oriented<'a, T>(matrix: &'a Array2<T>, args: &MlpArgs) -> ArrayView2<'a, T> {
+fn oriented<'a, T>(matrix: &'a ArrayRef2<T>, args: &MlpArgs) -> ArrayView2<'a, T> {
     if args.features_first { matrix.t() } else { matrix.view() }
 }

@@ -1,5 +1,7 @@
 //! One module for each subcommand.
 
+pub(crate) mod copy;
 pub(crate) mod devices;
 pub(crate) mod matmul;
 pub(crate) mod mlp;
+pub(crate) mod scale;

@@ -1,15 +1,18 @@
 //! The output file, which appears whole or not at all.
 
-use super::{Format, npz};
-use crate::number::Number;
+use super::format::Format;
+use super::{npy, npz, text};
+use crate::array::Array;
+use crate::progress;
 use anyhow::{Context, Result, bail, ensure};
-use ndarray::ArrayViewD;
-use ndarray_npy::WriteNpyExt;
 use std::fs;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use tempfile::NamedTempFile;
+
+/// Linux follows no more links in a row.
+const MOST_LINKS: usize = 40;
 
 #[derive(Clone)]
 pub(crate) struct Destination {
@@ -21,28 +24,40 @@ impl FromStr for Destination {
     type Err = &'static str;
 
     fn from_str(path: &str) -> Result<Self, Self::Err> {
-        Ok(Self { path: path.into(), format: Format::of(Path::new(path)).ok_or(Format::UNKNOWN)? })
+        match Format::of(Path::new(path)) {
+            Ok(format @ (Format::Npy | Format::Npz | Format::Text(_))) => {
+                Ok(Self { path: path.into(), format })
+            }
+            _ => Err("the name must end in .npy or .npz, .csv, .tsv, .txt or .dat"),
+        }
     }
 }
 
 impl Destination {
     pub(crate) fn holds_one_array(&self) -> bool {
-        self.format == Format::Npy
+        self.format != Format::Npz
     }
 
-    /// Fails before the work, not after it, if the file cannot be written.
-    pub(crate) fn check_writable(&self) -> Result<()> {
-        self.draft().map(drop).with_context(|| self.failure())
+    /// Fails before the work, not after it, if an array of `shape` cannot be written.
+    pub(crate) fn check_writable(&self, shape: &[usize]) -> Result<()> {
+        let fits =
+            if let Format::Text(_) = self.format { text::check_shape(shape) } else { Ok(()) };
+        fits.and_then(|()| self.draft().map(drop)).with_context(|| self.failure())
     }
 
-    pub(crate) fn save<T: Number>(&self, arrays: &[(String, ArrayViewD<'_, T>)]) -> Result<()> {
+    pub(crate) fn save(&self, arrays: &[(String, Array)]) -> Result<()> {
+        let bytes = arrays.iter().map(|(_, array)| array.elements::<u8>().len() as u64).sum();
+        progress::step(format!("writing {}", self.path.display()), Some(bytes));
         let save = || {
             let (mut draft, target) = self.draft()?;
-            let mut writer = BufWriter::new(draft.as_file_mut());
+            let mut writer = BufWriter::with_capacity(1 << 16, draft.as_file_mut());
             match (self.format, arrays) {
-                (Format::Npy, [(_, array)]) => array.write_npy(&mut writer)?,
-                (Format::Npy, _) => bail!("an .npy file holds one array: use .npz"),
                 (Format::Npz, _) => npz::write(&mut writer, arrays)?,
+                (Format::Text(delimiter), [(_, array)]) => {
+                    text::write(&mut writer, array, delimiter)?
+                }
+                (_, [(_, array)]) => npy::write(&mut writer, array)?,
+                _ => bail!("such a file holds one array: use .npz"),
             }
             writer.flush()?;
             drop(writer);
@@ -59,8 +74,13 @@ impl Destination {
 
     /// A temporary file, and the path beside it that it is to replace.
     fn draft(&self) -> Result<(NamedTempFile, PathBuf)> {
-        // A link to an existing file is written through, not replaced.
-        let target = fs::canonicalize(&self.path).or_else(|_| std::path::absolute(&self.path))?;
+        // A link is written through, not replaced, even if its file does not exist yet.
+        let mut target = std::path::absolute(&self.path)?;
+        for _ in 0..MOST_LINKS {
+            let Ok(next) = fs::read_link(&target) else { break };
+            target = target.with_file_name("").join(next);
+        }
+        ensure!(!target.is_symlink(), "it is a loop of links");
         let folder = target
             .parent()
             .filter(|folder| folder.is_dir())

@@ -1,32 +1,41 @@
-//! Array files. Every command reads through [`Source`] and writes through [`Destination`].
+//! Array files. Every command reads through [`Source`] or [`Model`], and writes through [`Destination`].
 
+mod archive;
 mod destination;
+mod format;
+mod mat;
 mod model;
+mod mtx;
 mod npy;
 mod npz;
+mod safetensors;
 mod source;
+#[cfg(test)]
+mod testing;
+mod text;
 
 pub(crate) use destination::Destination;
 pub(crate) use model::Model;
 pub(crate) use source::Source;
+pub(crate) use text::{TextOptions, parse_number};
 
+use crate::progress;
+use anyhow::{Result, ensure};
+use std::fs::File;
+use std::io::{BufReader, Read, Seek};
 use std::path::Path;
 
-/// A file's format, which its extension gives in any letter case.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Format {
-    Npy,
-    Npz,
-}
+/// What a reader wants the user to know about a file.
+type Notes = Vec<String>;
 
-impl Format {
-    const UNKNOWN: &str = "the name must end in .npy or .npz, as numpy.save and numpy.savez write";
+/// Deflate makes no more than this many bytes of one.
+const MOST_INFLATION: u64 = 1032;
 
-    fn of(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "npy" => Some(Self::Npy),
-            "npz" => Some(Self::Npz),
-            _ => None,
-        }
-    }
+/// A file whose reading shows as progress, and its length.
+fn open(path: &Path) -> Result<(impl Read + Seek + use<>, u64)> {
+    // Opening a pipe would wait for a writer.
+    let metadata = path.metadata()?;
+    ensure!(metadata.is_file(), "it is not a regular file");
+    let bar = progress::step(format!("reading {}", path.display()), Some(metadata.len()));
+    Ok((BufReader::with_capacity(1 << 16, bar.wrap_read(File::open(path)?)), metadata.len()))
 }

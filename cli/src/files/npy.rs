@@ -1,21 +1,67 @@
-//! Reads NumPy's `.npy`.
+//! NumPy's `.npy`.
 
-use crate::number::{Input, Values};
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use bytemuck::Pod;
-use ndarray::{ArrayD, IxDyn, ShapeBuilder};
+use super::Notes;
+use crate::array::{Array, DType, Order, size_in_bytes};
+use crate::progress;
+use anyhow::{Result, anyhow, bail, ensure};
+use clap::ValueEnum;
 use ndarray_npy::npy::header::Header;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 
-/// Reads the one array in `reader`, which has `bytes` in all. Errors start with `name`.
-pub(super) fn read(name: String, reader: impl Read, bytes: u64) -> Result<Input> {
-    let (stored_as, values) = read_values(reader.take(bytes)).context(name.clone())?;
-    Ok(Input { name, stored_as, values })
+const MAGIC: &[u8] = b"\x93NUMPY";
+
+/// Reads the array at the start of `reader`, which has `len` bytes in all.
+pub(super) fn read(reader: impl Read, len: u64, notes: &mut Notes) -> Result<Array> {
+    let mut reader = reader.take(len);
+    let header = read_header(&mut reader)?;
+    let (dtype, big_endian) = element_type(&header)?;
+    let (shape, left) = (&header.shape, u128::from(reader.limit()));
+    let needed = size_in_bytes(dtype, shape);
+    ensure!(
+        needed <= left,
+        "it is cut short: shape {shape:?} needs {needed} bytes of data, and {left} are there"
+    );
+    if needed < left {
+        notes.push(format!("not using the {} bytes that follow the array", left - needed));
+    }
+    let order = if header.layout.is_fortran() { Order::Fortran } else { Order::C };
+    let mut array = Array::zeros(dtype, shape, order)?;
+    array.fill_from(reader, big_endian)?;
+    Ok(array)
+}
+
+/// NumPy's code for a type, without the byte order.
+fn code(dtype: DType) -> String {
+    format!("{}{}", dtype.kind(), dtype.size())
+}
+
+/// The type, and whether it is big-endian.
+fn element_type(header: &Header) -> Result<(DType, bool)> {
+    let descriptor = header.type_descriptor.as_string().map_or("", String::as_str);
+    let given = descriptor.trim_start_matches(['<', '>', '|', '=']);
+    let big_endian =
+        descriptor.starts_with('>') || cfg!(target_endian = "big") && !descriptor.starts_with('<');
+    if let Some(&dtype) = DType::value_variants().iter().find(|&&dtype| code(dtype) == given) {
+        return Ok((dtype, big_endian));
+    }
+    let advice = match given.chars().next() {
+        Some('O') => {
+            "it is a pickle of Python objects. Save a plain array of numbers, as from .astype('float64')"
+        }
+        Some('f' | 'c') => {
+            "a long double differs between machines. Save .astype('float64') or .astype('complex128')"
+        }
+        None => {
+            "it has named fields. Save one of them, or a plain array of numbers, as from \
+                 numpy.lib.recfunctions.structured_to_unstructured"
+        }
+        _ => "save a plain array of numbers, as from .astype('float64')",
+    };
+    bail!("its type {} cannot be read: {advice}", header.type_descriptor)
 }
 
 /// The header's parser takes time exponential in the depth of its brackets, so that is checked first.
 fn read_header(reader: &mut impl Read) -> Result<Header> {
-    const MAGIC: &[u8] = b"\x93NUMPY";
     const INVALID: &str = "it does not start with a valid .npy header: save it with numpy.save";
     const MAX_BYTES: u64 = 1 << 16;
     const MAX_DEPTH: i32 = 5;
@@ -48,66 +94,53 @@ fn read_header(reader: &mut impl Read) -> Result<Header> {
     Header::from_reader(&mut &bytes[..]).map_err(|_| anyhow!(INVALID))
 }
 
-fn read_values(mut reader: io::Take<impl Read>) -> Result<(&'static str, Values)> {
-    let header = read_header(&mut reader)?;
-    let descriptor = header.type_descriptor.as_string().map_or("", String::as_str);
-    let (order, code) = descriptor.split_at_checked(1).unwrap_or_default();
-    let foreign = order == if cfg!(target_endian = "little") { ">" } else { "<" };
-    let data = Data { reader, header: &header, foreign };
-    macro_rules! widened {
-        ($type:ty) => {
-            Values::F64(data.read::<$type>()?.mapv(|value| value as f64))
-        };
-    }
-    Ok(match code {
-        "f4" => ("float32", Values::F32(data.read()?)),
-        "f8" => ("float64", Values::F64(data.read()?)),
-        "b1" => ("bool", widened!(u8)),
-        "u1" => ("uint8", widened!(u8)),
-        "u2" => ("uint16", widened!(u16)),
-        "u4" => ("uint32", widened!(u32)),
-        "u8" => ("uint64", widened!(u64)),
-        "i1" => ("int8", widened!(i8)),
-        "i2" => ("int16", widened!(i16)),
-        "i4" => ("int32", widened!(i32)),
-        "i8" => ("int64", widened!(i64)),
-        "c8" | "c16" => bail!("it holds complex numbers, and this operation takes real ones"),
-        _ => bail!(
-            "its type {} cannot be read: save a plain array of numbers, as from .astype('float32')",
-            header.type_descriptor
-        ),
+pub(super) fn write(mut writer: impl Write, array: &Array) -> io::Result<()> {
+    let byte_order = match array.dtype().size() {
+        1 => '|',
+        _ if cfg!(target_endian = "big") => '>',
+        _ => '<',
+    };
+    let fortran = if array.order() == Order::Fortran { "True" } else { "False" };
+    let shape: String = array.shape().iter().map(|extent| format!("{extent}, ")).collect();
+    let code = code(array.dtype());
+    let mut header = format!(
+        "{{'descr': '{byte_order}{code}', 'fortran_order': {fortran}, 'shape': ({shape}), }}"
+    );
+    // The data starts on a multiple of 64 bytes.
+    header.extend(std::iter::repeat_n(' ', 63 - (10 + header.len()) % 64).chain(['\n']));
+    writer.write_all(
+        &[MAGIC, &[1, 0], &(header.len() as u16).to_le_bytes(), header.as_bytes()].concat(),
+    )?;
+    array.elements::<u8>().chunks(1 << 22).try_for_each(|chunk| {
+        progress::advance(chunk.len());
+        writer.write_all(chunk)
     })
 }
 
-/// What follows the header.
-struct Data<'a, R> {
-    reader: io::Take<R>,
-    header: &'a Header,
-    /// Whether the byte order is not this machine's.
-    foreign: bool,
-}
+#[cfg(test)]
+mod tests {
+    use crate::array::tests::arrays;
+    use crate::files::testing::{damaged, seeded};
+    use proptest::prelude::*;
 
-impl<R: Read> Data<'_, R> {
-    fn read<T: Pod>(mut self) -> Result<ArrayD<T>> {
-        let (shape, left) = (&self.header.shape, self.reader.limit());
-        let needed =
-            shape.iter().fold(size_of::<T>() as u128, |bytes, &n| bytes.saturating_mul(n as u128));
-        if needed > left.into() {
-            bail!(
-                "it is cut short: shape {shape:?} needs {needed} bytes of data, and {left} are there"
-            );
+    fn read(bytes: &[u8]) -> anyhow::Result<crate::array::Array> {
+        super::read(bytes, bytes.len() as u64, &mut Vec::new())
+    }
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        #[test]
+        fn an_array_comes_back_and_a_broken_file_is_no_panic(
+            array in arrays(prop::collection::vec(0usize..4, 0..5)),
+            seed: u64,
+        ) {
+            let mut bytes = Vec::new();
+            super::write(&mut bytes, &array)?;
+            let back = read(&bytes).unwrap();
+            prop_assert_eq!((back.describe(), back.elements::<u8>()), (array.describe(), array.elements()));
+            prop_assert!(read(&bytes[..seed as usize % bytes.len()]).is_err());
+            damaged(&bytes, seed).take(5).for_each(|bytes| _ = read(&bytes));
         }
-        let mut values = bytemuck::try_zeroed_vec::<T>(needed as usize / size_of::<T>())
-            .map_err(|()| anyhow!("there is not enough memory for its {needed} bytes"))?;
-        let bytes = bytemuck::cast_slice_mut(&mut values);
-        self.reader.read_exact(bytes)?;
-        // An archive tests its checksum only at the end.
-        io::copy(&mut self.reader.into_inner(), &mut io::sink())?;
-        if self.foreign {
-            bytes.chunks_exact_mut(size_of::<T>()).for_each(<[u8]>::reverse);
-        }
-        let layout = IxDyn(shape).set_f(self.header.layout.is_fortran());
-        ArrayD::from_shape_vec(layout, values)
-            .map_err(|_| anyhow!("its shape {shape:?} is too large"))
     }
 }

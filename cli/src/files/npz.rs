@@ -1,66 +1,68 @@
 //! NumPy's `.npz`: a zip archive of `.npy` files.
 
-use super::npy;
-use crate::number::{Input, Number};
-use anyhow::{Context, Result};
-use ndarray::ArrayViewD;
-use ndarray_npy::WriteNpyExt;
-use std::fs::File;
-use std::io::{BufReader, BufWriter, Seek, Write};
-use std::path::Path;
+use super::archive::{Entries, Entry};
+use super::{MOST_INFLATION, Notes, npy};
+use crate::array::Array;
+use anyhow::{Context, Result, ensure};
+use std::io::{Read, Seek, Write};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-pub(super) struct Archive {
-    name: String,
-    zip: ZipArchive<BufReader<File>>,
+pub(super) struct Reader<R> {
+    zip: ZipArchive<R>,
+    /// Each array's name, and its number among the archive's files.
+    arrays: Vec<(String, usize)>,
+    len: u64,
 }
 
-impl Archive {
-    pub(super) fn open(path: &Path) -> Result<Self> {
-        let name = path.display().to_string();
-        let file = File::open(path).context(name.clone())?;
-        let zip = ZipArchive::new(BufReader::new(file)).with_context(|| {
-            format!("{name}: it is not a whole .npz file, as numpy.savez writes")
-        })?;
-        Ok(Self { name, zip })
-    }
+impl<R: Read + Seek> Reader<R> {
+    pub(super) fn new(mut file: R, len: u64) -> Result<Self> {
+        const BROKEN: &str = "it is not a whole .npz file, as numpy.savez writes";
+        // The library would search all of a cut file for the record that ends an archive.
+        let mut end = Vec::new();
+        file.seek(std::io::SeekFrom::Start(len.saturating_sub(22 + u64::from(u16::MAX))))?;
+        file.read_to_end(&mut end)?;
+        ensure!(
+            memchr::memmem::rfind(&end, b"PK\x05\x06").is_some(),
+            "{BROKEN}: it is cut short, or of another kind"
+        );
 
-    /// The arrays' names, in the file's order.
-    pub(super) fn names(&self) -> Vec<String> {
-        self.zip
-            .file_names()
-            .filter_map(|file| Some(file.ok()?.strip_suffix(".npy")?.to_owned()))
-            .collect()
-    }
-
-    pub(super) fn read(&mut self, array: &str) -> Result<Input> {
-        let index = self.zip.index_for_name(&format!("{array}.npy")).with_context(|| {
-            format!(
-                "{}: it has no array {array:?}; it holds {}",
-                self.name,
-                self.names().join(", ")
-            )
-        })?;
-        let name = format!("{}:{array}", self.name);
-        let entry = self.zip.by_index(index).context(name.clone())?;
-        let bytes = entry.size();
-        npy::read(name, entry, bytes)
+        let zip = ZipArchive::new(file).context(BROKEN)?;
+        let name = |(number, file): (usize, Result<std::borrow::Cow<'_, str>, _>)| {
+            Some((file.ok()?.strip_suffix(".npy")?.to_owned(), number))
+        };
+        Ok(Self { arrays: zip.file_names().enumerate().filter_map(name).collect(), zip, len })
     }
 }
 
-pub(super) fn write<T: Number>(
-    file: impl Write + Seek,
-    arrays: &[(String, ArrayViewD<'_, T>)],
-) -> Result<()> {
+impl<R: Read + Seek> Entries for Reader<R> {
+    fn entries(&self) -> Vec<Entry> {
+        self.arrays.iter().map(|(name, _)| Entry { name: name.clone(), problem: None }).collect()
+    }
+
+    fn read(&mut self, number: usize, notes: &mut Notes) -> Result<Array> {
+        let mut file = self.zip.by_index(self.arrays[number].1)?;
+        let (claimed, stored) = (file.size(), file.compressed_size().min(self.len));
+        let inflation =
+            if file.compression() == CompressionMethod::Stored { 1 } else { MOST_INFLATION };
+        ensure!(
+            claimed <= stored.saturating_mul(inflation),
+            "it is damaged: it claims {claimed} bytes, and is stored in {stored}"
+        );
+        let array = npy::read(&mut file, claimed, notes)?;
+        // The checksum is tested only at the end.
+        std::io::copy(&mut file, &mut std::io::sink())?;
+        Ok(array)
+    }
+}
+
+pub(super) fn write(file: impl Write + Seek, arrays: &[(String, Array)]) -> Result<()> {
     let mut zip = ZipWriter::new(file);
     let options =
         SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
     for (name, array) in arrays {
         zip.start_file(format!("{name}.npy"), options)?;
-        let mut entry = BufWriter::new(&mut zip);
-        array.write_npy(&mut entry)?;
-        entry.flush()?;
+        npy::write(&mut zip, array)?;
     }
     zip.finish()?;
     Ok(())

@@ -1,12 +1,14 @@
 //! An input named on the command line.
 
-use super::npz::Archive;
-use super::{Format, npy};
-use crate::number::Input;
-use anyhow::{Context, Result, bail};
+use super::archive::Archive;
+use super::format::Format;
+use super::{Notes, mtx, npy, open, text};
+use crate::args::Options;
+use crate::array::Array;
+use crate::input::Input;
+use crate::output::note;
+use anyhow::{Context, Result, anyhow, bail};
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 /// `FILE` or `FILE:NAME`.
@@ -18,10 +20,10 @@ pub(crate) struct Source {
 
 impl From<OsString> for Source {
     fn from(argument: OsString) -> Self {
-        // A colon elsewhere is part of the path.
-        let named = argument.to_str().and_then(|text| {
+        // A colon elsewhere, or in the name of a file that exists, is part of the path.
+        let named = argument.to_str().filter(|text| !Path::new(text).is_file()).and_then(|text| {
             let mut splits = text.match_indices(':').map(|(at, _)| (&text[..at], &text[at + 1..]));
-            splits.find(|(path, _)| Format::of(Path::new(path)).is_some())
+            splits.find(|(path, _)| Format::of(Path::new(path)).is_ok())
         });
         match named {
             Some((path, array)) => Self { path: path.into(), array: Some(array.to_owned()) },
@@ -31,28 +33,36 @@ impl From<OsString> for Source {
 }
 
 impl Source {
-    pub(crate) fn load(&self) -> Result<Input> {
+    pub(crate) fn load(&self, options: &Options) -> Result<Input> {
         let name = self.path.display().to_string();
-        match (Format::of(&self.path), &self.array) {
-            (Some(Format::Npy), None) => {
-                let file = File::open(&self.path).context(name.clone())?;
-                let bytes = file.metadata().context(name.clone())?.len();
-                npy::read(name, BufReader::new(file), bytes)
-            }
-            (Some(Format::Npy), Some(array)) => {
-                bail!("{name}: an .npy file has one array, so leave out `:{array}`")
-            }
-            (Some(Format::Npz), array) => {
-                let mut archive = Archive::open(&self.path)?;
-                match (array, archive.names().as_slice()) {
-                    (Some(array), _) | (None, [array]) => archive.read(array),
-                    (None, []) => bail!("{name}: it holds no array"),
-                    (None, all @ [first, ..]) => {
-                        bail!("{name}: it holds {}: pick one, as in {name}:{first}", all.join(", "))
-                    }
-                }
-            }
-            (None, _) => bail!("{name}: {}", Format::UNKNOWN),
+        let format = Format::of(&self.path).map_err(|advice| anyhow!("{name}: {advice}"))?;
+        if let Some(archive) = Archive::open(&self.path, format) {
+            return archive?.pick(self.array.as_deref());
+        }
+        if let Some(array) = &self.array {
+            bail!("{name}: such a file has one array, so leave out `:{array}`");
+        }
+        let mut notes = Notes::new();
+        let array = self.read_only_array(format, options, &mut notes).context(name.clone())?;
+        notes.iter().for_each(|text| note(format_args!("{name}: {text}")));
+        Ok(Input { name, array })
+    }
+
+    fn read_only_array(
+        &self,
+        format: Format,
+        options: &Options,
+        notes: &mut Notes,
+    ) -> Result<Array> {
+        let (file, len) = open(&self.path)?;
+        if format == Format::Npy {
+            return npy::read(file, len, notes);
+        }
+        let text = text::decode(file, len)?;
+        crate::progress::step(format!("parsing {}", self.path.display()), Some(text.len() as u64));
+        match format {
+            Format::Text(delimiter) => text::read(&text, delimiter, options.text, notes),
+            _ => mtx::read(&text, notes),
         }
     }
 }

@@ -1,16 +1,8 @@
 //! Reading and writing array files.
 
-use crate::support::{Folder, npy};
+use crate::support::{Folder, handmade, npy};
 use ndarray::{Array2, Array3, array};
 use std::fs;
-
-/// An `.npy` file with this header.
-fn handmade(descriptor: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
-    let header =
-        format!("{{'descr': {descriptor}, 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
-    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data]
-        .concat()
-}
 
 fn with_identity() -> Folder {
     let folder = Folder::new();
@@ -87,4 +79,33 @@ fn a_closed_pipe_is_no_error() {
     let folder = with_identity();
     let mut command = folder.command("matmul eye.npy eye.npy");
     assert!(command.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap().success());
+}
+
+#[test]
+fn a_size_beyond_the_machine_is_refused_before_it_is_read() {
+    let folder = Folder::new();
+    folder.write("vast.npy", handmade("'<f8'", "False", "(1000000, 1000000)", &[]));
+    // A hole takes no room on the disk.
+    let file = fs::OpenOptions::new().write(true).open(folder.path("vast.npy")).unwrap();
+    file.set_len(8_000_000_001_000).unwrap();
+    folder.refuses("copy vast.npy", 1, "needs 8000000000000 bytes of memory, and ");
+
+    folder.write("col.npy", npy(&Array2::<f64>::zeros([1_000_000, 1])));
+    folder.refuses(
+        "matmul col.npy col.npy --transpose w",
+        1,
+        "8000000000000 bytes are needed and ",
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_is_written_through_a_link() {
+    let folder = with_identity();
+    std::os::unix::fs::symlink("real.npy", folder.path("link.npy")).unwrap();
+    for _ in ["dangling", "existing"] {
+        folder.run("copy eye.npy -o link.npy", 0);
+        assert!(folder.path("link.npy").is_symlink());
+        assert_eq!(folder.read::<f64>("real.npy"), Array2::<f64>::eye(2).into_dyn());
+    }
 }

@@ -1,7 +1,11 @@
 //! The `inbounds` command, run as a user runs it, on the device that `INBOUNDS_DEVICE` names.
 
+mod copy;
 mod files;
+mod formats;
 mod matmul;
 mod mlp;
+mod outside;
+mod scale;
 mod support;
 mod usage;

@@ -21,6 +21,14 @@ pub(crate) fn npy<T: WritableElement, D: Dimension>(array: &ArrayRef<T, D>) -> V
     bytes
 }
 
+/// An `.npy` file with this header.
+pub(crate) fn handmade(descriptor: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+    let header =
+        format!("{{'descr': {descriptor}, 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
+    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data]
+        .concat()
+}
+
 /// A folder of the outside test data. Without `INBOUNDS_DATA`, says that the test is skipped.
 pub(crate) fn outside_data(name: &str) -> Option<PathBuf> {
     let data =

@@ -33,7 +33,8 @@ fn bad_usage_exits_with_2() {
         ("matmul --activation swish", "possible values"),
         ("matmul --device gpu", "auto, cuda, cuda:N or sim"),
         ("matmul --device cuda --sanitize", "runs on the simulator"),
-        ("matmul -o y.txt", ".npy or .npz"),
+        ("matmul -o y.mat", ".npy or .npz"),
+        ("matmul --dtype int8", "it can be float32 or float64"),
         ("mlp x.npy", "--model"),
         ("mlp --all-layers -o y.npy", "must name an .npz"),
     ] {

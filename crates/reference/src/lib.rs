@@ -7,6 +7,8 @@
 
 mod expected;
 mod matmul;
+mod scale;
 
 pub use expected::{Comparison, Expected, Mismatch, Precision};
 pub use matmul::{Activation, matmul};
+pub use scale::scale;

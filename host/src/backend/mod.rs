@@ -5,6 +5,7 @@ pub(crate) mod cuda;
 #[cfg(not(feature = "cuda"))]
 #[path = "no_cuda.rs"]
 pub(crate) mod cuda;
+pub(crate) mod host_memory;
 mod rows;
 pub(crate) mod sim;
 

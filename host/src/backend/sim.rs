@@ -1,5 +1,6 @@
 //! The simulator as a device. A launch runs at once, but its fault waits for the next sync, as on a GPU.
 
+use super::host_memory::free_host_memory_below;
 use super::{Allocation, Backend, Launch, Rows, Scratch, lock};
 use crate::{DeviceChoice, DeviceInfo, Error, ErrorKind, Fault, Result};
 use inbounds_sim::Memory;
@@ -35,10 +36,17 @@ fn memory(allocation: &Allocation) -> &Memory {
 
 impl Backend for Simulator {
     fn allocate(&self, bytes: usize, element: usize) -> Result<Allocation> {
-        let memory = Memory::new(bytes, element, self.checked).ok_or_else(|| {
-            let message = format!("the simulator cannot get {bytes} bytes of host memory");
+        let refusal = |free: Option<usize>| {
+            let free =
+                free.map_or("the host has too few".to_owned(), |free| format!("{free} are free"));
+            let message =
+                format!("out of memory in the simulator: {bytes} bytes are needed and {free}");
             Error::new(ErrorKind::OutOfMemory, message)
-        })?;
+        };
+        if let free @ Some(_) = free_host_memory_below(bytes) {
+            return Err(refusal(free));
+        }
+        let memory = Memory::new(bytes, element, self.checked).ok_or_else(|| refusal(None))?;
         Ok(Allocation::Simulated(Arc::new(memory)))
     }
 

@@ -1,5 +1,6 @@
 //! Uploads and downloads, between any `ndarray` view and any view of a tensor.
 
+use crate::backend::host_memory::free_host_memory_below;
 use crate::backend::{PIECE_BYTES, Rows};
 use crate::{Bytes, Device, Element, Error, ErrorKind, Layout, Result, ops};
 use crate::{Tensor, TensorView, TensorViewMut};
@@ -61,10 +62,14 @@ where
     /// pitch passes through a tensor of its size.
     pub fn download(self) -> Result<Array<T, Dim<[usize; N]>>> {
         let len = self.layout().len();
-        let elements = bytemuck::try_zeroed_vec(len).map_err(|()| {
-            let message = format!("out of host memory for {len} elements of {}", T::NAME);
-            Error::new(ErrorKind::OutOfMemory, message)
-        })?;
+        let bytes = len.saturating_mul(size_of::<T>());
+        let fits = free_host_memory_below(bytes).is_none();
+        let elements =
+            fits.then(|| bytemuck::try_zeroed_vec(len).ok()).flatten().ok_or_else(|| {
+                let message =
+                    format!("download: out of host memory for {len} elements of {}", T::NAME);
+                Error::new(ErrorKind::OutOfMemory, message)
+            })?;
         let mut shape = Shape::<N>::default();
         (0..N).for_each(|axis| shape[axis] = self.shape()[axis]);
         let mut array = Array::from_shape_vec(shape, elements).expect("one element for each index");

@@ -1,0 +1,256 @@
+//! Reads Matrix Market files, into dense arrays.
+
+use super::Notes;
+use super::text::{lines, parse_real};
+use crate::array::{Array, DType, Order, Scalar};
+use anyhow::{Context, Result, bail, ensure};
+use inbounds::Complex;
+
+/// What the first line says.
+struct Banner {
+    coordinate: bool,
+    field: Field,
+    symmetry: Symmetry,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Field {
+    Real,
+    Integer,
+    Complex,
+    Pattern,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Symmetry {
+    General,
+    Symmetric,
+    Skew,
+    Hermitian,
+}
+
+impl Banner {
+    fn parse(line: &str) -> Result<Self> {
+        let line = line.to_ascii_lowercase();
+        let words: Vec<_> = line.trim_start().trim_start_matches('%').split_whitespace().collect();
+        let ["matrixmarket", "matrix", format, field, symmetry] = words[..] else {
+            bail!("line 1 must be like `%%MatrixMarket matrix coordinate real general`");
+        };
+        let coordinate = match format {
+            "coordinate" => true,
+            "array" => false,
+            _ => bail!("line 1: the format {format:?} must be coordinate or array"),
+        };
+        let field = match field {
+            "real" | "double" => Field::Real,
+            "integer" | "unsigned-integer" => Field::Integer,
+            "complex" => Field::Complex,
+            "pattern" if coordinate => Field::Pattern,
+            _ => bail!(
+                "line 1: the field {field:?} must be real, integer, complex or, with coordinates, pattern"
+            ),
+        };
+        let symmetry = match symmetry {
+            "general" => Symmetry::General,
+            "symmetric" => Symmetry::Symmetric,
+            "skew-symmetric" => Symmetry::Skew,
+            "hermitian" => Symmetry::Hermitian,
+            _ => bail!(
+                "line 1: the symmetry {symmetry:?} must be general, symmetric, skew-symmetric or hermitian"
+            ),
+        };
+        Ok(Self { coordinate, field, symmetry })
+    }
+}
+
+/// The type of a [`Field`].
+trait Entry: Scalar {
+    /// From the words after the indices.
+    fn parse(words: &[&str]) -> Option<Self>;
+    fn plus(self, other: Self) -> Option<Self>;
+    /// What lies across the diagonal.
+    fn mirrored(self, symmetry: Symmetry) -> Option<Self>;
+}
+
+impl Entry for f64 {
+    fn parse(words: &[&str]) -> Option<Self> {
+        words.first().map_or(Some(1.0), |word| parse_real(word))
+    }
+
+    fn plus(self, other: Self) -> Option<Self> {
+        Some(if self == 0.0 { other } else { self + other })
+    }
+
+    fn mirrored(self, symmetry: Symmetry) -> Option<Self> {
+        Some(if symmetry == Symmetry::Skew { -self } else { self })
+    }
+}
+
+impl Entry for i64 {
+    fn parse(words: &[&str]) -> Option<Self> {
+        words[0].parse().ok()
+    }
+
+    fn plus(self, other: Self) -> Option<Self> {
+        self.checked_add(other)
+    }
+
+    fn mirrored(self, symmetry: Symmetry) -> Option<Self> {
+        if symmetry == Symmetry::Skew { self.checked_neg() } else { Some(self) }
+    }
+}
+
+impl Entry for Complex<f64> {
+    fn parse(words: &[&str]) -> Option<Self> {
+        Some(Self::new(parse_real(words[0])?, parse_real(words[1])?))
+    }
+
+    fn plus(self, other: Self) -> Option<Self> {
+        Some(Self::new(self.re.plus(other.re)?, self.im.plus(other.im)?))
+    }
+
+    fn mirrored(self, symmetry: Symmetry) -> Option<Self> {
+        Some(match symmetry {
+            Symmetry::Skew => -self,
+            Symmetry::Hermitian => self.conj(),
+            _ => self,
+        })
+    }
+}
+
+pub(super) fn read(text: &str, notes: &mut Notes) -> Result<Array> {
+    let mut lines = lines(text);
+    let banner = Banner::parse(lines.next().map_or("", |(_, line)| line))?;
+    let mut lines = lines
+        .map(|(number, line)| (number, line.trim()))
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with('%'));
+
+    let (number, line) =
+        lines.next().context("it is cut short before the line that gives its size")?;
+    let sizes = line.split_whitespace().map(str::parse).collect::<Result<Vec<usize>, _>>();
+    let (rows, cols, count) = match (sizes.as_deref(), banner.coordinate) {
+        (Ok(&[rows, cols, count]), true) => (rows, cols, count as u128),
+        (Ok(&[rows, cols]), false) => (
+            rows,
+            cols,
+            match banner.symmetry {
+                Symmetry::General => rows as u128 * cols as u128,
+                Symmetry::Skew => rows as u128 * (rows as u128).saturating_sub(1) / 2,
+                _ => rows as u128 * (rows as u128 + 1) / 2,
+            },
+        ),
+        (_, true) => {
+            bail!("line {number} must give the rows, the columns and the number of entries")
+        }
+        (_, false) => bail!("line {number} must give the rows and the columns"),
+    };
+    let square = rows == cols || banner.symmetry == Symmetry::General;
+    ensure!(
+        square,
+        "line {number}: a matrix with a symmetry must be square, and this is {rows} by {cols}"
+    );
+    // Counting line ends is far quicker than parsing.
+    let ends = [b'\n', b'\r'].map(|end| memchr::memchr_iter(end, text.as_bytes()).count());
+    let room = ends[0] + ends[1] + 1 - number;
+    ensure!(
+        count <= room as u128,
+        "it is cut short: line {number} calls for {count} entries, and the file has too few lines"
+    );
+
+    let dtype = match banner.field {
+        Field::Real | Field::Pattern => DType::Float64,
+        Field::Integer => DType::Int64,
+        Field::Complex => DType::Complex128,
+    };
+    let mut array =
+        Array::zeros(dtype, &[rows, cols], Order::Fortran).context("as a dense matrix")?;
+    let (entries, count) = (lines.by_ref(), count as usize);
+    let repeats = match dtype {
+        DType::Float64 => fill::<f64>(&mut array, &banner, entries, count),
+        DType::Int64 => fill::<i64>(&mut array, &banner, entries, count),
+        _ => fill::<Complex<f64>>(&mut array, &banner, entries, count),
+    }?;
+    if let Some((extra, _)) = lines.next() {
+        bail!("line {extra}: there are more entries than the {count} that line {number} calls for");
+    }
+    notes.extend(
+        repeats.map(|line| format!("entries for one place are added up, the first on line {line}")),
+    );
+    Ok(array)
+}
+
+/// Reads `count` entries, and gives the first line that adds to an earlier one.
+fn fill<'a, T: Entry>(
+    array: &mut Array,
+    &Banner { coordinate, field, symmetry }: &Banner,
+    mut lines: impl Iterator<Item = (usize, &'a str)>,
+    count: usize,
+) -> Result<Option<usize>> {
+    let (rows, cols, elements) = (array.shape()[0], array.shape()[1], array.elements_mut::<T>());
+    let first_row = |col| {
+        if symmetry == Symmetry::General {
+            0
+        } else {
+            col + usize::from(symmetry == Symmetry::Skew)
+        }
+    };
+    let mut places = (0..cols).flat_map(|col| (first_row(col)..rows).map(move |row| (row, col)));
+    let indices = if coordinate { 2 } else { 0 };
+    let needed =
+        indices + usize::from(field != Field::Pattern) + usize::from(field == Field::Complex);
+
+    let (mut words, mut repeat) = (Vec::new(), None);
+    for done in 0..count {
+        let (number, line) = lines
+            .next()
+            .with_context(|| format!("it is cut short: {done} of its {count} entries are there"))?;
+        words.clear();
+        words.extend(line.split_whitespace());
+        ensure!(
+            words.len() == needed,
+            "line {number} has {} values, and an entry has {needed}",
+            words.len()
+        );
+        let index = |column: usize, extent: usize| {
+            let index = words[column].parse().ok().filter(|index| (1..=extent).contains(index));
+            index.map(|index: usize| index - 1).with_context(|| {
+                format!(
+                    "line {number}, column {}: the index {} must be from 1 to {extent}",
+                    column + 1,
+                    words[column]
+                )
+            })
+        };
+        let (row, col) = if coordinate {
+            (index(0, rows)?, index(1, cols)?)
+        } else {
+            places.next().expect("counted")
+        };
+        let value = T::parse(&words[indices..]).with_context(|| {
+            format!(
+                "line {number}, column {}: {:?} is no {} number",
+                indices + 1,
+                words[indices..].join(" "),
+                T::DTYPE
+            )
+        })?;
+
+        let mut add = |at: usize, value: Option<T>| {
+            if bytemuck::bytes_of(&elements[at]).iter().any(|&byte| byte != 0) {
+                repeat.get_or_insert(number);
+            }
+            let sum = value.and_then(|value| elements[at].plus(value));
+            elements[at] =
+                sum.with_context(|| format!("line {number}: the value passes {}", T::DTYPE))?;
+            anyhow::Ok(())
+        };
+        add(row + col * rows, Some(value))?;
+        if symmetry != Symmetry::General && row != col {
+            add(col + row * rows, value.mirrored(symmetry))?;
+        }
+    }
+    Ok(repeat)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,133 @@
+//! CSV, TSV and plain columns.
+//!
+//! `decode` gives lines, `dialect` cuts them into cells, `head` finds the first row of numbers, and
+//! `body` reads from there on.
+
+mod body;
+mod decode;
+mod dialect;
+mod head;
+mod number;
+#[cfg(test)]
+mod tests;
+
+pub(super) use decode::{decode, lines};
+pub(crate) use number::parse_number;
+pub(super) use number::parse_real;
+
+use super::Notes;
+use crate::array::{Array, check_memory};
+use crate::progress;
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use std::fmt;
+use std::io::{self, Write};
+
+/// The delimiter and the header are looked for in this many lines, or fewer if they are long.
+const SAMPLE_LINES: usize = 1000;
+const SAMPLE_BYTES: usize = 1 << 20;
+
+/// The answers to what a file can leave in doubt. They change nothing in a file that is clear.
+#[derive(clap::Args, Clone, Copy, Default)]
+pub(crate) struct TextOptions {
+    /// The decimal mark of a text file that leaves it in doubt, as 1,5 and 1,234 can
+    #[arg(long, global = true, value_name = "MARK")]
+    decimal: Option<Decimal>,
+    /// What a text file's first row is when it reads 0,1,2,...: pandas' column numbers, or data
+    #[arg(long, global = true, value_name = "WHAT")]
+    numbered_header: Option<NumberedHeader>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Decimal {
+    Point,
+    Comma,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum NumberedHeader {
+    Skip,
+    Data,
+}
+
+/// A cell. Lines count from 1 and columns from 0, but both are shown from 1.
+#[derive(Clone, Copy)]
+struct Place {
+    line: usize,
+    column: usize,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}, column {}", self.line, self.column + 1)
+    }
+}
+
+fn not_a_number(place: Place, text: &str) -> String {
+    const SHOWN: usize = 40;
+    let advice = if number::is_placeholder(text) {
+        ": write nan for a missing value"
+    } else if text.parse::<f64>().is_ok() {
+        " that float64 can hold"
+    } else if ['.', ',', ' ', '\u{a0}', '\u{202f}', '\'']
+        .iter()
+        .any(|&mark| number::may_be_grouped(text, mark))
+    {
+        ": save the numbers without separators between thousands"
+    } else {
+        ""
+    };
+    let shown = &text[..text.floor_char_boundary(SHOWN)];
+    format!("{place}: {shown:?}{} is not a number{advice}", if shown == text { "" } else { "..." })
+}
+
+/// Reads a matrix. `promised` is the delimiter that the file's extension names, but any is accepted.
+pub(super) fn read(
+    text: &str,
+    promised: u8,
+    options: TextOptions,
+    notes: &mut Notes,
+) -> Result<Array> {
+    let lines = lines(text).filter_map(dialect::content);
+    let (mut sample, mut bytes) = (Vec::new(), 0);
+    for row @ (_, line) in lines.clone().take(SAMPLE_LINES) {
+        if bytes > SAMPLE_BYTES && sample.len() >= 4 {
+            break;
+        }
+        sample.push(row);
+        bytes += line.len();
+    }
+    let delimiter = dialect::find_delimiter(&sample, options.decimal == Some(Decimal::Comma));
+    let head = head::find_head(&sample, [delimiter, promised], options, notes)?;
+
+    // The numbers are gathered, and then copied.
+    let rows = [b'\n', b'\r'].map(|end| memchr::memchr_iter(end, text.as_bytes()).count());
+    let most = (rows[0].max(rows[1]) + 1).saturating_mul(head.columns.len()).min(text.len() / 2);
+    check_memory("reading its numbers", 2 * size_of::<f64>() as u128 * most as u128)?;
+    let first = head.line;
+    body::Body { lines: lines.skip_while(move |&(line, _)| line < first), head, delimiter }
+        .read(options.decimal, notes)
+}
+
+/// Refuses a shape that text cannot hold.
+pub(super) fn check_shape(shape: &[usize]) -> Result<()> {
+    let fits = shape.len() <= 2 && !shape.contains(&0);
+    ensure!(
+        fits,
+        "text holds a vector or a matrix that is not empty, and the result is {shape:?}: use .npy"
+    );
+    Ok(())
+}
+
+/// Writes a row to a line, and a vector as a column. Each number is exact as a `float64` or an integer.
+pub(super) fn write(mut writer: impl Write, array: &Array, delimiter: u8) -> io::Result<()> {
+    const REPORTED: usize = 1 << 16;
+    let cols = array.shape().get(1).map_or(1, |&cols| cols);
+    (1usize..).zip(array.values()).try_for_each(|(count, value)| {
+        if count.is_multiple_of(REPORTED) {
+            progress::advance(REPORTED * array.dtype().size());
+        }
+        write!(writer, "{value}")?;
+        writer.write_all(&[if count.is_multiple_of(cols) { b'\n' } else { delimiter }])
+    })
+}

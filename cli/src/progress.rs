@@ -1,0 +1,55 @@
+//! What the command is doing, shown on a terminal once it has run for two seconds.
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use std::io::{IsTerminal, stderr};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+const QUIET: Duration = Duration::from_secs(2);
+
+static BAR: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::hidden);
+
+/// Erases the display when it is dropped.
+pub(crate) struct Display;
+
+pub(crate) fn start() -> Display {
+    if stderr().is_terminal() {
+        // With no thread to spare there is just no display.
+        let _ = std::thread::Builder::new().spawn(|| {
+            std::thread::sleep(QUIET);
+            BAR.set_draw_target(ProgressDrawTarget::stderr());
+            BAR.enable_steady_tick(Duration::from_millis(100));
+        });
+    }
+    Display
+}
+
+impl Drop for Display {
+    fn drop(&mut self) {
+        BAR.finish_and_clear();
+    }
+}
+
+/// Begins a step, of so many `bytes` if that is known. The bar counts them.
+pub(crate) fn step(what: impl Into<String>, bytes: Option<u64>) -> &'static ProgressBar {
+    let template = match bytes {
+        Some(_) => "{msg} [{bar:30}] {percent}% {elapsed}",
+        None => "{msg} {spinner} {elapsed}",
+    };
+    let style = ProgressStyle::with_template(template).expect("a valid template");
+    BAR.set_style(style.progress_chars("=> ").tick_chars("-\\|/ "));
+    BAR.set_length(bytes.unwrap_or(0));
+    BAR.set_position(0);
+    BAR.set_message(what.into());
+    &BAR
+}
+
+/// Counts `bytes` more of the current step.
+pub(crate) fn advance(bytes: usize) {
+    BAR.inc(bytes as u64);
+}
+
+/// Runs `print` with the display out of the way.
+pub(crate) fn aside<R>(print: impl FnOnce() -> R) -> R {
+    BAR.suspend(print)
+}
