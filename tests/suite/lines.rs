@@ -1,9 +1,10 @@
-//! Lines of a view, and plain data as a parameter.
+//! Lines of a view, atomic stores, and plain data as a parameter.
 
 use crate::support::device;
-use inbounds::ndarray::{Array2, array};
+use inbounds::Cause;
+use inbounds::ndarray::{Array1, Array2, array};
 use inbounds_device::ByValue;
-use inbounds_tests::kernels::working::{mark_parts, pick_line};
+use inbounds_tests::kernels::working::{mark_parts, pick_line, scatter};
 
 #[test]
 fn a_line_ends_at_the_edge_and_is_empty_outside() {
@@ -42,4 +43,17 @@ fn a_line_splits_at_16_byte_boundaries() {
         device.launch(mark_parts, (part,)).unwrap();
         assert_eq!(out.download().unwrap().to_vec(), expected);
     }
+}
+
+#[test]
+fn atomic_stores_may_meet_but_not_miss_the_view() {
+    let device = device();
+    let to = device.upload(&Array1::from_shape_fn(100, |i| (99 - i as u32) / 2)).unwrap();
+    let mut out = device.unwritten([50]).unwrap();
+    device.launch(scatter, (to.view(), out.view_mut())).unwrap();
+    assert!(out.download().unwrap().iter().zip(0..).all(|(from, place)| (99 - from) / 2 == place));
+
+    device.launch(scatter, (to.view(), out.view_mut().slice(0, ..49).unwrap())).unwrap();
+    let cause = device.sync().unwrap_err().fault().unwrap().cause.clone();
+    assert_eq!(cause, Cause::OutOfBounds { index: 49, extent: 49 });
 }

@@ -188,3 +188,9 @@ pub fn mark_parts(out: TileMut<u32, Col, Tile1<WHOLE>>) {
         tail.set_first([3; 16]);
     }
 }
+
+/// `out[to[i]] = i`, from any block.
+#[kernel(threads = 32)]
+pub fn scatter(to: TileView<u32, Row, Tile1<32>>, out: AtomicView<u32, Bin>) {
+    to.cells().for_each(|cell| out.store(Bin(cell.get() as usize), cell.index().0 as u32));
+}

@@ -2,13 +2,16 @@
 
 use super::dialect::{cells, is_empty_row};
 use super::head::Head;
-use super::number::{is_integer, may_be_grouped, parse_cell, parse_plain};
+use super::number::{may_be_grouped, parse_cell, parse_plain};
 use super::{Decimal, Place, not_a_number};
 use crate::array::{Array, Scalar, Value};
 use crate::files::Notes;
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use inbounds::Complex;
 use ndarray::ArrayView;
+
+/// `f64` holds every whole number below this.
+const EXACT_BELOW: f64 = (1u64 << 53) as f64;
 
 /// The rows from the head down.
 pub(super) struct Body<Lines> {
@@ -35,13 +38,94 @@ impl<'a> Sightings<'a> {
     }
 }
 
+/// What takes the cells of a table.
+trait Sink<'a> {
+    fn cell(&mut self, place: Place, text: &'a str) -> Result<()>;
+
+    /// May take a whole row of `width` cells at once, if nothing about it needs care.
+    fn plain_row(&mut self, _line: &str, _delimiter: u8, _width: usize) -> bool {
+        false
+    }
+}
+
+/// Real numbers, until a complex one comes.
+#[derive(Default)]
+struct Floats<'a> {
+    reals: Vec<f64>,
+    complex: Vec<Complex<f64>>,
+    points: Sightings<'a>,
+    commas: Sightings<'a>,
+    /// The first whole number that `f64` does not hold.
+    rounded: Option<Place>,
+}
+
+impl<'a> Sink<'a> for Floats<'a> {
+    fn cell(&mut self, place: Place, text: &'a str) -> Result<()> {
+        self.points.look('.', place, text);
+        let value = match parse_plain(text) {
+            Some(value) => Value::Real(value),
+            None => {
+                self.commas.look(',', place, text);
+                parse_cell(text).ok_or_else(|| anyhow!(not_a_number(place, text)))?
+            }
+        };
+        if let Value::Real(value) = value
+            && value.abs() >= EXACT_BELOW
+            && text.parse::<i128>().is_ok_and(|exact| exact != value as i128)
+        {
+            self.rounded.get_or_insert(place);
+        }
+        match value {
+            Value::Real(value) if self.complex.is_empty() => self.reals.push(value),
+            value => {
+                let earlier = std::mem::take(&mut self.reals).into_iter().map(Complex::from);
+                self.complex.extend(earlier.chain([value.complex()]));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn plain_row(&mut self, line: &str, delimiter: u8, width: usize) -> bool {
+        let (mut rest, start) = (line.as_bytes(), self.reals.len());
+        if !self.complex.is_empty() || !self.points.is_decimal && rest.contains(&b'.') {
+            return false;
+        }
+        loop {
+            while let [b' ', after @ ..] = rest {
+                rest = after;
+            }
+            match fast_float2::parse_partial::<f64, _>(rest) {
+                Ok((value, len)) if value.abs() < EXACT_BELOW => {
+                    self.reals.push(value);
+                    match &rest[len..] {
+                        [] if self.reals.len() - start == width => return true,
+                        [next, after @ ..] if *next == delimiter => rest = after,
+                        _ => break,
+                    }
+                }
+                _ => break,
+            }
+        }
+        self.reals.truncate(start);
+        false
+    }
+}
+
+/// Whole numbers, each of which `T` must hold.
+struct Integers<T>(Vec<T>);
+
+impl<T: Scalar> Sink<'_> for Integers<T> {
+    fn cell(&mut self, _: Place, text: &str) -> Result<()> {
+        self.0.push(T::from_value(Value::Integer(text.parse()?)).context("it is out of range")?);
+        Ok(())
+    }
+}
+
 impl<'a, Lines: Iterator<Item = (usize, &'a str)> + Clone> Body<Lines> {
-    /// Shows `visit` each cell that must be a number. Returns the first row that has only delimiters
+    /// Gives `sink` each cell that must be a number. Returns the first row that has only delimiters
     /// and lies above another.
-    fn for_each_cell(
-        &self,
-        mut visit: impl FnMut(Place, &'a str) -> Result<()>,
-    ) -> Result<Option<usize>> {
+    fn pour(&self, sink: &mut impl Sink<'a>) -> Result<Option<usize>> {
         let Head { line: first_line, ref columns, cells: first_cells, labelled } = self.head;
         let empty = |line, column| {
             anyhow!("{}: the cell is empty: write nan for a missing value", Place { line, column })
@@ -55,6 +139,9 @@ impl<'a, Lines: Iterator<Item = (usize, &'a str)> + Clone> Body<Lines> {
                 continue;
             }
             gap = gap.or(pending_gap);
+            if columns.start == 0 && sink.plain_row(text, self.delimiter, columns.end) {
+                continue;
+            }
             let ragged = |column: usize| {
                 let (found, place) = (cells(text, self.delimiter).count(), Place { line, column });
                 let decimals = self.delimiter == b',' && found.max(first_cells) == 2;
@@ -71,7 +158,7 @@ impl<'a, Lines: Iterator<Item = (usize, &'a str)> + Clone> Body<Lines> {
             let mut count = 0;
             for (column, cell) in cells(text, self.delimiter).enumerate() {
                 match (columns.contains(&column), cell.text.is_empty()) {
-                    (true, false) => visit(Place { line, column }, cell.text)?,
+                    (true, false) => sink.cell(Place { line, column }, cell.text)?,
                     (true, true) => return Err(empty(line, column)),
                     (false, true) => {}
                     (false, false) if labelled && column == 0 => {}
@@ -95,35 +182,9 @@ impl<'a, Lines: Iterator<Item = (usize, &'a str)> + Clone> Body<Lines> {
     }
 
     pub(super) fn read(&self, decimal: Option<Decimal>, notes: &mut Notes) -> Result<Array> {
-        let (mut reals, mut complex) = (Vec::new(), Vec::<Complex<f64>>::new());
-        let (mut points, mut commas, mut rounded) =
-            (Sightings::default(), Sightings::default(), None);
-        let gap = self.for_each_cell(|place, text| {
-            points.look('.', place, text);
-            let value = match parse_plain(text) {
-                Some(value) => Value::Real(value),
-                None => {
-                    commas.look(',', place, text);
-                    parse_cell(text).ok_or_else(|| anyhow!(not_a_number(place, text)))?
-                }
-            };
-            if let Value::Real(value) = value
-                && value.abs() >= 2f64.powi(53)
-                && text.parse::<i128>().is_ok_and(|exact| exact != value as i128)
-            {
-                rounded.get_or_insert(place);
-            }
-            match value {
-                Value::Real(value) if complex.is_empty() => reals.push(value),
-                value => complex.extend(
-                    std::mem::take(&mut reals)
-                        .into_iter()
-                        .map(Complex::from)
-                        .chain([value.complex()]),
-                ),
-            }
-            Ok(())
-        })?;
+        let mut floats = Floats::default();
+        let gap = self.pour(&mut floats)?;
+        let Floats { reals, complex, points, commas, rounded } = floats;
         check_marks(points, commas, self.delimiter, decimal)?;
         notes.extend(
             gap.map(|line| format!("skipping rows of empty cells, the first on line {line}")),
@@ -140,16 +201,9 @@ impl<'a, Lines: Iterator<Item = (usize, &'a str)> + Clone> Body<Lines> {
 
     /// The table as integers, if every cell is one that `T` holds.
     fn integers<T: Scalar>(&self) -> Result<Array> {
-        let mut values = Vec::new();
-        self.for_each_cell(|_, text| {
-            ensure!(is_integer(text));
-            values.push(
-                T::from_value(Value::Integer(text.parse()?))
-                    .ok_or_else(|| anyhow!("out of range"))?,
-            );
-            Ok(())
-        })?;
-        self.matrix(&values)
+        let mut integers = Integers(Vec::<T>::new());
+        self.pour(&mut integers)?;
+        self.matrix(&integers.0)
     }
 }
 

@@ -6,7 +6,11 @@ use super::number::{is_spreadsheet_error, parse_cell};
 pub(super) const BLANKS: u8 = b' ';
 
 /// A line without any comment, unless nothing else is on it.
+#[inline]
 pub(super) fn content((number, line): (usize, &str)) -> Option<(usize, &str)> {
+    if matches!(line.as_bytes(), [b'0'..=b'9' | b'-', rest @ ..] if !rest.contains(&b'#')) {
+        return Some((number, line));
+    }
     let start = line.trim_start().trim_start_matches('"');
     if start.starts_with('%')
         || start.starts_with("//")

@@ -69,8 +69,8 @@ impl Row<'_> {
         let count = |test: fn(&str) -> bool| self.filled(0).filter(|(_, text)| test(text)).count();
         let (filled, numbers) = (count(|_| true), count(|text| parse_cell(text).is_some()));
         let nearly = count(|text| {
-            let digit = |c: char| c.is_ascii_digit();
-            text.trim_start_matches(['-', '+', '.', '(', '$', '€', '£']).starts_with(digit)
+            text.trim_start_matches(['-', '+', '.', '(', '$', '€', '£'])
+                .starts_with(char::is_numeric)
                 || is_placeholder(text)
                 || parse_cell(text).is_some()
         });
@@ -93,21 +93,26 @@ pub(super) fn find_head(
         .map(|&(line, text)| Row { line, text, cells: cells(text, delimiter).collect() })
         .collect();
     let labelled = |at: usize| at > 0 && rows[at - 1].labels(&rows[at]);
-    let is_data = |&at: &usize| {
-        rows[at].first_fault(labelled(at).into()).is_none()
-            && !(at + 1 < rows.len() && labelled(at + 1) && rows[at].cells[0].text.is_empty())
+    let is_data = |at: usize| {
+        let (row, next) = (&rows[at], rows.get(at + 1));
+        // Either of these has no fault, but is part of the header.
+        let names_columns =
+            row.cells[0].text.is_empty() && next.is_some_and(|next| row.labels(next));
+        let is_gap = row.filled(0).next().is_none()
+            && next.is_some_and(|next| next.first_fault(0).is_some());
+        row.first_fault(0).is_none() && !names_columns && !is_gap
     };
     // Below a header with labels there is only data, good or bad.
-    let Some(mut start) = (0..rows.len()).find(|at| labelled(*at) || is_data(at)) else {
-        let nearest = rows
-            .iter()
-            .find(|row| row.may_be_data(row.cells.len()))
-            .or(rows.get(1))
-            .or(rows.first());
-        match nearest.and_then(|row| row.first_fault(0)) {
-            Some((place, text)) => bail!(not_a_number(place, text)),
-            None => bail!("it holds no numbers"),
-        }
+    let Some(mut start) = (0..rows.len()).find(|&at| labelled(at) || is_data(at)) else {
+        let faults =
+            |row: &Row<'_>| row.first_fault(0).map(|(place, text)| not_a_number(place, text));
+        bail!(match rows.iter().filter(|row| row.may_be_data(row.cells.len())).find_map(faults) {
+            Some(fault) => fault,
+            None =>
+                rows.last().and_then(faults).map_or("it holds no numbers".to_owned(), |fault| {
+                    format!("it holds no row of numbers: {fault}")
+                }),
+        });
     };
     let (labelled, cells) = (labelled(start), rows[start].cells.len());
 

@@ -85,6 +85,7 @@ fn ordinary_variants_give_the_same_matrix_in_any_encoding() {
 fn each_way_to_write_a_number() {
     for (text, expected) in [
         ("nan,NaN,-inf,Inf,Infinity,-nan(ind)", "float64 [1, 6]: NaN NaN -inf inf inf NaN"),
+        ("title\n\"\"\nx\n1", "float64 [1, 1]: 1.0"),
         ("True,FALSE", "float64 [1, 2]: 1.0 0.0"),
         (
             "3,1+2j,1 - 2i,(1e-3+2e+3j),-2J",
@@ -133,6 +134,7 @@ fn each_fault_has_its_line_and_column() {
         ),
         ("1,5;1.234", "line 1, column 2: \"1.234\" has a point, but \"1,5\" at line 1, column 1"),
         ("1 234\t5\n2 345\t6", "line 1, column 1: \"1 234\" may be one number or several"),
+        ("x,y\n", "it holds no row of numbers: line 1, column 1"),
         ("# nothing\n\n", "it holds no numbers"),
         ("PK\u{3}\u{4}\0\0", "it is not text"),
     ] {
