@@ -177,7 +177,7 @@ scalars!(i8: Int8, i16: Int16, i32: Int32, i64: Int64, u8: Uint8, u16: Uint16, u
     |this| Value::Integer(this.into()),
     |value| value.integer()?.try_into().ok());
 scalars!(f16: Float16; |this| Value::Real(this.into()), |value| value.real().map(f16::from_f64));
-scalars!(f32: Float32, f64: Float64; |this| Value::Real(this.into()), |value| Some(value.real()? as _));
+scalars!(f32: Float32, f64: Float64; |this| Value::Real(this as _), |value| Some(value.real()? as _));
 scalars!(Complex<f32>: Complex64, Complex<f64>: Complex128;
-    |this| Value::Complex(Complex::new(this.re.into(), this.im.into())),
+    |this| Value::Complex(Complex::new(this.re as _, this.im as _)),
     |value| Some(Self::new(value.complex().re as _, value.complex().im as _)));

@@ -154,7 +154,7 @@ proptest! {
         }
         let writer = Writer { big_endian, compressed };
         let file = writer.file(&[writer.array("values", &array)]);
-        let expected = vec![format!("values: {}", array.describe())];
+        let expected = [format!("values: {}", array.describe())];
         prop_assert_eq!(read(&file).unwrap(), &expected[..]);
         prop_assert!(read(&file[..129 + seed as usize % (file.len() - 129)]).is_err());
         for body in damaged(&file[128..], seed).take(20) {
