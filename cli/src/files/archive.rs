@@ -103,3 +103,45 @@ impl Archive {
         self.read(number)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Entries, Result, npz, safetensors};
+    use crate::array::tests::arrays;
+    use crate::files::testing::{damaged, seeded};
+    use proptest::prelude::*;
+    use std::io::Cursor;
+
+    fn first_array(reader: Result<impl Entries>) -> Result<String> {
+        let mut reader = reader?;
+        anyhow::ensure!(reader.entries().first().is_some_and(|entry| entry.problem.is_none()));
+        Ok(reader.read(0, &mut Vec::new())?.describe())
+    }
+
+    proptest! {
+        #![proptest_config(seeded(100))]
+
+        #[test]
+        fn an_npz_comes_back_right_or_not_at_all(array in arrays(prop::collection::vec(0usize..4, 0..4)), seed: u64) {
+            let read = |bytes: &[u8]| first_array(npz::Reader::new(Cursor::new(bytes), bytes.len() as u64));
+            let (expected, mut file) = (array.describe(), Cursor::new(Vec::new()));
+            npz::write(&mut file, &[("a".to_owned(), array)]).unwrap();
+            let file = file.into_inner();
+            prop_assert_eq!(&read(&file).unwrap(), &expected);
+            prop_assert!(read(&file[..seed as usize % (file.len() - 2)]).is_err());
+            for found in damaged(&file, seed).take(20).filter_map(|bytes| read(&bytes).ok()) {
+                prop_assert_eq!(&found, &expected);
+            }
+        }
+
+        #[test]
+        fn a_broken_safetensors_file_is_no_panic(seed: u64) {
+            let read = |bytes: &[u8]| first_array(safetensors::Reader::new(Cursor::new(bytes), bytes.len() as u64));
+            let header = br#"{"a":{"dtype":"I16","shape":[2,1],"data_offsets":[0,4]}}"#;
+            let file = [&(header.len() as u64).to_le_bytes()[..], header, &[1, 0, 255, 255]].concat();
+            prop_assert_eq!(read(&file).unwrap(), "int16 [2, 1]: 1 -1");
+            prop_assert!(read(&file[..seed as usize % file.len()]).is_err());
+            damaged(&file, seed).take(50).for_each(|bytes| _ = read(&bytes));
+        }
+    }
+}

@@ -1,122 +1,17 @@
 //! Reads Matrix Market files, into dense arrays.
 
+mod banner;
+mod entry;
+#[cfg(test)]
+mod tests;
+
 use super::Notes;
-use super::text::{lines, parse_real};
-use crate::array::{Array, DType, Order, Scalar};
+use super::text::lines;
+use crate::array::{Array, DType, Order};
 use anyhow::{Context, Result, bail, ensure};
+use banner::{Banner, Field, Symmetry};
+use entry::Entry;
 use inbounds::Complex;
-
-/// What the first line says.
-struct Banner {
-    coordinate: bool,
-    field: Field,
-    symmetry: Symmetry,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Field {
-    Real,
-    Integer,
-    Complex,
-    Pattern,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Symmetry {
-    General,
-    Symmetric,
-    Skew,
-    Hermitian,
-}
-
-impl Banner {
-    fn parse(line: &str) -> Result<Self> {
-        let line = line.to_ascii_lowercase();
-        let words: Vec<_> = line.trim_start().trim_start_matches('%').split_whitespace().collect();
-        let ["matrixmarket", "matrix", format, field, symmetry] = words[..] else {
-            bail!("line 1 must be like `%%MatrixMarket matrix coordinate real general`");
-        };
-        let coordinate = match format {
-            "coordinate" => true,
-            "array" => false,
-            _ => bail!("line 1: the format {format:?} must be coordinate or array"),
-        };
-        let field = match field {
-            "real" | "double" => Field::Real,
-            "integer" | "unsigned-integer" => Field::Integer,
-            "complex" => Field::Complex,
-            "pattern" if coordinate => Field::Pattern,
-            _ => bail!(
-                "line 1: the field {field:?} must be real, integer, complex or, with coordinates, pattern"
-            ),
-        };
-        let symmetry = match symmetry {
-            "general" => Symmetry::General,
-            "symmetric" => Symmetry::Symmetric,
-            "skew-symmetric" => Symmetry::Skew,
-            "hermitian" => Symmetry::Hermitian,
-            _ => bail!(
-                "line 1: the symmetry {symmetry:?} must be general, symmetric, skew-symmetric or hermitian"
-            ),
-        };
-        Ok(Self { coordinate, field, symmetry })
-    }
-}
-
-/// The type of a [`Field`].
-trait Entry: Scalar {
-    /// From the words after the indices.
-    fn parse(words: &[&str]) -> Option<Self>;
-    fn plus(self, other: Self) -> Option<Self>;
-    /// What lies across the diagonal.
-    fn mirrored(self, symmetry: Symmetry) -> Option<Self>;
-}
-
-impl Entry for f64 {
-    fn parse(words: &[&str]) -> Option<Self> {
-        words.first().map_or(Some(1.0), |word| parse_real(word))
-    }
-
-    fn plus(self, other: Self) -> Option<Self> {
-        Some(if self == 0.0 { other } else { self + other })
-    }
-
-    fn mirrored(self, symmetry: Symmetry) -> Option<Self> {
-        Some(if symmetry == Symmetry::Skew { -self } else { self })
-    }
-}
-
-impl Entry for i64 {
-    fn parse(words: &[&str]) -> Option<Self> {
-        words[0].parse().ok()
-    }
-
-    fn plus(self, other: Self) -> Option<Self> {
-        self.checked_add(other)
-    }
-
-    fn mirrored(self, symmetry: Symmetry) -> Option<Self> {
-        if symmetry == Symmetry::Skew { self.checked_neg() } else { Some(self) }
-    }
-}
-
-impl Entry for Complex<f64> {
-    fn parse(words: &[&str]) -> Option<Self> {
-        Some(Self::new(parse_real(words[0])?, parse_real(words[1])?))
-    }
-
-    fn plus(self, other: Self) -> Option<Self> {
-        Some(Self::new(self.re.plus(other.re)?, self.im.plus(other.im)?))
-    }
-
-    fn mirrored(self, symmetry: Symmetry) -> Option<Self> {
-        Some(match symmetry {
-            Symmetry::Skew => -self,
-            Symmetry::Hermitian => self.conj(),
-            _ => self,
-        })
-    }
-}
 
 pub(super) fn read(text: &str, notes: &mut Notes) -> Result<Array> {
     let mut lines = lines(text);
@@ -251,6 +146,3 @@ fn fill<'a, T: Entry>(
     }
     Ok(repeat)
 }
-
-#[cfg(test)]
-mod tests;

@@ -2,124 +2,19 @@
 
 use super::dialect::{cells, is_empty_row};
 use super::head::Head;
-use super::number::{may_be_grouped, parse_cell, parse_plain};
-use super::{Decimal, Place, not_a_number};
-use crate::array::{Array, Scalar, Value};
+use super::marks::check_marks;
+use super::sink::{Floats, Integers, Sink};
+use super::{Decimal, Place};
+use crate::array::{Array, Scalar};
 use crate::files::Notes;
-use anyhow::{Context, Result, anyhow, bail};
-use inbounds::Complex;
+use anyhow::{Result, anyhow};
 use ndarray::ArrayView;
-
-/// `f64` holds every whole number below this.
-const EXACT_BELOW: f64 = (1u64 << 53) as f64;
 
 /// The rows from the head down.
 pub(super) struct Body<Lines> {
     pub(super) lines: Lines,
     pub(super) head: Head,
     pub(super) delimiter: u8,
-}
-
-/// What has been seen of one of the two decimal marks.
-#[derive(Default)]
-struct Sightings<'a> {
-    first: Option<(Place, &'a str)>,
-    /// Whether it has stood where it cannot be separating thousands.
-    is_decimal: bool,
-}
-
-impl<'a> Sightings<'a> {
-    #[inline]
-    fn look(&mut self, mark: char, place: Place, text: &'a str) {
-        if !self.is_decimal && text.contains(mark) {
-            self.first.get_or_insert((place, text));
-            self.is_decimal = !may_be_grouped(text, mark) || text.ends_with(['i', 'j', ')']);
-        }
-    }
-}
-
-/// What takes the cells of a table.
-trait Sink<'a> {
-    fn cell(&mut self, place: Place, text: &'a str) -> Result<()>;
-
-    /// May take a whole row of `width` cells at once, if nothing about it needs care.
-    fn plain_row(&mut self, _line: &str, _delimiter: u8, _width: usize) -> bool {
-        false
-    }
-}
-
-/// Real numbers, until a complex one comes.
-#[derive(Default)]
-struct Floats<'a> {
-    reals: Vec<f64>,
-    complex: Vec<Complex<f64>>,
-    points: Sightings<'a>,
-    commas: Sightings<'a>,
-    /// The first whole number that `f64` does not hold.
-    rounded: Option<Place>,
-}
-
-impl<'a> Sink<'a> for Floats<'a> {
-    fn cell(&mut self, place: Place, text: &'a str) -> Result<()> {
-        self.points.look('.', place, text);
-        let value = match parse_plain(text) {
-            Some(value) => Value::Real(value),
-            None => {
-                self.commas.look(',', place, text);
-                parse_cell(text).ok_or_else(|| anyhow!(not_a_number(place, text)))?
-            }
-        };
-        if let Value::Real(value) = value
-            && value.abs() >= EXACT_BELOW
-            && text.parse::<i128>().is_ok_and(|exact| exact != value as i128)
-        {
-            self.rounded.get_or_insert(place);
-        }
-        match value {
-            Value::Real(value) if self.complex.is_empty() => self.reals.push(value),
-            value => {
-                let earlier = std::mem::take(&mut self.reals).into_iter().map(Complex::from);
-                self.complex.extend(earlier.chain([value.complex()]));
-            }
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn plain_row(&mut self, line: &str, delimiter: u8, width: usize) -> bool {
-        let (mut rest, start) = (line.as_bytes(), self.reals.len());
-        if !self.complex.is_empty() || !self.points.is_decimal && rest.contains(&b'.') {
-            return false;
-        }
-        loop {
-            while let [b' ', after @ ..] = rest {
-                rest = after;
-            }
-            match fast_float2::parse_partial::<f64, _>(rest) {
-                Ok((value, len)) if value.abs() < EXACT_BELOW => {
-                    self.reals.push(value);
-                    match &rest[len..] {
-                        [] if self.reals.len() - start == width => return true,
-                        [next, after @ ..] if *next == delimiter => rest = after,
-                        _ => break,
-                    }
-                }
-                _ => break,
-            }
-        }
-        self.reals.truncate(start);
-        false
-    }
-}
-
-/// Whole numbers, each of which `T` must hold.
-struct Integers<T>(Vec<T>);
-
-impl<T: Scalar> Sink<'_> for Integers<T> {
-    fn cell(&mut self, _: Place, text: &str) -> Result<()> {
-        self.0.push(T::from_value(Value::Integer(text.parse()?)).context("it is out of range")?);
-        Ok(())
-    }
 }
 
 impl<'a, Lines: Iterator<Item = (usize, &'a str)> + Clone> Body<Lines> {
@@ -204,33 +99,5 @@ impl<'a, Lines: Iterator<Item = (usize, &'a str)> + Clone> Body<Lines> {
         let mut integers = Integers(Vec::<T>::new());
         self.pour(&mut integers)?;
         self.matrix(&integers.0)
-    }
-}
-
-/// Refuses a mark that has been read as decimal, but may be separating thousands.
-fn check_marks(
-    points: Sightings<'_>,
-    commas: Sightings<'_>,
-    delimiter: u8,
-    asked: Option<Decimal>,
-) -> Result<()> {
-    const RESAVE: &str = "save the numbers without separators between thousands";
-    if let (Some((place, text)), Some((other, other_text))) = (points.first, commas.first) {
-        bail!(
-            "{place}: {text:?} has a point, but {other_text:?} at {other} has a comma: use one decimal mark, and {RESAVE}"
-        );
-    }
-    // Semicolons part the cells where commas are decimal.
-    let (seen, mark, name, usual) = match commas.first {
-        Some(_) => (commas, Decimal::Comma, "comma", delimiter == b';'),
-        None => (points, Decimal::Point, "point", delimiter != b';'),
-    };
-    match seen.first {
-        Some((place, text)) if !seen.is_decimal && !usual && asked != Some(mark) => {
-            bail!(
-                "{place}: the {name} in {text:?} may be decimal or separate thousands: give `--decimal {name}`, or {RESAVE}"
-            )
-        }
-        _ => Ok(()),
     }
 }

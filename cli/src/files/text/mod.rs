@@ -1,13 +1,15 @@
 //! CSV, TSV and plain columns.
 //!
 //! `decode` gives lines, `dialect` cuts them into cells, `head` finds the first row of numbers, and
-//! `body` reads from there on.
+//! `body` pours the cells from there on into a `sink`.
 
 mod body;
 mod decode;
 mod dialect;
 mod head;
+mod marks;
 mod number;
+mod sink;
 #[cfg(test)]
 mod tests;
 
