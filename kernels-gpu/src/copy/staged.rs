@@ -8,7 +8,6 @@ use super::walk::{Patch, Step, Walk};
 use super::{Dims, RANK, Wide};
 use bytemuck::{Pod, Zeroable, cast};
 use inbounds_device::prelude::*;
-use inbounds_device::{Access, ViewBase};
 
 /// The threads in a block.
 pub const THREADS: usize = 256;
@@ -61,23 +60,21 @@ impl Pass {
         offset
     }
 
-    /// Where the `N` elements from `offset` lie in the stage, at each of the `steps` of `round`.
+    /// Where the `N` elements from `offset` lie in the stage, at each of the next `HELD` of `steps`.
     #[inline(always)]
     fn in_stage<'a, T: Element, const N: usize, const HELD: usize>(
         &self,
         stage: SharedSlice<'a, T>,
         offset: u32,
-        round: u32,
         Step(steps): Step,
     ) -> SharedSlice<'a, [T; N]> {
-        let start = offset + round * HELD as u32 * self.step;
-        stage.runs(start as usize, self.step as usize, steps)
+        stage.runs(offset as usize, self.step as usize, steps.min(HELD))
     }
 }
 
 /// Global memory is accessed in words `W` of `N` elements `T`, as small elements are limited by the
 /// number of accesses. A thread holds `HELD` words at a time.
-#[kernel(threads = THREADS, blocks_per_sm = 4, instances(
+#[kernel(threads = THREADS, blocks_per_sm = if size_of::<W>() == 2 { 3 } else { 4 }, instances(
     <u8, u8, 1, 32>,
     <u32, u8, 4, 32>,
     <u16, u16, 1, 32>,
@@ -94,32 +91,37 @@ pub fn copy_staged<W: Element, T: Element, const N: usize, const HELD: usize>(
     stage: SharedSlice<T>,
 ) {
     let (ByValue([read, write]), first) = (passes, thread::index() * N);
-    let rounds = (steps(size_of::<W>()) / HELD) as u32;
+    let has_rounds = const { steps(size_of::<W>()) > HELD };
 
-    // Start the first loads, and work out the rest while they are under way.
-    let from = read.walk.line(&from);
-    let mut held = from.get_first::<HELD>();
-    let (to, read_offset, mut write_offsets) = (write.walk.line(&to), read.offset(first), [0; N]);
+    // Start the loads, and work out the rest while they are under way. With several rounds there are
+    // too few registers for that.
+    let mut from = read.walk.line(&from);
+    let early = if has_rounds { None } else { Some(from.get_first::<HELD>()) };
+    let (mut to, mut read_offset, mut write_offsets) =
+        (write.walk.line(&to), read.offset(first), [0; N]);
     unroll!(j in 0..N => write_offsets[j] = write.offset(first + j));
 
     // The stage is in the source's order, so a word goes there whole.
-    for round in 0..rounds {
-        let part = in_round::<_, _, HELD>(from, round);
-        if round > 0 {
-            held = part.get_first();
-        }
-        let words = read.in_stage::<T, N, HELD>(stage, read_offset, round, part.shape());
+    loop {
+        let held = match early {
+            Some(held) => held,
+            None => from.get_first(),
+        };
+        let words = read.in_stage::<T, N, HELD>(stage, read_offset, from.shape());
         unroll!(i in 0..HELD => if i < words.len() {
             words.at(i).set_vector::<N>(0, cast(held[i]));
         });
+        if !has_rounds || from.shape() <= Step(HELD) {
+            break;
+        }
+        from = from.window(Step(HELD), from.shape());
+        read_offset += HELD as u32 * read.step;
     }
     block::sync();
 
     // The elements of a word of the destination lie apart there.
-    for round in 0..rounds {
-        let part = in_round::<_, _, HELD>(to, round);
-        let source =
-            |j: usize| write.in_stage::<T, 1, HELD>(stage, write_offsets[j], round, part.shape());
+    loop {
+        let source = |j: usize| write.in_stage::<T, 1, HELD>(stage, write_offsets[j], to.shape());
         let (mut sources, mut held) = ([source(0); N], [W::zeroed(); HELD]);
         unroll!(j in 0..N => sources[j] = source(j));
         unroll!(i in 0..HELD => if i < sources[0].len() {
@@ -127,15 +129,11 @@ pub fn copy_staged<W: Element, T: Element, const N: usize, const HELD: usize>(
             unroll!(j in 0..N => word[j] = sources[j].at(i).at(0).get());
             held[i] = cast(word);
         });
-        part.set_first(held);
+        to.set_first(held);
+        if !has_rounds || to.shape() <= Step(HELD) {
+            break;
+        }
+        to = to.window(Step(HELD), to.shape());
+        unroll!(j in 0..N => write_offsets[j] += HELD as u32 * write.step);
     }
-}
-
-/// The words of a thread's `line` that it holds in `round`.
-#[inline(always)]
-fn in_round<W: Element, M: Access, const HELD: usize>(
-    line: ViewBase<'_, W, Step, M, Strided>,
-    round: u32,
-) -> ViewBase<'_, W, Step, M, Strided> {
-    line.window(Step(round as usize * HELD).min(line.shape()), Step(HELD))
 }
