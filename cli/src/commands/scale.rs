@@ -90,5 +90,8 @@ fn check<T: Scalar>(
         if T::DTYPE.is_single() { Precision::of::<f32>() } else { Precision::of::<f64>() };
     let Complex { re, im } = factor.value().complex();
     let chosen = selection.of(numbers.view()).into_iter().copied();
-    session.check("", &reference::scale(&rows(before)?, chosen, [re, im], precision), &rows(after)?)
+    let expected = reference::scale(&rows(before)?, chosen, [re, im], precision);
+    session
+        .check("", &expected, &rows(after)?)
+        .context("scale, with elements as [number in row-major order, part]")
 }

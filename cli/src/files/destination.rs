@@ -50,6 +50,7 @@ impl Destination {
         progress::step(format!("writing {}", self.path.display()), Some(bytes));
         let save = || {
             let (mut draft, target) = self.draft()?;
+            remove_on_interrupt(draft.path().to_owned());
             let mut writer = BufWriter::with_capacity(1 << 16, draft.as_file_mut());
             match (self.format, arrays) {
                 (Format::Npz, _) => npz::write(&mut writer, arrays)?,
@@ -95,4 +96,14 @@ impl Destination {
         }
         Ok((draft, target))
     }
+}
+
+/// A signal runs no destructor, and would leave a draft behind. A run saves only once.
+fn remove_on_interrupt(draft: PathBuf) {
+    const INTERRUPTED: i32 = 130;
+    // It fails if the signal is being ignored, as under nohup, which is then as it should be.
+    let _ = ctrlc::try_set_handler(move || {
+        let _ = fs::remove_file(&draft);
+        std::process::exit(INTERRUPTED);
+    });
 }

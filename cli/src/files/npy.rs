@@ -30,6 +30,11 @@ pub(super) fn read(reader: impl Read, len: u64, notes: &mut Notes) -> Result<Arr
     Ok(array)
 }
 
+/// Why the array in `reader` is of no use, if its header is whole and names a type that is not read.
+pub(super) fn type_problem(mut reader: impl Read) -> Option<String> {
+    element_type(&read_header(&mut reader).ok()?).err().map(|error| error.to_string())
+}
+
 /// NumPy's code for a type, without the byte order.
 fn code(dtype: DType) -> String {
     format!("{}{}", dtype.kind(), dtype.size())

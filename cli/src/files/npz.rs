@@ -10,8 +10,8 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 pub(super) struct Reader<R> {
     zip: ZipArchive<R>,
-    /// Each array's name, and its number among the archive's files.
-    arrays: Vec<(String, usize)>,
+    /// Each array, and its number among the archive's files.
+    arrays: Vec<(Entry, usize)>,
     len: u64,
 }
 
@@ -27,17 +27,22 @@ impl<R: Read + Seek> Reader<R> {
             "{BROKEN}: it is cut short, or of another kind"
         );
 
-        let zip = ZipArchive::new(file).context(BROKEN)?;
+        let mut zip = ZipArchive::new(file).context(BROKEN)?;
         let name = |(number, file): (usize, Result<std::borrow::Cow<'_, str>, _>)| {
             Some((file.ok()?.strip_suffix(".npy")?.to_owned(), number))
         };
-        Ok(Self { arrays: zip.file_names().enumerate().filter_map(name).collect(), zip, len })
+        let named: Vec<_> = zip.file_names().enumerate().filter_map(name).collect();
+        let entry = |(name, number)| {
+            let problem = zip.by_index(number).ok().and_then(npy::type_problem);
+            (Entry { name, problem }, number)
+        };
+        Ok(Self { arrays: named.into_iter().map(entry).collect(), zip, len })
     }
 }
 
 impl<R: Read + Seek> Entries for Reader<R> {
     fn entries(&self) -> Vec<Entry> {
-        self.arrays.iter().map(|(name, _)| Entry { name: name.clone(), problem: None }).collect()
+        self.arrays.iter().map(|(entry, _)| entry.clone()).collect()
     }
 
     fn read(&mut self, number: usize, notes: &mut Notes) -> Result<Array> {

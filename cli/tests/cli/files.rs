@@ -109,3 +109,11 @@ fn an_output_is_written_through_a_link() {
         assert_eq!(folder.read::<f64>("real.npy"), Array2::<f64>::eye(2).into_dyn());
     }
 }
+
+#[test]
+fn the_only_array_of_numbers_in_an_archive_is_taken() {
+    let (folder, names) = (Folder::new(), handmade("'<U1'", "False", "(1,)", &[0; 4]));
+    folder.write_npz("n.npz", &[("names", names), ("a", npy(&array![7u8]))]);
+    assert_eq!(folder.run("copy n.npz", 0).stdout, "7\n");
+    folder.refuses("copy n.npz:names", 1, "type '<U1' cannot be read");
+}

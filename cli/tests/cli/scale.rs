@@ -59,3 +59,11 @@ fn integers_and_a_complex_factor_widen_with_a_note() {
     folder.refuses("scale f.npy --by two", 2, "it must be a number");
     folder.refuses("scale f.npy", 2, "--by");
 }
+
+#[test]
+fn a_product_that_overflows_is_right() {
+    let folder = Folder::new();
+    folder.write("a.npy", npy(&array![3e38f32, -3e38, 1.0]));
+    assert_eq!(folder.run("scale a.npy --by 2 --check", 0).stdout, " inf -inf  2.0\n");
+    folder.run("scale a.npy --by 2-2j --check", 0);
+}

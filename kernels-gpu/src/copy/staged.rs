@@ -73,11 +73,12 @@ impl Pass {
 }
 
 /// Global memory is accessed in words `W` of `N` elements `T`, as small elements are limited by the
-/// number of accesses. A thread holds `HELD` words at a time.
-#[kernel(threads = THREADS, blocks_per_sm = if size_of::<W>() == 2 { 3 } else { 4 }, instances(
+/// number of accesses. A thread holds `HELD` words at a time: as many as fit in its
+/// registers.
+#[kernel(threads = THREADS, blocks_per_sm = 4, instances(
     <u8, u8, 1, 32>,
     <u32, u8, 4, 32>,
-    <u16, u16, 1, 32>,
+    <u16, u16, 1, 22>,
     <u32, u16, 2, 32>,
     <u32, u32, 1, 32>,
     <u64, u32, 2, 16>,
@@ -95,16 +96,14 @@ pub fn copy_staged<W: Element, T: Element, const N: usize, const HELD: usize>(
 
     // Start the loads, and work out the rest while they are under way. With several rounds there are
     // too few registers for that.
-    let mut from = read.walk.line(&from);
-    let early = if has_rounds { None } else { Some(from.get_first::<HELD>()) };
-    let (mut to, mut read_offset, mut write_offsets) =
-        (write.walk.line(&to), read.offset(first), [0; N]);
-    unroll!(j in 0..N => write_offsets[j] = write.offset(first + j));
+    let (mut from, mut read_offset) = (read.walk.line(&from), read.offset(first));
+    let early =
+        if has_rounds { None } else { Some((from.get_first::<HELD>(), write.walk.line(&to))) };
 
     // The stage is in the source's order, so a word goes there whole.
     loop {
         let held = match early {
-            Some(held) => held,
+            Some((held, _)) => held,
             None => from.get_first(),
         };
         let words = read.in_stage::<T, N, HELD>(stage, read_offset, from.shape());
@@ -117,6 +116,12 @@ pub fn copy_staged<W: Element, T: Element, const N: usize, const HELD: usize>(
         from = from.window(Step(HELD), from.shape());
         read_offset += HELD as u32 * read.step;
     }
+    let mut to = match early {
+        Some((_, to)) => to,
+        None => write.walk.line(&to),
+    };
+    let mut write_offsets = [0; N];
+    unroll!(j in 0..N => write_offsets[j] = write.offset(first + j));
     block::sync();
 
     // The elements of a word of the destination lie apart there.

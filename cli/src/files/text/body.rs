@@ -7,7 +7,7 @@ use super::sink::{Floats, Integers, Sink};
 use super::{Decimal, Place};
 use crate::array::{Array, Scalar};
 use crate::files::Notes;
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use ndarray::ArrayView;
 
 /// The rows from the head down.
@@ -18,22 +18,20 @@ pub(super) struct Body<Lines> {
 }
 
 impl<'a, Lines: Iterator<Item = (usize, &'a str)> + Clone> Body<Lines> {
-    /// Gives `sink` each cell that must be a number. Returns the first row that has only delimiters
-    /// and lies above another.
+    /// Gives `sink` each cell that must be a number. Returns the first row that has only delimiters.
     fn pour(&self, sink: &mut impl Sink<'a>) -> Result<Option<usize>> {
         let Head { line: first_line, ref columns, cells: first_cells, labelled } = self.head;
         let empty = |line, column| {
             anyhow!("{}: the cell is empty: write nan for a missing value", Place { line, column })
         };
-        let (mut pending_gap, mut gap) = (None, None);
+        let mut gap = None;
         for (line, text) in self.lines.clone() {
             if !text.starts_with(|c: char| c.is_ascii_digit() || c == '-')
                 && is_empty_row(text, self.delimiter)
             {
-                pending_gap.get_or_insert(line);
+                gap.get_or_insert(line);
                 continue;
             }
-            gap = gap.or(pending_gap);
             if columns.start == 0 && sink.plain_row(text, self.delimiter, columns.end) {
                 continue;
             }
@@ -57,6 +55,10 @@ impl<'a, Lines: Iterator<Item = (usize, &'a str)> + Clone> Body<Lines> {
                     (true, true) => return Err(empty(line, column)),
                     (false, true) => {}
                     (false, false) if labelled && column == 0 => {}
+                    (false, false) if column == 0 => bail!(
+                        "{}. If the line is a header above row labels, give `--numbered-header skip`",
+                        empty(first_line, column)
+                    ),
                     (false, false) if column < first_cells => {
                         return Err(empty(first_line, column));
                     }

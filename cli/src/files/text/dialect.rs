@@ -18,11 +18,15 @@ pub(super) fn content((number, line): (usize, &str)) -> Option<(usize, &str)> {
     {
         return None;
     }
-    let is_comment =
-        |&at: &usize| line[..at].ends_with([' ', '\t']) && !is_spreadsheet_error(&line[at..]);
+    // In a name or a label, as in `Run #1`, it starts no comment.
+    let is_numbers =
+        line.trim_start().starts_with(|c: char| c.is_ascii_digit() || "+-.(".contains(c));
+    let is_comment = |&at: &usize| {
+        is_numbers && line[..at].ends_with([' ', '\t']) && !is_spreadsheet_error(&line[at..])
+    };
     let comment = memchr::memchr_iter(b'#', line.as_bytes()).find(is_comment);
     let line = comment.map_or(line, |at| line[..at].trim_end());
-    (!line.trim_start().is_empty()).then_some((number, line))
+    (!line.trim_start_matches(' ').is_empty()).then_some((number, line))
 }
 
 /// The text of a cell, without the quotes and blanks around it.
@@ -43,12 +47,17 @@ pub(super) fn cells(line: &str, delimiter: u8) -> impl Iterator<Item = Cell<'_>>
             line.trim_start_matches(' ')
         };
         let mut in_quotes = false;
-        let end = match line.starts_with('"') {
-            false => line.bytes().position(ends_cell),
-            true => line.bytes().position(|byte| {
+        let end = match line.as_bytes() {
+            [b'"', ..] => line.bytes().position(|byte| {
                 in_quotes ^= byte == b'"';
                 !in_quotes && ends_cell(byte)
             }),
+            // A complex number may be padded inside its brackets.
+            [b'(', ..] if delimiter == BLANKS => {
+                let close = line.find(')').unwrap_or(0);
+                line.bytes().skip(close).position(ends_cell).map(|after| close + after)
+            }
+            _ => line.bytes().position(ends_cell),
         };
         rest = end.map(|end| &line[end + 1..]);
         let text = line[..end.unwrap_or(line.len())].trim_ascii();

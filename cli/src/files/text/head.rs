@@ -10,6 +10,9 @@ use crate::files::Notes;
 use anyhow::{Result, bail, ensure};
 use std::ops::Range;
 
+/// A fraction is written with this many digits more often than a whole number is.
+pub(super) const MANY_DIGITS: u32 = 14;
+
 /// The first row of numbers.
 pub(super) struct Head {
     pub(super) line: usize,
@@ -47,7 +50,7 @@ impl Row<'_> {
     }
 
     /// Whether this is a header that names no first column, and `below` has a label there.
-    fn labels(&self, below: &Row<'_>) -> bool {
+    fn labels(&self, below: &Row<'_>, options: TextOptions) -> bool {
         let (names, label) = (&self.cells[..], below.cells[0]);
         if names.len() + 1 == below.cells.len() {
             // As R's write.table has it.
@@ -61,7 +64,7 @@ impl Row<'_> {
             && names.len() > 1
             && names[0].text.is_empty()
             && !label.text.is_empty()
-            && (named || numbered)
+            && (named || numbered || options.numbered_header == Some(NumberedHeader::Skip))
     }
 
     /// Whether it looks more like a faulty row of `cells` cells than like a title or a header.
@@ -69,15 +72,15 @@ impl Row<'_> {
         let count = |test: fn(&str) -> bool| self.filled(0).filter(|(_, text)| test(text)).count();
         let (filled, numbers) = (count(|_| true), count(|text| parse_cell(text).is_some()));
         let nearly = count(|text| {
-            text.trim_start_matches(['-', '+', '.', '(', '$', '€', '£'])
+            text.trim_start_matches(['-', '+', '.', '(', '<', '>', ' ', '$', '€', '£'])
                 .starts_with(char::is_numeric)
                 || is_placeholder(text)
                 || parse_cell(text).is_some()
         });
         let starts_with_number = parse_cell(self.cells[0].text).is_some();
-        2 * numbers > filled
-            || self.cells.len() == cells
-                && (starts_with_number || 2 * nearly >= filled && (numbers > 0 || filled == cells))
+        starts_with_number
+            || 2 * numbers > filled
+            || self.cells.len() == cells && 2 * nearly >= filled && (numbers > 0 || filled == cells)
     }
 }
 
@@ -92,12 +95,12 @@ pub(super) fn find_head(
     let rows: Vec<_> = rows
         .map(|&(line, text)| Row { line, text, cells: cells(text, delimiter).collect() })
         .collect();
-    let labelled = |at: usize| at > 0 && rows[at - 1].labels(&rows[at]);
+    let labelled = |at: usize| at > 0 && rows[at - 1].labels(&rows[at], options);
     let is_data = |at: usize| {
         let (row, next) = (&rows[at], rows.get(at + 1));
         // Either of these has no fault, but is part of the header.
         let names_columns =
-            row.cells[0].text.is_empty() && next.is_some_and(|next| row.labels(next));
+            row.cells[0].text.is_empty() && next.is_some_and(|next| row.labels(next, options));
         let is_gap = row.filled(0).next().is_none()
             && next.is_some_and(|next| next.first_fault(0).is_some());
         row.first_fault(0).is_none() && !names_columns && !is_gap
@@ -161,13 +164,7 @@ pub(super) fn find_head(
             columns = columns.start.min(column)..columns.end.max(column + 1);
         }
     }
-    notes.extend(match &rows[..start] {
-        [] => None,
-        [only] => Some(format!("skipping the header on line {}", only.line)),
-        [first, .., last] => {
-            Some(format!("skipping the title and header on lines {} to {}", first.line, last.line))
-        }
-    });
+    notes.extend(describe_skipped(&rows[..start], &columns, labelled));
     if labelled {
         notes.push("skipping the row labels in column 1".to_owned());
     }
@@ -177,8 +174,23 @@ pub(super) fn find_head(
     Ok(Head { line: row.line, columns, cells: row.cells.len(), labelled })
 }
 
+/// A note on the rows `above` the numbers, which says if the last does not name each of `columns`.
+fn describe_skipped(above: &[Row<'_>], columns: &Range<usize>, labelled: bool) -> Option<String> {
+    let (first, last) = (above.first()?, above.last()?);
+    let lines = match above {
+        [_] => format!("header on line {}", last.line),
+        _ => format!("title and header on lines {} to {}", first.line, last.line),
+    };
+    let names = last.filled(0).count();
+    let misfit = (!labelled && names > 1 && (names != columns.len())).then(|| {
+        format!(": it has {names} names, and all {} columns below are read as data", columns.len())
+    });
+    Some(format!("skipping the {lines}{}", misfit.unwrap_or_default()))
+}
+
 /// Refuses two columns of whole numbers if there is a sign that they are one with decimal commas.
 fn check_not_one_column(rows: &[Row<'_>], in_doubt: bool) -> Result<()> {
+    let in_doubt = in_doubt || rows.len() > 1 && rows.iter().all(|row| row.cells[0].text == "0");
     let halves = |row: &Row<'_>| match row.cells[..] {
         [whole, part]
             if !row.text.contains([' ', '"'])
@@ -187,7 +199,10 @@ fn check_not_one_column(rows: &[Row<'_>], in_doubt: bool) -> Result<()> {
                 && !part.text.starts_with(['-', '+']) =>
         {
             Some(
-                in_doubt || whole.text == "-0" || part.text.len() > 1 && part.text.starts_with('0'),
+                in_doubt
+                    || whole.text == "-0"
+                    || part.text.len() >= MANY_DIGITS as usize
+                    || part.text.len() > 1 && part.text.starts_with('0'),
             )
         }
         _ => None,
@@ -219,8 +234,9 @@ fn is_numbered_header(rows: &[Row<'_>], options: TextOptions, notes: &mut Notes)
          with `--numbered-header data` or `--numbered-header skip`",
         Place { line: first.line, column: 0 }
     );
-    if first.cells.len() > 1 {
-        notes.push(format!("taking line {} as data: if it is pandas' column numbers, give `--numbered-header skip`", first.line));
-    }
+    let line = first.line;
+    notes.push(format!(
+        "taking line {line} as data: if it is pandas' column numbers, give `--numbered-header skip`"
+    ));
     Ok(false)
 }

@@ -18,7 +18,7 @@ pub(crate) use number::parse_number;
 pub(super) use number::parse_real;
 
 use super::Notes;
-use crate::array::{Array, check_memory};
+use crate::array::{Array, Value, check_memory};
 use crate::progress;
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
@@ -125,11 +125,20 @@ pub(super) fn check_shape(shape: &[usize]) -> Result<()> {
 pub(super) fn write(mut writer: impl Write, array: &Array, delimiter: u8) -> io::Result<()> {
     const REPORTED: usize = 1 << 16;
     let cols = array.shape().get(1).map_or(1, |&cols| cols);
+    // Two such columns could pass for one with decimal commas, which a space rules out.
+    let in_doubt = |(at, value): (usize, Value)| match value {
+        Value::Integer(value) => {
+            at == 0 && value == 0 || value >= 10i128.pow(head::MANY_DIGITS - 1)
+        }
+        _ => false,
+    };
+    let spaced = delimiter == b',' && cols == 2 && array.values().enumerate().any(in_doubt);
+    let between: &[u8] = if spaced { b", " } else { &[delimiter] };
     (1usize..).zip(array.values()).try_for_each(|(count, value)| {
         if count.is_multiple_of(REPORTED) {
             progress::advance(REPORTED * array.dtype().size());
         }
         write!(writer, "{value}")?;
-        writer.write_all(&[if count.is_multiple_of(cols) { b'\n' } else { delimiter }])
+        writer.write_all(if count.is_multiple_of(cols) { b"\n" } else { between })
     })
 }

@@ -35,11 +35,13 @@ pub(crate) fn parse_number(text: &str) -> Option<Value> {
     // `(5)` is not taken: an accountant means -5.
     let inner = text.strip_prefix('(').and_then(|text| text.strip_suffix(')')).unwrap_or(text);
     let parts = inner.trim().strip_suffix(['i', 'j', 'I', 'J'])?;
-    let is_sign = |&(at, _): &(usize, &str)| !parts[..at].ends_with(['e', 'E', 'd', 'D', '+']);
+    let is_sign = |&(at, _): &(usize, &str)| {
+        !parts[..at].ends_with(['e', 'E', 'd', 'D']) && !parts[..at].trim_end().ends_with('+')
+    };
     let (re, im) = match parts.rmatch_indices(['+', '-']).find(is_sign) {
         None | Some((0, _)) => (0.0, parse_real(parts)?),
         Some((at, sign)) => {
-            // Older NumPy wrote `1+-2j`.
+            // NumPy can write `1+-2j`, and pad either part.
             let im = parse_real(parts[at + 1..].trim_start())?;
             (parse_real(parts[..at].trim_end())?, if sign == "-" { -im } else { im })
         }
@@ -87,7 +89,9 @@ pub(super) fn may_be_grouped(text: &str, mark: char) -> bool {
 /// Whether `text`, which is no number, stands for a missing one.
 pub(super) fn is_placeholder(text: &str) -> bool {
     const WORDS: [&str; 8] = ["na", "n/a", "<na>", "null", "none", "missing", "-", "?"];
-    is_spreadsheet_error(text) || WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
+    is_spreadsheet_error(text)
+        || text.starts_with("Err:")
+        || WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
 /// Whether `text` starts with what a spreadsheet writes for a failed formula, such as `#DIV/0!`.

@@ -22,7 +22,7 @@ fn read(text: impl AsRef<[u8]>) -> String {
 const MATRIX: &str = "float64 [2, 3]: 1.5 -2.0 300.0 4.0 0.25 6.0";
 
 /// Each with the notes on it.
-const VARIANTS: [(&str, &str); 24] = [
+const VARIANTS: [(&str, &str); 26] = [
     ("1.5,-2,300\n4,0.25,6\n", ""),
     ("\u{feff}1.5, -2, 3e2\r\n\r\n+4, .25, 6.\r\n", ""),
     ("1.5,\u{2212}2,300\r4,0.25,6", ""),
@@ -31,13 +31,16 @@ const VARIANTS: [(&str, &str); 24] = [
     ("1,5\t-2\t3,0E+02\n4\t0,25\t6\n", ""),
     ("1,5 -2 300\n4 0,25 6\n", ""),
     ("\"1,5\",-2,300\n4,\"0,25\",6\n", ""),
-    ("\"1.5\",\"-2\",\"300\"\n\"4\",\"0.25\",\"6\"\n\"\",\"\",\"\"\n", ""),
+    (
+        "\"1.5\",\"-2\",\"300\"\n\"4\",\"0.25\",\"6\"\n\"\",\"\",\"\"\n",
+        "skipping rows of empty cells, the first on line 3",
+    ),
     ("   1.5000000e+00  -2.0000000e+00   3.0D+02\n   4 \t 0.25   6\n", ""),
     ("# x,y,z\n1.5,-2,300 # first\n% more\n4,0.25,6\n", ""),
     ("x,y,z\n1.5,-2,300\n4,0.25,6\n", "skipping the header on line 1"),
     ("\"a, b\",\"c \"\"d\"\"\",i\n1.5,-2,300\n4,0.25,6\n", "skipping the header on line 1"),
     ("Run 5 results\n1.5 -2 300\n4 0.25 6\n", "skipping the header on line 1"),
-    ("sep=;\nx;y;z\n1,5;-2;300\n4;0,25;6\n;;\n", "skipping the title and header on lines 1 to 2"),
+    ("sep=;\nx;y;z\n1,5;-2;300\n4;0,25;6\n", "skipping the title and header on lines 1 to 2"),
     (
         "2026 report,,\nSamples,2,\n,,\nx1,x2,x3\n1.5,-2,300\n4,0.25,6\n",
         "skipping the title and header on lines 1 to 4",
@@ -61,7 +64,18 @@ const VARIANTS: [(&str, &str); 24] = [
     ),
     ("1.5,-2,300\n,,\n4,0.25,6\n", "skipping rows of empty cells, the first on line 2"),
     ("1.5|-2|300\n4|0.25|6\n", ""),
-    ("x\ty\tz\n1.5\t-2\t300\n\t\t\n4\t0.25\t6\n", "skipping the header on line 1"),
+    (
+        "x\ty\tz\n1.5\t-2\t300\n\t\t\n4\t0.25\t6\n",
+        "skipping the header on line 1; skipping rows of empty cells, the first on line 3",
+    ),
+    (
+        ",Run #1,Run #2,Run #3\nDay #1,1.5,-2,300\nDay #2,4,0.25,6\n",
+        "skipping the header on line 1; skipping the row labels in column 1",
+    ),
+    (
+        " a b\n1.5 -2 300\n4 0.25 6\n",
+        "skipping the header on line 1: it has 2 names, and all 3 columns below are read as data",
+    ),
 ];
 
 #[test]
@@ -86,6 +100,7 @@ fn each_way_to_write_a_number() {
     for (text, expected) in [
         ("nan,NaN,-inf,Inf,Infinity,-nan(ind)", "float64 [1, 6]: NaN NaN -inf inf inf NaN"),
         ("title\n\"\"\nx\n1", "float64 [1, 1]: 1.0"),
+        (" (   1.0+  -2.0j)\n (   3.0+   4.0j)", "complex128 [2, 1]: 1.0-2.0j 3.0+4.0j"),
         ("True,FALSE", "float64 [1, 2]: 1.0 0.0"),
         (
             "3,1+2j,1 - 2i,(1e-3+2e+3j),-2J",
@@ -125,6 +140,9 @@ fn each_fault_has_its_line_and_column() {
         ("NA\n1", "line 1, column 1: \"NA\" is not a number: write nan"),
         ("1,2\n#N/A,4", "line 2, column 1: \"#N/A\" is not a number: write nan"),
         ("1 #DIV/0!\n3 4", "line 1, column 2: \"#DIV/0!\""),
+        ("a\n<0.01\n4", "line 2, column 1: \"<0.01\""),
+        ("a\n5 kg\n4", "line 2, column 2: \"kg\""),
+        ("a,b\nErr:502,Err:502\n4,5", "line 2, column 1: \"Err:502\""),
         ("5%\n1", "line 1, column 1: \"5%\""),
         ("1\n(5)", "line 2, column 1: \"(5)\" is not a number"),
         ("1\n1e999", "line 2, column 1: \"1e999\" is not a number that float64 can hold"),
@@ -151,6 +169,19 @@ fn what_is_in_doubt_is_asked_and_an_option_answers() {
         ("1,5\n2,05", "--decimal point", decimal(Decimal::Point), "[2, 2]: 1.0 5.0 2.0 5.0"),
         ("x\n1,5\n2,5", "--decimal comma", decimal(Decimal::Comma), "[2, 1]: 1.5 2.5"),
         ("1,5\n2", "--decimal comma", decimal(Decimal::Comma), "[2, 1]: 1.5 2.0"),
+        ("0,5\n0,25", "--decimal comma", decimal(Decimal::Comma), "[2, 1]: 0.5 0.25"),
+        (
+            "-53,32743291946432",
+            "--decimal comma",
+            decimal(Decimal::Comma),
+            "[1, 1]: -53.32743291946432",
+        ),
+        (
+            ",2020,2021\n0,1.5,2",
+            "--numbered-header skip",
+            header(NumberedHeader::Skip),
+            "[1, 2]: 1.5 2.0",
+        ),
         ("1,234\t5", "--decimal comma", decimal(Decimal::Comma), "[1, 2]: 1.234 5.0"),
         ("1.234;5", "--decimal point", decimal(Decimal::Point), "[1, 2]: 1.234 5.0"),
         ("0,1\n0.5,2.0", "--numbered-header skip", header(NumberedHeader::Skip), "[1, 2]: 0.5 2.0"),
@@ -163,6 +194,14 @@ fn what_is_in_doubt_is_asked_and_an_option_answers() {
         );
         assert_eq!(read_with(VARIANTS[0].0.as_bytes(), options).unwrap().0.describe(), MATRIX);
     }
+}
+
+#[test]
+fn written_integers_do_not_pass_for_decimal_commas() {
+    let array = Array::from_view(ndarray::array![[0u8, 5], [0, 25]].view().into_dyn()).unwrap();
+    let mut bytes = Vec::new();
+    super::write(&mut bytes, &array, b',').unwrap();
+    assert_eq!(read(bytes), "float64 [2, 2]: 0.0 5.0 0.0 25.0");
 }
 
 proptest! {

@@ -101,7 +101,7 @@ fn launch<T: Element, const N: usize>(
         return match (pair.element, plan.packed) {
             (1, 1) => launch!(copy_staged::<u8, u8, 1, 32>, plan, passes, len),
             (1, _) => launch!(copy_staged::<u32, u8, 4, 32>, plan, passes, len),
-            (2, 1) => launch!(copy_staged::<u16, u16, 1, 32>, plan, passes, len),
+            (2, 1) => launch!(copy_staged::<u16, u16, 1, 22>, plan, passes, len),
             (2, _) => launch!(copy_staged::<u32, u16, 2, 32>, plan, passes, len),
             (4, 2) => launch!(copy_staged::<u64, u32, 2, 16>, plan, passes, len),
             (4, _) => launch!(copy_staged::<u32, u32, 1, 32>, plan, passes, len),
