@@ -73,8 +73,7 @@ impl Pass {
 }
 
 /// Global memory is accessed in words `W` of `N` elements `T`, as small elements are limited by the
-/// number of accesses. A thread holds `HELD` words at a time: as many as fit in its
-/// registers.
+/// number of accesses. A thread holds `HELD` words at a time: as many as fit in registers.
 #[kernel(threads = THREADS, blocks_per_sm = 4, instances(
     <u8, u8, 1, 32>,
     <u32, u8, 4, 32>,
