@@ -153,7 +153,7 @@ fn compute<T: Number>(
         format_args!("{samples} x {features}{widths}, {dtype}, {hidden} then {last}"),
     )?;
 
-    args.last.note_if_trivial(mlp.output_shape(input.shape())?[1], "--last");
+    args.last.note_if_trivial(last_width, "--last");
 
     // A check takes one layer at a time, from the input that it really had, so its bounds stay tight.
     let outputs = session.run(|| match args.all_layers || session.checks() {

@@ -20,6 +20,10 @@ pub(crate) struct Model {
 /// The numbers, in their file, of a layer's weights and bias.
 type Layer = (usize, Option<usize>);
 
+fn uses(layers: &[Layer], number: usize) -> bool {
+    layers.iter().any(|&(weights, bias)| weights == number || bias == Some(number))
+}
+
 impl Model {
     pub(crate) fn load(path: &Path) -> Result<Self> {
         let file = path.display();
@@ -38,10 +42,8 @@ impl Model {
         let found = found.map_err(|error| anyhow!("{file}: {error}: it holds {held}"))?;
         ensure!(!found.is_empty(), "{file}: it has no w1, but holds [{held}]: {NEEDED}");
 
-        let is_used =
-            |number| found.iter().any(|&(weights, bias)| weights == number || bias == Some(number));
         let unused: Vec<_> = (0..names.len())
-            .filter(|&number| !is_used(number))
+            .filter(|&number| !uses(&found, number))
             .map(|number| &*names[number])
             .collect();
         if !unused.is_empty() {
@@ -72,9 +74,7 @@ fn numbered_layers(names: &[String]) -> Result<Vec<Layer>> {
         let is_layer = name
             .strip_prefix(['w', 'W', 'b', 'B'])
             .is_some_and(|rest| rest.parse::<usize>().is_ok());
-        if is_layer
-            && !layers.iter().any(|&(weights, bias)| weights == number || bias == Some(number))
-        {
+        if is_layer && !uses(&layers, number) {
             bail!("{name} belongs to none of the layers 1 to {}", layers.len());
         }
     }

@@ -6,7 +6,7 @@ mod entry;
 mod tests;
 
 use super::Notes;
-use super::text::lines;
+use super::text::{line_ends, lines};
 use crate::array::{Array, DType, Order};
 use anyhow::{Context, Result, bail, ensure};
 use banner::{Banner, Field, Symmetry};
@@ -44,9 +44,8 @@ pub(super) fn read(text: &str, notes: &mut Notes) -> Result<Array> {
         square,
         "line {number}: a matrix with a symmetry must be square, and this is {rows} by {cols}"
     );
-    // Counting line ends is far quicker than parsing.
-    let ends = [b'\n', b'\r'].map(|end| memchr::memchr_iter(end, text.as_bytes()).count());
-    let room = ends[0] + ends[1] + 1 - number;
+    let [feeds, returns] = line_ends(text);
+    let room = feeds + returns + 1 - number;
     ensure!(
         count <= room as u128,
         "it is cut short: line {number} calls for {count} entries, and the file has too few lines"

@@ -52,3 +52,8 @@ pub(in crate::files) fn lines(mut text: &str) -> impl Iterator<Item = (usize, &s
         Some((number, line))
     })
 }
+
+/// The numbers of LFs and of CRs. Counting them is far quicker than parsing.
+pub(in crate::files) fn line_ends(text: &str) -> [usize; 2] {
+    [b'\n', b'\r'].map(|end| memchr::memchr_iter(end, text.as_bytes()).count())
+}

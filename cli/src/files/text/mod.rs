@@ -12,24 +12,24 @@ mod number;
 mod sink;
 #[cfg(test)]
 mod tests;
+mod write;
 
-pub(super) use decode::{decode, lines};
+pub(super) use decode::{decode, line_ends, lines};
 pub(crate) use number::parse_number;
 pub(super) use number::parse_real;
+pub(super) use write::{check_shape, write};
 
 use super::Notes;
-use crate::array::{Array, Value, check_memory};
-use crate::progress;
-use anyhow::{Result, ensure};
+use crate::array::{Array, check_memory};
+use anyhow::Result;
 use clap::ValueEnum;
 use std::fmt;
-use std::io::{self, Write};
 
 /// The delimiter and the header are looked for in this many lines, or fewer if they are long.
 const SAMPLE_LINES: usize = 1000;
 const SAMPLE_BYTES: usize = 1 << 20;
 
-/// The answers to what a file can leave in doubt. They change nothing in a file that is clear.
+/// The answers to what a file can leave in doubt.
 #[derive(clap::Args, Clone, Copy, Default)]
 pub(crate) struct TextOptions {
     /// The decimal mark of a text file that leaves it in doubt, as 1,5 and 1,234 can
@@ -103,42 +103,10 @@ pub(super) fn read(
     let head = head::find_head(&sample, [delimiter, promised], options, notes)?;
 
     // The numbers are gathered, and then copied.
-    let rows = [b'\n', b'\r'].map(|end| memchr::memchr_iter(end, text.as_bytes()).count());
-    let most = (rows[0].max(rows[1]) + 1).saturating_mul(head.columns.len()).min(text.len() / 2);
+    let [feeds, returns] = line_ends(text);
+    let most = (feeds.max(returns) + 1).saturating_mul(head.columns.len()).min(text.len() / 2);
     check_memory("reading its numbers", 2 * size_of::<f64>() as u128 * most as u128)?;
     let first = head.line;
     body::Body { lines: lines.skip_while(move |&(line, _)| line < first), head, delimiter }
         .read(options.decimal, notes)
-}
-
-/// Refuses a shape that text cannot hold.
-pub(super) fn check_shape(shape: &[usize]) -> Result<()> {
-    let fits = shape.len() <= 2 && !shape.contains(&0);
-    ensure!(
-        fits,
-        "text holds a vector or a matrix that is not empty, and the result is {shape:?}: use .npy"
-    );
-    Ok(())
-}
-
-/// Writes a row to a line, and a vector as a column. Each number is exact as a `float64` or an integer.
-pub(super) fn write(mut writer: impl Write, array: &Array, delimiter: u8) -> io::Result<()> {
-    const REPORTED: usize = 1 << 16;
-    let cols = array.shape().get(1).map_or(1, |&cols| cols);
-    // Two such columns could pass for one with decimal commas, which a space rules out.
-    let in_doubt = |(at, value): (usize, Value)| match value {
-        Value::Integer(value) => {
-            at == 0 && value == 0 || value >= 10i128.pow(head::MANY_DIGITS - 1)
-        }
-        _ => false,
-    };
-    let spaced = delimiter == b',' && cols == 2 && array.values().enumerate().any(in_doubt);
-    let between: &[u8] = if spaced { b", " } else { &[delimiter] };
-    (1usize..).zip(array.values()).try_for_each(|(count, value)| {
-        if count.is_multiple_of(REPORTED) {
-            progress::advance(REPORTED * array.dtype().size());
-        }
-        write!(writer, "{value}")?;
-        writer.write_all(if count.is_multiple_of(cols) { b"\n" } else { between })
-    })
 }
