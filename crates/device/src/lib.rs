@@ -15,9 +15,10 @@
 //! |---|---|---|
 //! | an [`Element`], `usize` or `bool` | the value | the value |
 //! | [`ByValue`] | a struct or array of plain data | `ByValue(value)` |
-//! | [`View`], or an `Option` of one | a whole array to read | `tensor.view()` |
+//! | [`View`] | a whole array to read | `tensor.view()` |
 //! | [`TileView`] | this block's tile of an array, to read | `tensor.view()` |
 //! | [`TileMut`] | this block's tile of an array, to read and write | `tensor.view_mut()` |
+//! | an `Option` of those three | the view or tile, if there is one | `Some(..)` or `None` |
 //! | [`AtomicView`] | a whole array that all blocks add to or store to | `tensor.view_mut()` |
 //! | [`Shared`] | a shared array of fixed size | nothing |
 //! | [`SharedSlice`] | a shared array sized by the launch | its length |
@@ -46,6 +47,7 @@ mod by_value;
 mod check;
 mod element;
 mod global;
+pub mod hint;
 pub mod pipeline;
 mod real;
 mod shared;
@@ -75,8 +77,8 @@ pub mod prelude {
     pub use crate::index::{Col, Row, Tile1, Tile2, Tile3, WHOLE, axes};
     pub use crate::{
         Aligned, Alignment, AtomicView, ByValue, Complex, Element, Padded, Real, Shared,
-        SharedSlice, Strided, TileMut, TileView, View, ViewMut, block, kernel, pipeline, thread,
-        unroll, warp,
+        SharedSlice, Strided, TileMut, TileView, View, ViewMut, block, hint, kernel, pipeline,
+        thread, unroll, warp,
     };
 }
 

@@ -29,6 +29,8 @@ impl<'a, X: SharedData> SharedSlice<'a, X> {
     /// `len` items from `address` must be this block's shared memory, aligned to 16 bytes.
     #[inline(always)]
     pub(crate) unsafe fn from_address(address: u32, len: usize) -> Self {
+        // Only items of no size can be more. A narrow length takes one comparison, not two.
+        let len = arch::opaque_count(len as u32) as usize;
         Self { address, stride: X::BYTES as u32, len, marker: PhantomData }
     }
 

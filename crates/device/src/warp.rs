@@ -1,6 +1,6 @@
 //! What the 32 threads of a warp do together. Every lane must reach the same call.
 
-use crate::{Element, arch, thread};
+use crate::{Element, arch, hint, thread};
 
 /// The number of threads in a warp.
 pub const SIZE: usize = 32;
@@ -47,8 +47,10 @@ pub fn shuffle<T: Element>(mut value: T, from: usize) -> T {
 #[inline(always)]
 #[track_caller]
 pub fn reduce<T: Element>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
+    // Or else each partner would hold a register throughout the caller's loop.
+    let lane = hint::anchor(lane() as u32) as usize;
     for level in 0..SIZE.ilog2() {
-        value = combine(value, shuffle(value, lane() ^ (1 << level)));
+        value = combine(value, shuffle(value, lane ^ (1 << level)));
     }
     value
 }

@@ -2,7 +2,7 @@
 
 use super::binder::Binder;
 use crate::{Element, Result, TensorView, TensorViewMut};
-use inbounds_device::abi::{RawView, Scalar};
+use inbounds_device::abi::{Param, RawView, Scalar};
 use inbounds_device::{
     Alignment, AtomicElement, AtomicView, SharedData, SharedSlice, TileMut, TileView, View,
 };
@@ -101,6 +101,19 @@ impl<T: AtomicElement, A: Axes<Array = [usize; N]>, const N: usize> Argument<Ato
     }
 }
 
+/// Binds an `Option` of a tile parameter `P`.
+fn bind_optional<'a, P: Param<'a>>(
+    tiled: Option<impl Argument<P>>,
+    binder: &mut Binder<'_>,
+) -> Result<()> {
+    binder.words.push(tiled.is_some().into());
+    match tiled {
+        Some(tiled) => tiled.bind(binder)?,
+        None => (0..P::WORDS).for_each(|_| binder.words.push(0)),
+    }
+    Ok(())
+}
+
 /// A view with the extents of its tiles, for a tile parameter that leaves them open.
 #[derive(Debug)]
 pub struct Tiled<V, const N: usize> {
@@ -133,6 +146,22 @@ macro_rules! tile_arguments {
         {
             fn bind(self, binder: &mut Binder<'_>) -> Result<()> {
                 binder.tiles::<T, A, N>($read(&self.view), L::ALIGNED, Some(&self.tile))
+            }
+        }
+
+        impl<T: Element, A: Axes<Array = [usize; N]>, S: TileShape<A>, L: Alignment, const N: usize>
+            Argument<Option<$param<'_, T, A, S, L>>> for Option<$view<'_, T, N>>
+        {
+            fn bind(self, binder: &mut Binder<'_>) -> Result<()> {
+                bind_optional::<$param<'_, T, A, S, L>>(self, binder)
+            }
+        }
+
+        impl<T: Element, A: Axes<Array = [usize; N]>, L: Alignment, const N: usize>
+            Argument<Option<$param<'_, T, A, AnyTile, L>>> for Option<Tiled<$view<'_, T, N>, N>>
+        {
+            fn bind(self, binder: &mut Binder<'_>) -> Result<()> {
+                bind_optional::<$param<'_, T, A, AnyTile, L>>(self, binder)
             }
         }
     };

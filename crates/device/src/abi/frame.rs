@@ -147,6 +147,25 @@ impl<'a, T: Element, A: Axes, M: Readable, S: TileShape<A>, L: Alignment> Param<
     }
 }
 
+impl<T, A: Axes, M, S, L> Sealed for Option<TileBase<'_, T, A, M, S, L>> {}
+
+impl<'a, T: Element, A: Axes, M: Readable, S: TileShape<A>, L: Alignment> Param<'a>
+    for Option<TileBase<'a, T, A, M, S, L>>
+{
+    const WORDS: usize = 1 + TileBase::<T, A, M, S, L>::WORDS;
+    const SIGNATURE: u64 = hash_bytes(TileBase::<T, A, M, S, L>::SIGNATURE, b"option");
+
+    #[inline(always)]
+    unsafe fn take(frame: &mut Frame<'a>) -> Self {
+        if frame.word() == 0 {
+            frame.next_word += Self::WORDS - 1;
+            return None;
+        }
+        // SAFETY: the host has bound a tile.
+        Some(unsafe { Param::take(frame) })
+    }
+}
+
 impl<X> Sealed for SharedSlice<'_, X> {}
 
 impl<'a, X: SharedData> Param<'a> for SharedSlice<'a, X> {

@@ -80,6 +80,11 @@ pub(crate) fn opaque_count(count: u32) -> u32 {
     count
 }
 
+#[inline]
+pub(crate) fn anchor(value: u32) -> u32 {
+    value
+}
+
 #[track_caller]
 pub(crate) fn wait_copies<const PENDING: usize>() {
     thread::wait_copies(PENDING);

@@ -68,6 +68,14 @@ pub(crate) fn opaque_count(mut count: u32) -> u32 {
     count
 }
 
+/// Like [`opaque_count`], but not `pure`, so it stays where it is.
+#[inline(always)]
+pub(crate) fn anchor(mut value: u32) -> u32 {
+    // SAFETY: a comment.
+    unsafe { asm!("// {}", inout(reg32) value, options(nomem, nostack)) };
+    value
+}
+
 #[inline(always)]
 pub(crate) fn commit_copies() {
     #[cfg(target_feature = "sm_80")]
