@@ -1,7 +1,7 @@
 //! Transfers between host and device, a piece at a time.
 //!
-//! A large one goes through two buffers of pinned memory, so that the host fills or drains one while
-//! the GPU's copy engine has the other.
+//! Each goes through two buffers of pinned memory, so that the host fills or drains one while the GPU's
+//! copy engine has the other.
 
 use super::{Queue, check, failure};
 use crate::Result;
@@ -11,8 +11,8 @@ use cust::memory::LockedBuffer;
 use cust::sys::{self, CUmemorytype};
 use std::ptr::null_mut;
 
-/// Below this, pinned memory would not repay the time that it takes to allocate.
-const PINNED_FROM_BYTES: usize = 1 << 20;
+/// The sizes of a slot. A small transfer would not repay the time that the larger takes to allocate.
+const SLOT_BYTES: [usize; 2] = [1 << 20, PIECE_BYTES];
 
 /// Pinned memory for one piece, and the end of the last copy that used it.
 pub(super) struct Slot {
@@ -21,8 +21,8 @@ pub(super) struct Slot {
 }
 
 impl Slot {
-    fn new() -> Option<Self> {
-        let memory = LockedBuffer::new(&0, PIECE_BYTES).ok()?;
+    fn new(bytes: usize) -> Option<Self> {
+        let memory = LockedBuffer::new(&0, bytes).ok()?;
         Some(Self { memory, idle: Event::new(EventFlags::DISABLE_TIMING).ok()? })
     }
 
@@ -103,16 +103,15 @@ impl Queue {
         Ok(())
     }
 
-    /// Pinned memory, if the transfer is large and the system has some to give.
+    /// Pinned memory, if the system has some to give.
     ///
     /// It is taken out, not locked, since filling a piece may run another of the caller's tasks.
     fn borrow_slots(&self, pieces: &[Rows]) -> Result<Option<[Slot; 2]>> {
         self.enter()?;
-        if pieces.iter().map(Rows::bytes).sum::<usize>() < PINNED_FROM_BYTES {
-            return Ok(None);
-        }
-        let kept = lock(&self.slots).take();
-        Ok(kept.or_else(|| Some([Slot::new()?, Slot::new()?])))
+        let largest = pieces.iter().map(Rows::bytes).max().unwrap_or(0);
+        let bytes = SLOT_BYTES[usize::from(largest > SLOT_BYTES[0])];
+        let kept = lock(&self.slots).take().filter(|[slot, _]| slot.memory.len() >= bytes);
+        Ok(kept.or_else(|| Some([Slot::new(bytes)?, Slot::new(bytes)?])))
     }
 
     /// # Safety
