@@ -10,6 +10,7 @@ from pathlib import Path
 
 TARGETS = Path(__file__).with_name("targets.tsv")
 LAUNCH_LIMIT_MICROSECONDS = 10
+FRAME_LIMIT_MILLISECONDS = 0.5
 
 
 @dataclass
@@ -72,6 +73,14 @@ def main() -> int:
             ("PyTorch, pageable", peers.transfer_rates(pinned=False)),
         ]:
             print(f"transfer of 1 GiB, {name}: up {up / 1e9:.1f} GB/s, down {down / 1e9:.1f} GB/s")
+    if any(case.name.startswith("iaa") for case in cases):
+        frame = run_ours(arguments.ours, "frame")
+        failed |= frame is None
+        median, slow = frame or (math.nan, math.nan)
+        print(
+            f"a 35 x 320 x 100 frame with its transfers: median {median:.3f} ms,"
+            f" 99th percentile {slow:.3f} ms (limit {FRAME_LIMIT_MILLISECONDS})"
+        )
 
     print(f"{'case':32}{'ours ms':>10}{'peer ms':>10}{'ratio':>7}{'least':>7}{'error':>9}")
     with arguments.output.open("w", buffering=1) as table:

@@ -4,6 +4,7 @@ import math
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 
 import torch
 
@@ -119,6 +120,41 @@ def transfer_rates(pinned: bool) -> tuple[float, float]:
     return rate(on_device, on_host), rate(on_host, on_device)
 
 
+def iaa(size: str, layout: str = "uniform") -> float:
+    """Four iterations in complex64 over all bins at once, by the faster way to invert."""
+    torch.backends.cuda.matmul.allow_tf32 = False
+    m, k, bins = map(int, size.split("x"))
+    element = torch.arange(m, dtype=torch.float64, device="cuda")
+    x = 0.5 * element + {"uniform": 0.0, "irregular": 0.15}[layout] * torch.sin(element**2)
+    angles = torch.deg2rad(-80 + 160 / k * torch.arange(k, dtype=torch.float64, device="cuda"))
+    a = torch.exp(2j * math.pi * torch.outer(x, torch.sin(angles))).to(torch.complex64)
+    conjugate = a.conj().resolve_conj()
+    # Each direction's outer product as real numbers, so that both GEMMs with it are real.
+    outer = torch.view_as_real(a.T[:, :, None] * conjugate.T[:, None, :]).reshape(k, -1)
+    y = torch.view_as_complex(torch.rand(bins, m, 2, device="cuda") * 2 - 1)
+
+    def by_lu(r: torch.Tensor) -> torch.Tensor:
+        return torch.linalg.inv_ex(r).inverse
+
+    def by_cholesky(r: torch.Tensor) -> torch.Tensor:
+        identity = torch.eye(m, dtype=r.dtype, device="cuda")
+        white = torch.linalg.solve_triangular(torch.linalg.cholesky_ex(r).L, identity, upper=False)
+        return white.mH @ white
+
+    def work(invert: Callable[[torch.Tensor], torch.Tensor]) -> torch.Tensor:
+        power = (y @ conjugate / m).abs().square()
+        for _ in range(4):
+            r = torch.view_as_complex((power @ outer).view(bins, m, m, 2))
+            r.diagonal(dim1=1, dim2=2).add_(1e-6 * power.sum(1, keepdim=True))
+            inverse = invert(r)
+            numerators = (inverse @ y[:, :, None])[:, :, 0] @ conjugate
+            denominators = torch.view_as_real(inverse).reshape(bins, -1) @ outer.T
+            power = (numerators.abs() / denominators).square()
+        return power
+
+    return min(device_milliseconds(partial(work, invert)) for invert in (by_lu, by_cholesky))
+
+
 def milliseconds(case: str) -> float:
     """The peer's time for a case of ``targets.tsv``."""
     operation, *arguments = case.split("-")
@@ -127,5 +163,6 @@ def milliseconds(case: str) -> float:
         "copy": lambda _size: memcpy(GIB),
         "permute": permute,
         "scale": scale,
+        "iaa": iaa,
     }
     return operations[operation](*arguments)

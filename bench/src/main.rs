@@ -1,5 +1,6 @@
 //! Our side of the benchmark. `bench.py` calls it for each case, and times the peer.
 
+mod beamform;
 mod copy;
 mod matmul;
 mod timing;
@@ -19,6 +20,8 @@ enum Command {
     Launch,
     /// Prints the bytes per second of a large upload and of a large download.
     Transfer,
+    /// Prints the median and 99th percentile of the milliseconds that a radar frame takes, host to host.
+    Frame,
 }
 
 fn main() -> Result<()> {
@@ -30,10 +33,11 @@ fn main() -> Result<()> {
     })?;
     match command {
         Command::Time { case } => {
-            let (milliseconds, error) = match case.starts_with("matmul") {
-                true => matmul::parse(&device, &case)?.measure(None)?,
+            let (milliseconds, error) = match case.split('-').next() {
+                Some("matmul") => matmul::parse(&device, &case)?.measure(None)?,
+                Some("iaa" | "capon" | "das") => beamform::measure(&device, &case)?,
                 // These are compared bit for bit.
-                false => (copy::measure(&device, &case)?, 0.0),
+                _ => (copy::measure(&device, &case)?, 0.0),
             };
             println!("{milliseconds}\t{error:e}");
         }
@@ -50,6 +54,10 @@ fn main() -> Result<()> {
         Command::Transfer => {
             let [up, down] = copy::transfer_rates(&device)?;
             println!("{up}\t{down}");
+        }
+        Command::Frame => {
+            let [median, slow] = beamform::frame_milliseconds(&device)?;
+            println!("{median}\t{slow}");
         }
     }
     Ok(())

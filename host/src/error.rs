@@ -27,7 +27,8 @@ pub enum ErrorKind {
     Alignment,
     /// A tensor belongs to another device.
     WrongDevice,
-    /// A launch needs more blocks or shared memory than the device allows.
+    /// A launch needs more blocks or shared memory than the device allows, or a size is past an
+    /// operation's stated limit.
     Limit,
     /// The device or the host has too little memory.
     OutOfMemory,
@@ -39,6 +40,8 @@ pub enum ErrorKind {
     Unwritten,
     /// The CUDA driver reported an error.
     Driver,
+    /// A setting has a value that makes no sense, such as a position that is NaN.
+    Setting,
 }
 
 /// A failed check or a panic in a kernel.

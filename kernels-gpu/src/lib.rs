@@ -4,6 +4,7 @@
 #![no_std]
 #![deny(unsafe_code)]
 
+pub mod beamform;
 pub mod copy;
 pub mod matmul;
 pub mod scale;

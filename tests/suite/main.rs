@@ -1,7 +1,11 @@
 //! One suite for the simulator and the GPU. `INBOUNDS_DEVICE=cuda` picks the GPU; otherwise it runs
 //! on the simulator with all checks on.
 
+mod beamform;
+mod beamform_cases;
+mod beamform_plan;
 mod copy;
+
 mod copy_cases;
 mod faults;
 mod kernels;
@@ -13,6 +17,7 @@ mod matmul_cases;
 mod mlp;
 mod sanitizer;
 mod scale;
+mod scenes;
 mod support;
 mod tensor;
 mod transfer;

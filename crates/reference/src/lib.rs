@@ -5,6 +5,7 @@
 //!
 //! It serves the other inbounds crates, and is not kept stable.
 
+pub mod beamform;
 mod expected;
 mod matmul;
 mod scale;

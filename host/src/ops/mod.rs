@@ -3,6 +3,7 @@
 //! Each takes tensors or views in any layout, queues its work on their device, and has a form that
 //! writes into the caller's tensor.
 
+pub mod beamform;
 mod copy;
 pub(crate) mod matmul;
 mod mlp;
@@ -42,12 +43,17 @@ pub trait MatmulElement: Element + matmul::Kernels + Sealed {}
 /// An element type that [`scale`] takes: `f32`, `f64` or their [`Complex`] types.
 pub trait ScaleElement: Element + scale::Kernels + Sealed {}
 
+/// An element type that a beamformer's samples can have: `Complex<f32>` or `Complex<f64>`.
+pub trait BeamformElement: Element + beamform::Kernels + Sealed {}
+
 impl Sealed for f32 {}
 impl Sealed for f64 {}
 impl Sealed for Complex<f32> {}
 impl Sealed for Complex<f64> {}
 impl MatmulElement for f32 {}
 impl MatmulElement for f64 {}
+impl BeamformElement for Complex<f32> {}
+impl BeamformElement for Complex<f64> {}
 impl ScaleElement for f32 {}
 impl ScaleElement for f64 {}
 impl ScaleElement for Complex<f32> {}

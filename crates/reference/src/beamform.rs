@@ -1,0 +1,168 @@
+//! Delay-and-sum, Capon and IAA, straight from their definitions.
+
+use crate::Expected;
+use ndarray::{Array1, Array2, Array3, ArrayRef2, ArrayRef3, Axis, s};
+use num_complex::Complex64;
+use std::f64::consts::TAU;
+
+type Matrix = Array2<Complex64>;
+
+/// A map is right if the top [`DEPTH_DB`] of each bin is within this of the reference.
+pub const TOLERANCE_DB: f64 = 1e-3;
+/// Below this, the tolerance is that of this level.
+pub const DEPTH_DB: f64 = 100.0;
+
+/// A method and its settings.
+#[derive(Clone, Debug)]
+pub enum Method {
+    /// With a weight for each element.
+    DelayAndSum(Vec<f64>),
+    /// With its loading.
+    Capon(f64),
+    /// With its iterations and loading, and guards if the array is a line.
+    Iaa(usize, f64),
+}
+
+/// What a beamformer should give.
+pub struct Beams {
+    /// `[bins, directions]`, with its tolerance.
+    pub power: Expected,
+    /// `[bins, directions, snapshots]`. Capon's has no snapshot.
+    pub amplitudes: Array3<Complex64>,
+}
+
+/// The unit vector of each of `angles` at each of `elevations`, in degrees, as a column.
+pub fn directions(angles: &[f64], elevations: &[f64]) -> Array2<f64> {
+    Array2::from_shape_fn([3, elevations.len() * angles.len()], |(axis, k)| {
+        let (az, el) =
+            (angles[k % angles.len()].to_radians(), elevations[k / angles.len()].to_radians());
+        [az.sin() * el.cos(), az.cos() * el.cos(), el.sin()][axis]
+    })
+}
+
+/// The phase of each of `directions` at each of `positions`, as `[positions, directions]`.
+pub fn steering(positions: &[[f64; 3]], directions: &ArrayRef2<f64>) -> Matrix {
+    ndarray::aview2(positions).dot(directions).mapv(|turns| Complex64::cis(TAU * turns))
+}
+
+/// The maps of `y`, which is `[elements, bins, snapshots]`.
+pub fn beamform(
+    y: &ArrayRef3<Complex64>,
+    positions: &[[f64; 3]],
+    directions: &ArrayRef2<f64>,
+    method: &Method,
+) -> Beams {
+    let ((_, bins, snapshots), scanned) = (y.dim(), directions.ncols());
+    let mut columns = directions.to_owned();
+    if let Method::Iaa(..) = method {
+        guards(positions, directions)
+            .iter()
+            .for_each(|u| columns.push_column(u.view()).expect("3 parts"));
+    }
+    let a = steering(positions, &columns);
+    let mut power = Array2::zeros([bins, scanned]);
+    let kept = if let Method::Capon(_) = method { 0 } else { snapshots };
+    let mut amplitudes = Array3::zeros([bins, scanned, kept]);
+    for (bin, y) in y.axis_iter(Axis(1)).enumerate() {
+        if !y.iter().all(|sample| sample.is_finite()) {
+            power.row_mut(bin).fill(f64::NAN);
+            amplitudes.index_axis_mut(Axis(0), bin).fill(Complex64::new(f64::NAN, f64::NAN));
+        } else if y.iter().any(|sample| sample.norm() > 0.0) {
+            let (levels, waves) = one_bin(&y, &a, method);
+            power.row_mut(bin).assign(&levels.slice(s![..scanned]));
+            amplitudes.index_axis_mut(Axis(0), bin).assign(&waves.slice(s![..scanned, ..]));
+        }
+    }
+    let mut tolerance = power.clone();
+    for mut row in tolerance.rows_mut() {
+        let floor = row.fold(0.0, |top: f64, &level| top.max(level)) * 10f64.powf(-DEPTH_DB / 10.0);
+        row.mapv_inplace(|level| level.max(floor) * (1.0 - 10f64.powf(-TOLERANCE_DB / 10.0)));
+    }
+    Beams { power: Expected { values: power, tolerance }, amplitudes }
+}
+
+fn one_bin(y: &ArrayRef2<Complex64>, a: &Matrix, method: &Method) -> (Array1<f64>, Matrix) {
+    let mean_square =
+        |rows: &Matrix| rows.mapv(|x| x.norm_sqr()).mean_axis(Axis(1)).expect("a snapshot");
+    let filter = |w: &Matrix, a: &Matrix, y: &ArrayRef2<Complex64>| {
+        adjoint(w).dot(y) / (adjoint(w) * a.t()).sum_axis(Axis(1)).insert_axis(Axis(1))
+    };
+    let waves = match *method {
+        Method::DelayAndSum(ref taper) => filter(
+            &(a * Array1::from_iter(taper.iter().map(Complex64::from)).insert_axis(Axis(1))),
+            a,
+            y,
+        ),
+        Method::Capon(loading) => {
+            let factor = cholesky(y.dot(&adjoint(y)).mapv(|x| x / y.ncols() as f64), loading);
+            let squares = substitute(&factor, a).mapv(|x| x.norm_sqr()).sum_axis(Axis(0));
+            return (1.0 / squares, Matrix::zeros([a.ncols(), 0]));
+        }
+        Method::Iaa(iterations, loading) => (0..iterations).fold(filter(a, a, y), |waves, _| {
+            let weighted = a * mean_square(&waves).mapv(Complex64::from);
+            let factor = cholesky(weighted.dot(&adjoint(a)), loading);
+            let white = substitute(&factor, a);
+            filter(&white, &white, &substitute(&factor, y))
+        }),
+    };
+    (mean_square(&waves), waves)
+}
+
+fn adjoint(matrix: &ArrayRef2<Complex64>) -> Matrix {
+    matrix.t().mapv(|x| x.conj())
+}
+
+/// `L`, where `L L^H` is `r` with `loading` times the mean of its diagonal added to the diagonal.
+fn cholesky(r: Matrix, loading: f64) -> Matrix {
+    let (size, mut factor) = (r.nrows(), Matrix::zeros(r.raw_dim()));
+    let load = loading * r.diag().sum().re / size as f64;
+    for (i, j) in (0..size).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+        let rest =
+            r[[i, j]] - (0..j).map(|k| factor[[i, k]] * factor[[j, k]].conj()).sum::<Complex64>();
+        factor[[i, j]] =
+            if i == j { (rest.re + load).sqrt().into() } else { rest / factor[[j, j]].re };
+    }
+    factor
+}
+
+/// `L^-1 B`.
+fn substitute(factor: &Matrix, b: &ArrayRef2<Complex64>) -> Matrix {
+    let mut x = b.as_standard_layout().into_owned();
+    for i in 0..x.nrows() {
+        let (done, mut rest) = x.view_mut().split_at(Axis(0), i);
+        let mut row = rest.row_mut(0);
+        done.outer_iter()
+            .enumerate()
+            .for_each(|(j, earlier)| row.scaled_add(-factor[[i, j]], &earlier));
+        row.mapv_inplace(|entry| entry / factor[[i, i]].re);
+    }
+    x
+}
+
+/// For a line, four columns to the beamwidth from each end of the scan to the end of all phases.
+fn guards(positions: &[[f64; 3]], directions: &ArrayRef2<f64>) -> Vec<Array1<f64>> {
+    const NEAR: f64 = 1e-3;
+    let points = ndarray::aview2(positions);
+    let between = |i: usize, j: usize| &points.row(j) - &points.row(i);
+    let length = |v: &Array1<f64>| v.dot(v).sqrt();
+    let furthest = |from| {
+        let apart = |to: &usize| length(&between(from, *to));
+        (0..positions.len()).max_by(|a, b| apart(a).total_cmp(&apart(b))).expect("an element")
+    };
+    let (end, all) = (furthest(0), 0..positions.len());
+    let aperture = length(&between(end, furthest(end)));
+    let axis = between(end, furthest(end)) / aperture;
+    let is_on_line = |m| length(&(between(0, m) - &axis * between(0, m).dot(&axis))) <= NEAR;
+    if aperture <= NEAR || !all.clone().all(is_on_line) {
+        return Vec::new();
+    }
+    let distinct = all.filter(|&m| (0..m).all(|n| length(&between(n, m)) > NEAR)).count();
+    let (limit, cosines) =
+        (f64::max(1.0, (distinct - 1) as f64 / (2.0 * aperture)), axis.dot(directions));
+    let (low, high) = (cosines.fold(1.0, |a, &b| b.min(a)), cosines.fold(-1.0, |a, &b| b.max(a)));
+    let side = |(edge, end): (f64, f64)| {
+        let count = (4.0 * aperture * (end - edge).abs()).ceil() as usize;
+        Array1::linspace(edge, end, count + 1).into_iter().skip(1)
+    };
+    [(low, -limit), (high, limit)].into_iter().flat_map(side).map(|cosine| &axis * cosine).collect()
+}

@@ -1,0 +1,151 @@
+//! The tables, scratch memory and launches of Capon, and of IAA for any geometry.
+
+use super::vector::{Vector, phase};
+use crate::{Complex, Device, DeviceInfo, Result, Tensor};
+use inbounds_kernels::beamform::pairs::{ABSENT, STRIP, WARP_PAIRS};
+use inbounds_kernels::beamform::triangle::{SharedTile, TILE, tiles};
+use ndarray::{Array1, Array3};
+use rayon::prelude::*;
+use std::collections::HashMap;
+
+type C = Complex<f64>;
+
+/// The shared memory of a kernel's votes.
+const FIXED_BYTES: usize = 64;
+/// The most pairs whose powers are kept in shared memory.
+const PAIRS_ON_CHIP: usize = 1024;
+/// Scratch memory stays below this, unless one bin for each multiprocessor needs more.
+const SCRATCH_BYTES: usize = 32 << 20;
+
+pub(super) struct Cholesky {
+    pub(super) table: Tensor<C, 3>,
+    pub(super) columns: Tensor<u64, 1>,
+    /// For each bin of a launch, what does not fit in shared memory.
+    pub(super) powers: Option<Tensor<C, 2>>,
+    pub(super) triangles: Option<Tensor<C, 3>>,
+    /// The most bins in a launch.
+    pub(super) batch: usize,
+    /// The lengths in shared memory of the powers, of the triangle, and of a line of tiles.
+    pub(super) shared: [usize; 3],
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Block {
+    /// Several share a multiprocessor, so that one's factorisation overlaps another's products.
+    Small,
+    Large,
+    /// Large, with the triangle in global memory.
+    OffChip,
+}
+
+fn shared_bytes([powers, triangle, line]: [usize; 3]) -> usize {
+    FIXED_BYTES + powers * size_of::<C>() + (triangle + 2 * line) * size_of::<SharedTile>()
+}
+
+impl Cholesky {
+    pub(super) fn new(
+        positions: &[Vector],
+        columns: &[Vector],
+        keeps_powers: bool,
+        device: &Device,
+    ) -> Result<Self> {
+        let (info, pairs, side) =
+            (device.info(), pair_up(positions, columns), positions.len().div_ceil(TILE));
+        let fits = |lengths| shared_bytes(lengths) <= info.shared_bytes;
+        let (powers, triangle) = (if keeps_powers { pairs.len() } else { 0 }, tiles(side));
+        let triangle_on_chip = if fits([0, triangle, side]) { triangle } else { 0 };
+        let powers_on_chip = if powers <= PAIRS_ON_CHIP && fits([powers, triangle_on_chip, side]) {
+            powers
+        } else {
+            0
+        };
+
+        let (powers, triangle) = (powers - powers_on_chip, triangle - triangle_on_chip);
+        let wave_bytes = info.multiprocessors * (powers + triangle * TILE * TILE) * size_of::<C>();
+        let batch = SCRATCH_BYTES
+            .checked_div(wave_bytes)
+            .map_or(usize::MAX, |waves| waves.clamp(1, 12) * info.multiprocessors);
+        let packed = pairs.iter().map(|&[own, mirror]| u64::from(own) | u64::from(mirror) << 32);
+        Ok(Self {
+            table: device.upload(&table(positions, columns, &pairs))?,
+            columns: device.upload(&Array1::from_iter(packed))?,
+            powers: (powers > 0).then(|| device.unwritten([batch, powers])).transpose()?,
+            triangles: (triangle > 0)
+                .then(|| device.unwritten([batch, triangle, TILE * TILE]))
+                .transpose()?,
+            batch,
+            shared: [powers_on_chip, triangle_on_chip, side],
+        })
+    }
+
+    pub(super) fn block(&self, info: &DeviceInfo, bins: usize) -> Block {
+        match info.shared_bytes / shared_bytes(self.shared) {
+            _ if self.triangles.is_some() => Block::OffChip,
+            3.. if bins > info.multiprocessors => Block::Small,
+            _ => Block::Large,
+        }
+    }
+}
+
+/// The number of each column, with that of one whose steering vector is its conjugate, or [`ABSENT`].
+fn pair_up(positions: &[Vector], columns: &[Vector]) -> Vec<[u32; 2]> {
+    /// Directions that differ by no more are one, rounded in two ways.
+    const ROUNDING: f64 = 2e-15;
+    let matters = [0, 1, 2].map(|axis| positions.iter().any(|position| position[axis] != 0.0));
+    let seen = |column: u32| {
+        [0, 1, 2].map(|axis| if matters[axis] { columns[column as usize][axis] } else { 0.0 })
+    };
+    let cell = |vector: Vector| vector.map(|part| (part * 1e11).round() as i64);
+    let (mut pairs, mut lonely) = (Vec::<[u32; 2]>::new(), HashMap::<_, usize>::new());
+    for column in 0..columns.len() as u32 {
+        let own = seen(column);
+        let mirrors = |pair: &usize| {
+            (0..3).all(|axis| (seen(pairs[*pair][0])[axis] + own[axis]).abs() <= ROUNDING)
+        };
+        match lonely.remove(&cell(own).map(|part| -part)).filter(mirrors) {
+            Some(pair) => pairs[pair][1] = column,
+            None => {
+                lonely.insert(cell(own), pairs.len());
+                pairs.push([column, ABSENT]);
+            }
+        }
+    }
+    pairs
+}
+
+/// The first column of each pair, laid out for the kernels and padded with zeros.
+fn table(positions: &[Vector], columns: &[Vector], pairs: &[[u32; 2]]) -> Array3<C> {
+    let shape @ [_, strips, places] = [
+        positions.len().div_ceil(TILE),
+        pairs.len().next_multiple_of(WARP_PAIRS) / STRIP,
+        TILE * STRIP,
+    ];
+    let entry = |at: usize| {
+        let (group, strip, place) = (at / places / strips, at / places % strips, at % places);
+        match (
+            positions.get(group * TILE + place / STRIP),
+            pairs.get(strip * STRIP + place % STRIP),
+        ) {
+            (Some(&position), Some(&[column, _])) => phase(position, columns[column as usize]),
+            _ => C::ZERO,
+        }
+    };
+    let entries = (0..shape.iter().product()).into_par_iter().with_min_len(1 << 14).map(entry);
+    Array3::from_shape_vec(shape, entries.collect()).expect("one entry for each place")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::pair_up;
+    use crate::ops::beamform::{Scan, steps};
+
+    #[test]
+    fn a_symmetric_scan_pairs_up() {
+        let count = |positions: &[_], scan: Scan| pair_up(positions, &scan.directions()).len();
+        let (line, plane) = ([[0.0; 3], [0.7, 0.0, 0.0]], [[0.0, 0.4, 0.0], [0.7, 0.0, 0.0]]);
+        let fan = || Scan::new(steps(-80.0..80.0, 0.1).unwrap()).unwrap();
+        let sky = || Scan::grid(steps(0.0..360.0, 2.0).unwrap(), [10.0, 20.0]).unwrap();
+        assert_eq!([count(&line, fan()), count(&plane, fan())], [801, 1600]);
+        assert_eq!([count(&plane, sky()), count(&[[1.0; 3]], sky())], [180, 360]);
+    }
+}

@@ -1,0 +1,207 @@
+//! A beamformer that is ready to run.
+
+use super::condition::condition;
+use super::forms::Form;
+use super::vector::times;
+use super::{Beamform, Method, Status, Warning, bad_setting, grating, past_limit, steering};
+use crate::ops::BeamformElement;
+use crate::{Complex, Device, Error, ErrorKind, Result, Tensor, TensorView, TensorViewMut};
+use ndarray::Array1;
+use std::fmt;
+
+/// IAA's map is in doubt past this condition number.
+const WORST_CONDITION: f64 = 1e4;
+
+/// The kernels count them in 32 bits.
+const MAX_SNAPSHOTS: usize = 1 << 30;
+
+/// The tables and scratch memory of a [`Beamform`], on one device.
+///
+/// It runs on samples `[elements, bins, snapshots]`, in any layout and with any number of bins and up to 2^30
+/// snapshots. For a matrix of single snapshots, call `insert_axis(2)` on its view.
+pub struct Plan {
+    pub(super) method: Method,
+    pub(super) iterations: u32,
+    pub(super) loading: f64,
+    pub(super) gains: Tensor<Complex<f64>, 1>,
+    pub(super) form: Form,
+    directions: usize,
+    warnings: Vec<Warning>,
+}
+
+/// The result of [`Plan::run`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Map {
+    /// Linear power, `[bins, directions]`. A wave of amplitude `s` from a scanned direction reads
+    /// `|s|^2` there.
+    pub power: Tensor<f64, 2>,
+    /// The code of each bin's [`Status`].
+    pub status: Tensor<u8, 1>,
+}
+
+impl Map {
+    /// Waits for the map, and downloads the status of each bin.
+    pub fn statuses(&self) -> Result<Vec<Status>> {
+        let decode = |code| match Status::from_code(code) {
+            Some(status) => Ok(status),
+            None => bad_setting(format!("{code} is not the code of a status")),
+        };
+        self.status.download()?.into_iter().map(decode).collect()
+    }
+}
+
+pub(super) struct Outputs<'a> {
+    pub(super) power: TensorViewMut<'a, f64, 2>,
+    pub(super) status: TensorViewMut<'a, u8, 1>,
+    pub(super) amplitudes: Option<TensorViewMut<'a, Complex<f64>, 3>>,
+}
+
+impl Plan {
+    pub(super) fn new(settings: &Beamform<'_>, device: &Device) -> Result<Self> {
+        let Beamform { method, geometry, scan, iterations, loading, .. } = *settings;
+        let (mut columns, mut warnings) = (scan.directions(), Vec::new());
+        if let Some(at) = grating::find(geometry, &columns) {
+            let angles = scan.angles().len();
+            let (angle, elevation) = (scan.angles()[at % angles], scan.elevations()[at / angles]);
+            warnings.push(Warning::GratingLobes { angle, elevation });
+        }
+        if method == Method::Iaa && iterations > 0 {
+            if settings.guards {
+                columns.extend(steering::guards(geometry, &columns)?);
+            }
+            // Elements in one place make `A A^H` singular, but do IAA no harm.
+            let condition = condition(&geometry.distinct(), &columns);
+            warnings.extend(
+                (condition > WORST_CONDITION).then_some(Warning::IllConditioned { condition }),
+            );
+        }
+        if settings.conjugate {
+            columns.iter_mut().for_each(|column| *column = times(*column, -1.0));
+        }
+        let gains = match settings.calibration {
+            Some(gains) => Array1::from(gains.to_vec()),
+            None => Array1::ones(geometry.positions().len()),
+        };
+        Ok(Self {
+            method,
+            iterations: iterations as u32,
+            loading,
+            gains: device.upload(&gains)?,
+            form: Form::new(settings, &columns, device)?,
+            directions: scan.len(),
+            warnings,
+        })
+    }
+
+    /// The reasons to doubt this plan's maps of bins with so many `snapshots`.
+    pub fn warnings(&self, snapshots: usize) -> Vec<Warning> {
+        let [elements] = self.gains.shape();
+        let too_few = (self.method == Method::Capon && snapshots < elements)
+            .then_some(Warning::TooFewSnapshots { snapshots, elements });
+        self.warnings.iter().copied().chain(too_few).collect()
+    }
+
+    /// Whether it is IAA in the [fast form](Beamform::fast_form).
+    pub fn is_fast_form(&self) -> bool {
+        matches!(self.form, Form::Toeplitz(_))
+    }
+
+    /// Queues the map of `y` into new tensors.
+    pub fn run<'y, T: BeamformElement>(
+        &mut self,
+        y: impl Into<TensorView<'y, T, 3>>,
+    ) -> Result<Map> {
+        let y = y.into();
+        let bins = self.bins_of(y).map_err(|error| error.within("beamform"))?;
+        let mut power = y.device().unwritten([bins, self.directions])?;
+        let mut status = y.device().unwritten([bins])?;
+        self.run_into(y, &mut power, &mut status)?;
+        Ok(Map { power, status })
+    }
+
+    /// Like [`run`](Self::run), into the caller's `power` and `status`. It allocates no device memory.
+    pub fn run_into<'y, 'o, T: BeamformElement>(
+        &mut self,
+        y: impl Into<TensorView<'y, T, 3>>,
+        power: impl Into<TensorViewMut<'o, f64, 2>>,
+        status: impl Into<TensorViewMut<'o, u8, 1>>,
+    ) -> Result<()> {
+        let outputs = Outputs { power: power.into(), status: status.into(), amplitudes: None };
+        self.queue(y.into(), outputs).map_err(|error| error.within("beamform"))
+    }
+
+    /// Like [`run_into`](Self::run_into), and also gives the complex `amplitudes`, as
+    /// `[bins, directions, snapshots]` and with the phase that each wave has at position 0.
+    ///
+    /// The power is the mean of their squares. Capon has none, and is refused.
+    pub fn run_with_amplitudes<'y, 'o, T: BeamformElement>(
+        &mut self,
+        y: impl Into<TensorView<'y, T, 3>>,
+        power: impl Into<TensorViewMut<'o, f64, 2>>,
+        status: impl Into<TensorViewMut<'o, u8, 1>>,
+        amplitudes: impl Into<TensorViewMut<'o, Complex<f64>, 3>>,
+    ) -> Result<()> {
+        let amplitudes = Some(amplitudes.into());
+        let outputs = Outputs { power: power.into(), status: status.into(), amplitudes };
+        self.queue(y.into(), outputs).map_err(|error| error.within("beamform"))
+    }
+
+    /// The bins of `y`, if it fits the plan.
+    fn bins_of<T: BeamformElement>(&self, y: TensorView<'_, T, 3>) -> Result<usize> {
+        self.gains.device().check_holds("the input", y.device())?;
+        let (shape @ [given, bins, snapshots], [elements]) = (y.shape(), self.gains.shape());
+        if snapshots > MAX_SNAPSHOTS {
+            return past_limit(format!(
+                "{snapshots} snapshots are past the limit of {MAX_SNAPSHOTS}"
+            ));
+        }
+        let problem = if given != elements {
+            format!(
+                "{given} elements, but the array has {elements}: permute its view if its axes are in another order"
+            )
+        } else if snapshots == 0 {
+            "no snapshot, and needs one".to_owned()
+        } else {
+            return Ok(bins);
+        };
+        let message =
+            format!("the input is {shape:?} as [elements, bins, snapshots], so it has {problem}");
+        Err(Error::new(ErrorKind::Shape, message))
+    }
+
+    fn queue<T: BeamformElement>(
+        &mut self,
+        y: TensorView<'_, T, 3>,
+        out: Outputs<'_>,
+    ) -> Result<()> {
+        let needed = [self.bins_of(y)?, self.directions, y.shape()[2]];
+        let check = |name: &str, device: &Device, shape: &[usize]| {
+            y.device().check_holds(format_args!("`{name}`"), device)?;
+            let (needed, axes) = (&needed[..shape.len()], ["bins", "directions", "snapshots"]);
+            if shape == needed {
+                return Ok(());
+            }
+            let axes = axes[..shape.len()].join(", ");
+            let message =
+                format!("`{name}` is {shape:?}, and must be [{axes}], which is {needed:?}");
+            Err(Error::new(ErrorKind::Shape, message))
+        };
+        check("power", out.power.device(), &out.power.shape())?;
+        check("status", out.status.device(), &out.status.shape())?;
+        if let Some(amplitudes) = &out.amplitudes {
+            if self.method == Method::Capon {
+                return bad_setting("Capon gives no amplitudes: delay-and-sum and IAA do");
+            }
+            check("amplitudes", amplitudes.device(), &amplitudes.shape())?;
+        }
+        T::launch(self, y.permute([1, 0, 2])?, out)
+    }
+}
+
+impl fmt::Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self { method, directions, .. }, [elements]) = (self, self.gains.shape());
+        write!(f, "Plan({method:?}, {elements} elements, {directions} directions)")
+    }
+}

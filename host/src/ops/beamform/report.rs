@@ -1,0 +1,85 @@
+//! What a beamformer says about a scan, and about each bin.
+
+use super::condition::LARGEST;
+use inbounds_kernels::beamform::status;
+use std::fmt;
+
+/// What became of a bin. On the device it is a `u8`: `status as u8`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+#[non_exhaustive]
+pub enum Status {
+    /// 0: its map is computed.
+    Done = status::DONE,
+    /// 1: its samples are all zero, and so is its map.
+    Zero = status::ZERO,
+    /// 2: a sample is NaN or infinite, and its map is NaN.
+    NotFinite = status::NOT_FINITE,
+    /// 3: a pivot or a denominator was not positive, and its map is NaN. Raise the loading.
+    Breakdown = status::BREAKDOWN,
+}
+
+impl Status {
+    /// The status that `code` stands for.
+    pub fn from_code(code: u8) -> Option<Self> {
+        let all = [Self::Done, Self::Zero, Self::NotFinite, Self::Breakdown];
+        all.into_iter().find(|&status| status as u8 == code)
+    }
+}
+
+/// A reason to doubt a map. It prints as a sentence that says what to do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// The scan, with any guards, leaves out too much for IAA.
+    #[non_exhaustive]
+    IllConditioned {
+        /// Of `A A^H`, for the steering table `A` of the distinct positions: over 1e4, and given up to 1e9.
+        condition: f64,
+    },
+    /// A scanned direction looks like another, far from it.
+    #[non_exhaustive]
+    GratingLobes {
+        /// Of one such direction, in degrees.
+        angle: f64,
+        /// Likewise.
+        elevation: f64,
+    },
+    /// Capon has fewer snapshots than elements, so only the loading makes its covariance invertible.
+    #[non_exhaustive]
+    TooFewSnapshots {
+        /// In each bin.
+        snapshots: usize,
+        /// In the array.
+        elements: usize,
+    },
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::IllConditioned { condition } => write!(
+                f,
+                "the scan is ill-conditioned for this array (cond(A A^H) is {}{condition:.1e}, over 1e4), \
+                 so IAA's peaks may be false: scan more directions, leave out elements that nearly \
+                 coincide, or use delay-and-sum or Capon",
+                if condition > 0.99 * LARGEST { "at least " } else { "" }
+            ),
+            Self::GratingLobes { angle, elevation } => {
+                write!(f, "the array has grating lobes: it cannot tell the angle {angle:.1}")?;
+                if elevation != 0.0 {
+                    write!(f, " at elevation {elevation:.1}")?;
+                }
+                f.write_str(
+                    " from a direction far away, so a source can show twice or in the wrong place: \
+                     narrow the scan, and check that the positions are in wavelengths",
+                )
+            }
+            Self::TooFewSnapshots { snapshots, elements } => write!(
+                f,
+                "too few snapshots for Capon: {snapshots} for {elements} elements, so its levels depend \
+                 on the loading: give at least {elements}, or use IAA"
+            ),
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Beamforming, in `f64` whatever the type of the samples.
+//!
+//! A bin is one set of snapshots, and bins do not depend on one another. Every sum has a fixed order,
+//! so results repeat.
+
+pub mod capon;
+pub mod delay_and_sum;
+pub mod iaa;
+pub mod pairs;
+pub mod toeplitz;
+pub mod triangle;
+
+mod bin;
+mod covariance;
+mod factor;
+mod fourier;
+mod levinson;
+mod loops;
+
+use inbounds_device::prelude::*;
+
+axes! {
+    /// One set of snapshots, such as a range bin.
+    pub Bin,
+    /// An element of the array.
+    pub Channel,
+    /// One sample from every element.
+    pub Snapshot,
+    /// A direction of the scan.
+    pub Direction,
+    /// A column of the steering table: the scan's directions, and then any guards.
+    pub Column,
+    /// A column and its conjugate.
+    pub Pair,
+    /// A tile's worth of channels.
+    pub Group,
+    /// Pairs that lie side by side in the table.
+    pub Strip,
+    /// A place in a strip, or among a root's powers.
+    pub Place,
+    /// A tile of a triangle.
+    pub TileNumber,
+    /// An entry of a tile.
+    pub Entry,
+}
+
+/// What became of a bin.
+pub mod status {
+    /// Its map is computed.
+    pub const DONE: u8 = 0;
+    /// Its samples are all zero, and so is its map.
+    pub const ZERO: u8 = 1;
+    /// A sample is NaN or infinite, and its map is NaN.
+    pub const NOT_FINITE: u8 = 2;
+    /// Its covariance is not positive definite as rounded, and its map is NaN.
+    pub const BREAKDOWN: u8 = 3;
+}
+
+/// The upper word of infinity.
+const INFINITE: u32 = 0x7ff0_0000;
+
+type C = Complex<f64>;
+
+const ZERO: C = Complex::new(0.0, 0.0);
+const ONE: C = Complex::new(1.0, 0.0);
+
+/// `a * b + c` in four instructions. The operators of `Complex` round each step, and take eight.
+#[inline(always)]
+fn mul_add(a: C, b: C, c: C) -> C {
+    Complex::new(
+        Real::mul_add(-a.im, b.im, Real::mul_add(a.re, b.re, c.re)),
+        Real::mul_add(a.im, b.re, Real::mul_add(a.re, b.im, c.im)),
+    )
+}
+
+/// `a * b` in four instructions.
+#[inline(always)]
+fn mul(a: C, b: C) -> C {
+    Complex::new(Real::mul_add(-a.im, b.im, a.re * b.re), Real::mul_add(a.im, b.re, a.re * b.im))
+}
+
+/// `a * factor + sum`.
+#[inline(always)]
+fn add_scaled(a: C, factor: f64, sum: C) -> C {
+    Complex::new(Real::mul_add(a.re, factor, sum.re), Real::mul_add(a.im, factor, sum.im))
+}
+
+#[inline(always)]
+fn times_i(a: C) -> C {
+    Complex::new(-a.im, a.re)
+}
+
+/// `|a|^2 + sum`.
+#[inline(always)]
+fn add_square(a: C, sum: f64) -> f64 {
+    Real::mul_add(a.im, a.im, Real::mul_add(a.re, a.re, sum))
+}
+
+/// Whether `value` can be a pivot or a denominator: finite, and above 0 by a normal number.
+#[inline(always)]
+fn is_positive(value: f64) -> bool {
+    (0x0010_0000..INFINITE).contains(&((value.to_bits() >> 32) as u32))
+}
