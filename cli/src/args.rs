@@ -1,6 +1,7 @@
 //! The command line.
 
 use crate::array::{DType, Value};
+use crate::commands::beamform::BeamformArgs;
 use crate::files::{Destination, Source, TextOptions, parse_number};
 use crate::output::note;
 use crate::selection::{Permutation, Slices};
@@ -38,6 +39,8 @@ pub(crate) enum Command {
     Copy(CopyArgs),
     /// Multiply a slice of an array by a number, and give the whole array
     Scale(ScaleArgs),
+    /// Map power against direction, from an array's samples Y [elements,bins,snapshots]
+    Beamform(Box<BeamformArgs>),
     /// List the GPUs and the simulator
     Devices,
 }
@@ -57,7 +60,8 @@ pub(crate) struct Options {
     /// Run on the simulator, checking for races, unwritten memory and divergent barriers
     #[arg(long, global = true)]
     pub(crate) sanitize: bool,
-    /// Compute in this type: float32 or float64, for scale also complex64 or complex128, for copy any
+    /// Compute in this type: float32 or float64, for scale also complex64 or complex128, for copy any.
+    /// beamform reads its samples as complex64 or complex128, and computes in float64
     /// [default: the widest of the inputs']
     #[arg(long, global = true, value_name = "NAME", hide_possible_values = true)]
     pub(crate) dtype: Option<DType>,

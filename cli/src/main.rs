@@ -6,6 +6,7 @@ mod commands;
 mod files;
 mod input;
 mod output;
+mod plot;
 mod progress;
 mod selection;
 mod session;
@@ -23,6 +24,7 @@ fn main() -> ExitCode {
         Command::Mlp(args) => commands::mlp::run(args, &options),
         Command::Copy(args) => commands::copy::run(args, &options),
         Command::Scale(args) => commands::scale::run(args, &options),
+        Command::Beamform(args) => commands::beamform::run(args, &options),
         Command::Devices => commands::devices::run(),
     };
     drop(display);

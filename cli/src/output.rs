@@ -17,6 +17,23 @@ pub(crate) fn note(text: impl Display) {
     to_stderr(format_args!("note: {text}"));
 }
 
+/// A reason to doubt the result.
+pub(crate) fn warn(text: impl Display) {
+    to_stderr(format_args!("warning: {text}"));
+}
+
+/// Such as `bin 3` or `bins 1, 4 and 9`, with only the first few of many. `None` if there are no `numbers`.
+pub(crate) fn list(noun: &str, mut numbers: impl Iterator<Item = usize>) -> Option<String> {
+    const NAMED: usize = 10;
+    let mut names: Vec<_> = numbers.by_ref().take(NAMED).map(|number| number.to_string()).collect();
+    names.extend(Some(numbers.count()).filter(|&rest| rest > 0).map(|rest| format!("{rest} more")));
+    let last = names.pop()?;
+    Some(match names.is_empty() {
+        true => format!("{noun} {last}"),
+        false => format!("{noun}s {} and {last}", names.join(", ")),
+    })
+}
+
 pub(crate) fn to_stdout(line: impl Display) -> io::Result<()> {
     progress::aside(|| writeln!(io::stdout(), "{line}"))
 }

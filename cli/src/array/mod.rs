@@ -148,6 +148,12 @@ impl Array {
         })
     }
 
+    /// The same elements, which must be in C order, with another `shape`.
+    pub(crate) fn reshaped(self, shape: Vec<usize>) -> Self {
+        assert!(self.order == Order::C && shape.iter().product::<usize>() == self.len());
+        Self { shape, ..self }
+    }
+
     /// Reverses the order of the axes, and moves nothing.
     pub(crate) fn transpose(&mut self) {
         self.shape.reverse();

@@ -1,5 +1,6 @@
 //! One module for each subcommand.
 
+pub(crate) mod beamform;
 pub(crate) mod copy;
 pub(crate) mod devices;
 pub(crate) mod matmul;

@@ -8,6 +8,7 @@ mod model;
 mod mtx;
 mod npy;
 mod npz;
+mod output_file;
 mod safetensors;
 mod source;
 #[cfg(test)]
@@ -16,6 +17,7 @@ mod text;
 
 pub(crate) use destination::Destination;
 pub(crate) use model::Model;
+pub(crate) use output_file::OutputFile;
 pub(crate) use source::Source;
 pub(crate) use text::{TextOptions, parse_number};
 

@@ -1,5 +1,6 @@
 //! The `inbounds` command, run as a user runs it, on the device that `INBOUNDS_DEVICE` names.
 
+mod beamform;
 mod copy;
 mod files;
 mod formats;

@@ -1,0 +1,122 @@
+//! The array's positions and gains, from the options and the files that they name.
+
+use super::args::ArrayArgs;
+use crate::args::Options;
+use crate::array::{DType, Value};
+use crate::files::Source;
+use crate::output::note;
+use anyhow::{Context, Result, bail, ensure};
+use inbounds::Complex;
+use inbounds::ops::beamform::{Geometry, MAX_ELEMENTS};
+use ndarray::{ArrayView2, Axis};
+
+/// In metres per second.
+const SPEED_OF_LIGHT: f64 = 299_792_458.0;
+
+/// One way to read a file of positions.
+struct Reading {
+    geometry: Geometry,
+    /// What to say if the file has a column for each element, and not a row.
+    turned: Option<String>,
+}
+
+/// The array that `args` describe, for data with so many `elements`.
+///
+/// `misfit` starts an error about the data. It gets the test that the right count would pass, and
+/// returns that start and some advice.
+pub(super) fn geometry(
+    args: &ArrayArgs,
+    options: &Options,
+    elements: usize,
+    misfit: impl Fn(&dyn Fn(usize) -> bool) -> (String, String),
+) -> Result<Geometry> {
+    let per_unit = args.carrier.map_or(1.0, |hertz| hertz / SPEED_OF_LIGHT);
+    let read = |source| readings(source, options, per_unit);
+    let (given, choices) = match (&args.positions, &args.tx, &args.rx) {
+        (Some(file), ..) => ("--positions gives".to_owned(), read(file)?),
+        (_, Some(tx), Some(rx)) => {
+            let (tx, rx) = (read(tx)?, read(rx)?);
+            let [t, r] = [&tx, &rx].map(|each| each[0].geometry.positions().len());
+            let mut choices = Vec::new();
+            for (tx, rx) in tx.iter().flat_map(|tx| rx.iter().map(move |rx| (tx, rx))) {
+                let turned = [&tx.turned, &rx.turned]
+                    .into_iter()
+                    .flatten()
+                    .cloned()
+                    .reduce(|a, b| a + "; " + &b);
+                match Geometry::mimo(&tx.geometry, &rx.geometry) {
+                    Ok(geometry) => choices.push(Reading { geometry, turned }),
+                    Err(error) if choices.is_empty() => return Err(error).context("--tx and --rx"),
+                    Err(_) => {}
+                }
+            }
+            (format!("--tx and --rx give {t} x {r} ="), choices)
+        }
+        _ => {
+            if elements > MAX_ELEMENTS {
+                let (start, advice) = misfit(&|count| (2..=MAX_ELEMENTS).contains(&count));
+                bail!("{start}, and the limit is {MAX_ELEMENTS}: {advice}");
+            }
+            if args.carrier.is_some() && args.spacing.is_none() {
+                note(
+                    "no spacing or position is given, so --carrier changes nothing: the spacing is half a wavelength",
+                );
+            }
+            return Ok(Geometry::uniform_line(
+                elements,
+                args.spacing.map_or(0.5, |step| step * per_unit),
+            )?);
+        }
+    };
+    let count = choices[0].geometry.positions().len();
+    let Some(fitting) =
+        choices.into_iter().find(|choice| choice.geometry.positions().len() == elements)
+    else {
+        let (start, advice) = misfit(&|extent| extent == count);
+        bail!("{start}, but {given} {count}: {advice}");
+    };
+    fitting.turned.inspect(|text| note(text));
+    Ok(fitting.geometry)
+}
+
+/// At least one reading: a row for each element, or failing that a column.
+fn readings(source: &Source, options: &Options, per_unit: f64) -> Result<Vec<Reading>> {
+    let mut input = source.load(options)?;
+    input.convert(DType::Float64)?;
+    let (name, table) = (&input.name, input.array.view::<f64>());
+    let table: ArrayView2<'_, f64> = match table.ndim() {
+        0 => table.insert_axis(Axis(0)).insert_axis(Axis(1)),
+        1 => table.insert_axis(Axis(1)),
+        2 => table,
+        _ => bail!("{name}: positions must be a table, but its shape is {:?}", table.shape()),
+    }
+    .into_dimensionality()?;
+    let turned = format!("{name}: taking each column of {:?} as one position", table.shape());
+    let mut readings = Vec::new();
+    for (table, turned) in [(table, None), (table.t(), Some(turned))] {
+        if (1..=3).contains(&table.ncols()) {
+            let position =
+                |m| [0, 1, 2].map(|axis| table.get([m, axis]).map_or(0.0, |x| x * per_unit));
+            let geometry = Geometry::new((0..table.nrows()).map(position)).context(name.clone())?;
+            readings.push(Reading { geometry, turned });
+        }
+    }
+    ensure!(
+        !readings.is_empty(),
+        "{name}: it is {:?}, and positions have 1, 2 or 3 columns",
+        table.shape()
+    );
+    Ok(readings)
+}
+
+/// The gains in a file.
+pub(super) fn gains(source: &Source, options: &Options) -> Result<Vec<Complex<f64>>> {
+    let input = source.load(options)?;
+    ensure!(
+        input.shape().iter().filter(|&&extent| extent != 1).count() <= 1,
+        "{}: the gains must be a vector, but their shape is {:?}: in text, write each as one number, such as 0.9+0.1j",
+        input.name,
+        input.shape()
+    );
+    Ok(input.array.values().map(Value::complex).collect())
+}

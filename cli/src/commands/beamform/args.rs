@@ -1,0 +1,180 @@
+//! The options of `inbounds beamform`.
+
+use super::frame::AxisOrder;
+use crate::files::{Destination, OutputFile, Source};
+use clap::ValueEnum;
+use inbounds::ops::beamform::{self as ops, steps};
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub(crate) struct BeamformArgs {
+    /// The samples
+    #[arg(value_name = "Y")]
+    pub(super) y: Option<Source>,
+    /// How to estimate the power
+    #[arg(long, default_value = "iaa")]
+    pub(super) method: Method,
+    /// How often IAA refines its map [default: 4]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=ops::MAX_ITERATIONS as i64))]
+    pub(super) iterations: Option<u16>,
+    /// The part of its mean that is added to the covariance's diagonal [default: 1e-6 for iaa, 1e-3 for
+    /// capon]
+    #[arg(long, value_name = "L", value_parser = not_negative, allow_hyphen_values = true)]
+    pub(super) loading: Option<f64>,
+    /// The weights of das
+    #[arg(long, default_value = "none")]
+    pub(super) taper: Taper,
+    /// The order of Y's axes; a missing one has length 1
+    #[arg(long, default_value = "elements,bins,snapshots", requires = "y")]
+    pub(super) axes: AxisOrder,
+    #[command(flatten)]
+    pub(super) array: ArrayArgs,
+    /// Degrees from broadside, as START:END:STEP with the end left out
+    #[arg(long, default_value = "-80:80:0.5", allow_hyphen_values = true, requires = "y")]
+    pub(super) angles: Sweep,
+    /// Degrees above the x-y plane, likewise; the result is then [bins,elevations,angles]
+    #[arg(long, allow_hyphen_values = true, requires = "y")]
+    pub(super) elevations: Option<Sweep>,
+    /// The data have the other sign of phase, exp(-j 2 pi p.u)
+    #[arg(long, requires = "y")]
+    pub(super) conjugate: bool,
+    /// A gain for each element, by which its samples are multiplied
+    #[arg(long, value_name = "GAINS", requires = "y")]
+    pub(super) calibration: Option<Source>,
+    /// The bins axis holds raw chirp samples: remove their mean, apply a Hann window and transform them
+    #[arg(long, requires = "y")]
+    pub(super) range_fft: bool,
+    /// The range from one bin to the next [default: ranges are counted in bins]
+    #[arg(long, value_name = "METRES", value_parser = positive, requires = "y")]
+    pub(super) range_step: Option<f64>,
+    /// Leave nearer bins out of the peak list and the plot
+    #[arg(long, value_name = "METRES", default_value = "0", value_parser = not_negative)]
+    pub(super) min_range: f64,
+    /// How far below the strongest level the peak list and the plot reach
+    #[arg(long, value_name = "DB", default_value = "40", value_parser = decibels)]
+    pub(super) dynamic_range: f64,
+    /// Write the complex amplitudes of das or iaa to this file
+    #[arg(long, value_name = "FILE")]
+    pub(super) amplitudes: Option<Destination>,
+    /// Write each bin's peaks to this file, strongest first
+    #[arg(long, value_name = "FILE.csv", value_parser = |path: &str| OutputFile::ending_in(path, "csv"))]
+    pub(super) peaks: Option<OutputFile>,
+    /// Draw the map in this file [default in the example: beamform.png]
+    #[arg(long, value_name = "MAP.png", value_parser = |path: &str| OutputFile::ending_in(path, "png"))]
+    pub(super) plot: Option<OutputFile>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct ArrayArgs {
+    /// The step of a uniform line along x, in wavelengths [default: 0.5]
+    #[arg(long, value_parser = positive, requires = "y", conflicts_with_all = ["positions", "tx", "rx"])]
+    pub(super) spacing: Option<f64>,
+    /// A row for each element: x, or x and y, or x, y and z, in wavelengths
+    #[arg(long, value_name = "FILE", requires = "y", conflicts_with_all = ["tx", "rx"])]
+    pub(super) positions: Option<Source>,
+    /// The positions of a MIMO radar's transmitters; element t x receivers + r is at tx[t] + rx[r]
+    #[arg(long, value_name = "FILE", requires_all = ["y", "rx"])]
+    pub(super) tx: Option<Source>,
+    /// The positions of its receivers
+    #[arg(long, value_name = "FILE", requires_all = ["y", "tx"])]
+    pub(super) rx: Option<Source>,
+    /// The frequency of the radio wave; a given spacing or position is then in metres
+    #[arg(long, value_name = "HZ", value_parser = positive, requires = "y")]
+    pub(super) carrier: Option<f64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum Method {
+    /// The iterative adaptive approach: sharp, from one snapshot or more
+    Iaa,
+    /// Delay-and-sum
+    Das,
+    /// Capon's: sharp, from as many snapshots as elements
+    Capon,
+}
+
+impl Method {
+    pub(super) fn title(self) -> &'static str {
+        match self {
+            Self::Iaa => "IAA",
+            Self::Das => "delay-and-sum",
+            Self::Capon => "Capon",
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum Taper {
+    None,
+    Hann,
+    Nuttall,
+}
+
+impl From<Taper> for ops::Taper {
+    fn from(taper: Taper) -> Self {
+        match taper {
+            Taper::None => Self::None,
+            Taper::Hann => Self::Hann,
+            Taper::Nuttall => Self::Nuttall,
+        }
+    }
+}
+
+/// Equal steps of degrees.
+#[derive(Clone)]
+pub(super) struct Sweep {
+    pub(super) values: Vec<f64>,
+    pub(super) step: f64,
+}
+
+impl Sweep {
+    /// Whether the step after the last value leads to the first.
+    pub(super) fn wraps(&self) -> bool {
+        (self.values.len() as f64 * self.step.abs() - 360.0).abs() < 1e-6
+    }
+}
+
+impl std::str::FromStr for Sweep {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let numbers: Result<Vec<f64>, _> =
+            text.split(':').map(|part| part.trim().parse()).collect();
+        let (start, end, step) = match numbers.as_deref() {
+            Ok(&[only]) if only.is_finite() => return Ok(Self { values: vec![only], step: 1.0 }),
+            Ok(&[start, end]) => (start, end, 1.0),
+            Ok(&[start, end, step]) => (start, end, step),
+            _ => {
+                return Err(
+                    "it must be START:END:STEP in degrees, such as -80:80:0.5, or one number"
+                        .into(),
+                );
+            }
+        };
+        Ok(Self { values: steps(start..end, step).map_err(|error| error.to_string())?, step })
+    }
+}
+
+fn number(
+    text: &str,
+    holds: impl Fn(f64) -> bool,
+    rule: &'static str,
+) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|&value: &f64| value.is_finite() && holds(value)).ok_or(rule)
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    number(
+        text,
+        |value| (1e-30..=1e30).contains(&value),
+        "it must be a number above 0, from 1e-30 to 1e30",
+    )
+}
+
+fn not_negative(text: &str) -> Result<f64, &'static str> {
+    number(text, |value| value >= 0.0, "it must be a number, at least 0")
+}
+
+fn decibels(text: &str) -> Result<f64, &'static str> {
+    number(text, |value| (1.0..=1000.0).contains(&value), "it must be a number from 1 to 1000")
+}

@@ -1,0 +1,95 @@
+//! A map with its coordinates, and the pictures of it.
+
+use super::args::Sweep;
+use crate::plot::{Curve, Image, Panel, Scale};
+use ndarray::{Array2, ArrayView3, Axis, s};
+use std::ops::Range;
+
+/// Power, as `[bins, elevations, angles]`.
+#[derive(Clone, Copy)]
+pub(super) struct Levels<'a> {
+    pub(super) power: ArrayView3<'a, f64>,
+    pub(super) angles: &'a Sweep,
+    pub(super) elevations: Option<&'a Sweep>,
+    /// In metres.
+    pub(super) range_step: Option<f64>,
+    /// Nearer bins are not shown.
+    pub(super) first_bin: usize,
+    /// In dB.
+    pub(super) dynamic_range: f64,
+}
+
+pub(super) fn decibels(power: f64) -> f64 {
+    10.0 * power.log10()
+}
+
+impl Levels<'_> {
+    /// In metres, or else in bins.
+    pub(super) fn range(&self, bin: usize) -> f64 {
+        bin as f64 * self.range_step.unwrap_or(1.0)
+    }
+
+    fn shown(&self) -> ArrayView3<'_, f64> {
+        self.power.slice(s![self.first_bin.., .., ..])
+    }
+
+    /// The levels that are shown, in dB, up to the strongest.
+    pub(super) fn span(&self) -> Range<f64> {
+        let finite = self.shown().into_iter().filter(|power| power.is_finite());
+        let top = Some(decibels(finite.fold(0.0, |top, &power| power.max(top))))
+            .filter(|top| top.is_finite());
+        top.unwrap_or(0.0) - self.dynamic_range..top.unwrap_or(0.0)
+    }
+
+    /// A sector if there are several bins, and else the one bin by elevation, or as a curve.
+    pub(super) fn panel(&self, title: &str, span: Range<f64>) -> Panel {
+        let (shown, mut title) = (self.shown(), title.to_owned());
+        let scale = |sweep: &Sweep| Scale { first: sweep.values[0], step: sweep.step };
+        let (rows, cols) = match (shown.dim(), self.elevations) {
+            ((1, 2.., _), Some(elevations)) => (scale(elevations), scale(self.angles)),
+            ((1, ..), _) => return cut(&title, self.first_bin, &[("", *self)], span),
+            _ => (
+                Scale { first: self.range(self.first_bin), step: self.range(1) },
+                scale(self.angles),
+            ),
+        };
+        let is_sector = shown.dim().0 != 1;
+        let (levels, labels) = if is_sector {
+            if shown.dim().1 > 1 {
+                title += ", strongest elevation";
+            }
+            let strongest = shown.fold_axis(Axis(1), f64::NAN, |&top, &power| top.max(power));
+            let unit = if self.range_step.is_some() { "m" } else { "bins" };
+            (strongest, [format!("x ({unit})"), format!("y ({unit})")])
+        } else {
+            let sky: Array2<f64> = shown.index_axis(Axis(0), 0).to_owned();
+            (sky, ["angle (degrees)".to_owned(), "elevation (degrees)".to_owned()])
+        };
+        Panel::Image(Image {
+            title,
+            labels,
+            levels: levels.mapv_into(decibels),
+            rows,
+            cols,
+            is_sector,
+            span,
+        })
+    }
+}
+
+/// The level against the angle in `bin` of each of the named `maps`, at their first elevation.
+pub(super) fn cut(title: &str, bin: usize, maps: &[(&str, Levels<'_>)], span: Range<f64>) -> Panel {
+    let curve = |(name, map): &(&str, Levels<'_>)| {
+        let levels = map.power.slice(s![bin, 0, ..]).into_iter().map(|&power| decibels(power));
+        Curve {
+            name: (*name).to_owned(),
+            points: map.angles.values.iter().copied().zip(levels).collect(),
+        }
+    };
+    Panel::Curves {
+        title: title.to_owned(),
+        label: "angle (degrees)",
+        curves: maps.iter().map(curve).collect(),
+        span,
+    }
+}

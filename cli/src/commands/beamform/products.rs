@@ -1,0 +1,128 @@
+//! The files that a map becomes, and what is said about its bins.
+
+use super::args::BeamformArgs;
+use super::job::Beams;
+use super::levels::Levels;
+use super::peaks;
+use crate::args::{Options, Usage};
+use crate::array::Array;
+use crate::files::{Destination, OutputFile};
+use crate::output::{list, warn};
+use crate::session::Session;
+use anyhow::{Result, bail, ensure};
+use inbounds::ops::beamform::Status;
+use ndarray::{ArrayView3, aview1};
+
+pub(super) struct Products<'a> {
+    args: &'a BeamformArgs,
+    options: &'a Options,
+    bins: usize,
+    snapshots: usize,
+    range_step: Option<f64>,
+    first_bin: usize,
+}
+
+impl<'a> Products<'a> {
+    /// Fails before any work if a file other than `-o`'s could not be made.
+    pub(super) fn new(
+        args: &'a BeamformArgs,
+        options: &'a Options,
+        plot: Option<&OutputFile>,
+        [bins, snapshots]: [usize; 2],
+        range_step: Option<f64>,
+    ) -> Result<Self> {
+        // A bin that misses the minimum only by rounding is kept.
+        let first_bin =
+            (args.min_range / range_step.unwrap_or(1.0) * (1.0 - 1e-12)).ceil() as usize;
+        let last = bins.saturating_sub(1) as f64 * range_step.unwrap_or(1.0);
+        ensure!(
+            first_bin < bins.max(1),
+            "--min-range is {}, and the last bin is at {last}{}",
+            args.min_range,
+            if range_step.is_some() { " m" } else { ": without --range-step, ranges are in bins" }
+        );
+        ensure!(bins > 0 || plot.is_none(), "there is no bin to plot");
+        let products = Self { args, options, bins, snapshots, range_step, first_bin };
+        if let Some(amplitudes) = &args.amplitudes {
+            amplitudes.check_writable(&products.amplitude_shape())?;
+            if options.output.as_ref().is_some_and(|power| power.file().is_same(amplitudes.file()))
+            {
+                bail!(Usage(format!("-o and --amplitudes both name {}", amplitudes.file())));
+            }
+        }
+        if let Some(peaks) = &args.peaks {
+            peaks.check_writable()?;
+            let mut arrays = options.output.iter().chain(&args.amplitudes);
+            if arrays.any(|array| array.file().is_same(peaks)) {
+                bail!(Usage(format!("--peaks names {peaks}, and so does another option")));
+            }
+        }
+        plot.map_or(Ok(()), OutputFile::check_writable).map(|()| products)
+    }
+
+    /// That of the power.
+    pub(super) fn shape(&self) -> Vec<usize> {
+        let elevations = self.args.elevations.as_ref().map(|sweep| sweep.values.len());
+        [self.bins].into_iter().chain(elevations).chain([self.args.angles.values.len()]).collect()
+    }
+
+    fn amplitude_shape(&self) -> Vec<usize> {
+        self.shape().into_iter().chain(Some(self.snapshots).filter(|&count| count > 1)).collect()
+    }
+
+    pub(super) fn levels(&self, beams: &'a Beams) -> Result<Levels<'a>> {
+        let (angles, elevations) = (&self.args.angles, self.args.elevations.as_ref());
+        let shape =
+            [self.bins, elevations.map_or(1, |sweep| sweep.values.len()), angles.values.len()];
+        Ok(Levels {
+            power: ArrayView3::from_shape(shape, beams.power.elements())?,
+            angles,
+            elevations,
+            range_step: self.range_step,
+            first_bin: self.first_bin,
+            dynamic_range: self.args.dynamic_range,
+        })
+    }
+
+    /// Writes all but the plot. After that, it fails if a bin broke down.
+    pub(super) fn deliver(&self, session: &Session<'_>, beams: Beams) -> Result<()> {
+        let Self { args, options, .. } = *self;
+        let found = peaks::find(&self.levels(&beams)?);
+        if let Some(strongest) = found.first().filter(|_| !session.is_example()) {
+            session.report("peak", strongest)?;
+        }
+        if let Some(file) = &args.peaks {
+            file.write(|writer| Ok(peaks::write(writer, &found, args.elevations.is_some())?))?;
+        }
+        let Beams { power, status, amplitudes } = beams;
+        if let (Some(file), Some(array)) = (&args.amplitudes, amplitudes) {
+            file.save(&[("amplitudes".to_owned(), array.reshaped(self.amplitude_shape()))])?;
+        }
+        let mut arrays = vec![("power".to_owned(), power.reshaped(self.shape()))];
+        if !options.output.as_ref().is_none_or(Destination::holds_one_array) {
+            arrays.push(("status".to_owned(), Array::from_view(status.view().into_dyn())?));
+            for (name, sweep) in
+                [("angles", Some(&args.angles)), ("elevations", args.elevations.as_ref())]
+            {
+                let Some(sweep) = sweep else { continue };
+                arrays.push((name.to_owned(), Array::from_view(aview1(&sweep.values).into_dyn())?));
+            }
+        }
+        session.deliver(&arrays)?;
+
+        let bins_with = |wanted: Status| {
+            list("bin", (0..status.len()).filter(|&bin| status[bin] == wanted as u8))
+        };
+        if let Some(bins) = bins_with(Status::NotFinite) {
+            warn(format_args!(
+                "the samples have NaN or infinity in {bins}, so the map is NaN there"
+            ));
+        }
+        match bins_with(Status::Breakdown) {
+            Some(bins) => bail!(
+                "beamform: the covariance is too near singular in {bins}, so the map is NaN there: raise --loading"
+            ),
+            None => Ok(()),
+        }
+    }
+}
