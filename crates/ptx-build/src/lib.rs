@@ -75,12 +75,15 @@ impl Builder {
             for (entry, module) in split::modules(&backend::compile(&wrapper, capability)?)? {
                 let file = format!("{entry}.sm_{capability}.ptx");
                 write(&out.join(&file), &module)?;
+                // Each check's report repeats much text, so this takes a fifth of the room.
+                let packed = format!("{file}.lz4");
+                write(&out.join(&packed), lz4_flex::compress_prepend_size(module.as_bytes()))?;
                 *tables.entry(entry).or_default() +=
-                    &format!("({capability}, include_str!({file:?})),");
+                    &format!("({capability}, include_bytes!({packed:?})),");
             }
         }
         for (entry, rows) in tables {
-            write(&out.join(format!("{entry}.rs")), &format!("&[{rows}]"))?;
+            write(&out.join(format!("{entry}.rs")), format!("&[{rows}]"))?;
         }
         for source in backend::sources(&wrapper)? {
             println!("cargo::rerun-if-changed={source}");
@@ -90,10 +93,10 @@ impl Builder {
     }
 }
 
-/// Writes `text` unless the file holds it already, so that cargo sees no change.
-fn write(path: &Path, text: &str) -> Result<(), Error> {
-    if fs::read_to_string(path).is_ok_and(|old| old == text) {
+/// Writes `bytes` unless the file holds them already, so that cargo sees no change.
+fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
+    if fs::read(path).is_ok_and(|old| old == bytes.as_ref()) {
         return Ok(());
     }
-    fs::write(path, text).at(path)
+    fs::write(path, bytes).at(path)
 }

@@ -90,15 +90,19 @@ fn address(allocation: &Allocation) -> u64 {
 impl Gpu {
     fn load(&self, code: &'static Code, number: u64) -> Result<Function> {
         let unavailable = |message| Error::new(ErrorKind::Unavailable, message);
-        let (_, ptx) = code.ptx.iter().rfind(|&&(oldest, _)| oldest <= self.architecture).ok_or_else(|| {
+        let (_, packed) = code.ptx.iter().rfind(|&&(oldest, _)| oldest <= self.architecture).ok_or_else(|| {
             unavailable("it has no GPU code: its crate's build.rs must give its file to `inbounds_ptx_build::Builder`")
         })?;
+        let ptx = lz4_flex::decompress_size_prepended(packed)
+            .ok()
+            .and_then(|bytes| String::from_utf8(bytes).ok());
+        let ptx = ptx.ok_or_else(|| unavailable("its GPU code is damaged"))?;
         if !ptx.contains(&format!(" signature={};", code.spec.signature)) {
             return Err(unavailable(
                 "its signature on the GPU is not the host's: no `cfg` may make the two differ",
             ));
         }
-        let function = self.queue.load(ptx, code.entry, self.shared_bytes)?;
+        let function = self.queue.load(&ptx, code.entry, self.shared_bytes)?;
         // A kernel that cannot fault has no sink.
         if let Some((address, bytes)) = self.queue.global(&function, FAULT_SINK)? {
             let sink = [self.record, number];
