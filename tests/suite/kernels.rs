@@ -152,12 +152,13 @@ fn real_functions_agree_with_the_standard_library() {
             x.sin(),
             x.cos(),
             x % 3.0,
+            1.0 / x,
         ]
     };
     macro_rules! check {
         ($($type:ty),+) => {$({
             let on_device = device.upload(&x.mapv(<$type>::from)).unwrap();
-            let mut out = device.unwritten([x.len(), 8]).unwrap();
+            let mut out = device.unwritten([x.len(), 9]).unwrap();
             device.launch(functions::<$type>, (on_device.view(), out.view_mut())).unwrap();
             for ((row, col), &got) in out.download().unwrap().indexed_iter() {
                 let expected = expected(x[row].into())[col];

@@ -1,10 +1,10 @@
-//! Lines of a view, atomic stores, and plain data as a parameter.
+//! Lines of a view, atomic stores, arrays from shared memory, and plain data or optional tiles as parameters.
 
-use crate::support::device;
-use inbounds::Cause;
+use crate::support::{device, refusal};
 use inbounds::ndarray::{Array1, Array2, array};
+use inbounds::{Cause, ErrorKind, TensorViewMut};
 use inbounds_device::ByValue;
-use inbounds_tests::kernels::working::{mark_parts, pick_line, scatter};
+use inbounds_tests::kernels::working::{mark_parts, pick_line, scatter, three_from};
 
 #[test]
 fn a_line_ends_at_the_edge_and_is_empty_outside() {
@@ -56,4 +56,31 @@ fn atomic_stores_may_meet_but_not_miss_the_view() {
     device.launch(scatter, (to.view(), out.view_mut().slice(0, ..49).unwrap())).unwrap();
     let cause = device.sync().unwrap_err().fault().unwrap().cause.clone();
     assert_eq!(cause, Cause::OutOfBounds { index: 49, extent: 49 });
+}
+
+#[test]
+fn an_array_from_a_shared_slice_must_lie_inside() {
+    let device = device();
+    let mut out = device.zeros([2, 3]).unwrap();
+    let absent = || None::<TensorViewMut<'_, u32, 2>>;
+    device.launch(three_from, (2, absent(), out.view_mut(), 5)).unwrap();
+    assert_eq!(out.download().unwrap(), array![[2, 3, 4], [12, 13, 14]]);
+    for (start, extent, index) in
+        [(3, 5, 5), (0, 2, 2), (1 << 32, 5, (1 << 32) + 2), (usize::MAX, 5, usize::MAX)]
+    {
+        device.launch(three_from, (start, absent(), out.view_mut(), extent)).unwrap();
+        let cause = device.sync().unwrap_err().fault().unwrap().cause.clone();
+        assert_eq!(cause, Cause::OutOfBounds { index, extent });
+    }
+}
+
+#[test]
+fn an_optional_tile_is_checked_and_cut_like_any_other() {
+    let device = device();
+    let (mut again, mut out) = (device.zeros([2, 3]).unwrap(), device.zeros([2, 3]).unwrap());
+    device.launch(three_from, (0, Some(again.view_mut()), out.view_mut(), 3)).unwrap();
+    assert_eq!(again.download().unwrap(), array![[0, 1, 2], [10, 11, 12]]);
+    let short = again.view_mut().slice(0, ..1).unwrap();
+    let launched = device.launch(three_from, (0, Some(short), out.view_mut(), 3));
+    assert!(refusal(launched, ErrorKind::Shape).contains("axis Row"));
 }

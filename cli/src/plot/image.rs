@@ -11,7 +11,7 @@ use std::ops::Range;
 const LARGEST: [f64; 2] = [720.0, 560.0];
 const SMALLEST: f64 = 240.0;
 /// The pixels for the colour bar, with its labels.
-const BAR: u32 = 110;
+const BAR: u32 = 124;
 /// The colour of NaN.
 const UNKNOWN: RGBColor = RGBColor(190, 190, 190);
 
@@ -162,17 +162,17 @@ impl Image {
             })?;
         }
 
-        let (right, _) = right.split_horizontally(BAR - MARGIN);
+        let (right, _) = right.split_horizontally(BAR - 2 * MARGIN);
         let mut bar = ChartBuilder::on(&right)
             .margin_left(MARGIN)
             .margin_bottom(BOTTOM)
-            .right_y_label_area_size(BAR - 2 * MARGIN - 18)
+            .right_y_label_area_size(BAR - 3 * MARGIN - 18)
             .build_cartesian_2d(0.0..1.0, self.span.clone())?;
         let mut mesh = bar.configure_mesh();
         mesh.disable_mesh()
             .y_desc("power (dB)")
             .y_labels(6)
-            .y_label_formatter(&tick)
+            .y_label_formatter(&|level| format!("  {}", tick(level)))
             .label_style((FONT, LABEL_SIZE))
             .draw()?;
         let strip = bar.plotting_area().strip_coord_spec();

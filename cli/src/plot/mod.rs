@@ -54,9 +54,11 @@ pub(crate) fn save(file: &OutputFile, rows: &[Vec<Panel>]) -> Result<()> {
     };
     let (width, height) =
         rows.iter().map(row_size).fold((0, 0), |(x, y), (w, h)| (w.max(x), y + h));
+    let width = MARGIN + width;
     let mut pixels = vec![u8::MAX; 3 * width as usize * height as usize];
     {
-        let mut rest = BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area();
+        let whole = BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area();
+        let mut rest = whole.margin(0, 0, MARGIN, 0);
         for row in rows {
             let strip;
             (strip, rest) = rest.split_vertically(row_size(row).1);

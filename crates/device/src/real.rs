@@ -46,6 +46,9 @@ pub trait Real:
     fn max(self, other: Self) -> Self;
     /// The square root, correctly rounded.
     fn sqrt(self) -> Self;
+    /// `1 / self` with no branch, which `/` has on the GPU. If `self` and its reciprocal are normal
+    /// numbers, it is within [`EPSILON`](Self::EPSILON) of that, relatively. Else it may be anything.
+    fn quick_recip(self) -> Self;
     /// The largest integer that is not above `self`.
     fn floor(self) -> Self;
     /// The exact remainder of `self / divisor`. On the GPU, `%` on floats is not exact.
@@ -77,7 +80,7 @@ macro_rules! forward {
 }
 
 macro_rules! real {
-    ($type:ident, $instructions:path) => {
+    ($type:ident, $instructions:path, $quick_recip:path) => {
         const _: () = {
             use $instructions as instructions;
 
@@ -99,6 +102,7 @@ macro_rules! real {
                     min(other) => $type::min,
                     max(other) => $type::max,
                     sqrt() => instructions::sqrt,
+                    quick_recip() => $quick_recip,
                     floor() => instructions::floor,
                     fmod(divisor) => Libm::<$type>::fmod,
                     exp() => Libm::<$type>::exp,
@@ -114,5 +118,5 @@ macro_rules! real {
     };
 }
 
-real!(f32, arch::F32Math);
-real!(f64, arch::F64Math);
+real!(f32, arch::F32Math, arch::quick_recip_f32);
+real!(f64, arch::F64Math, arch::quick_recip_f64);

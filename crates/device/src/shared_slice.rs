@@ -1,5 +1,6 @@
 //! Arrays in shared memory whose length is known only at run time.
 
+use crate::abi::FaultCode;
 use crate::element::vector_alignment;
 use crate::{Element, Shared, SharedData, arch, check};
 use core::marker::PhantomData;
@@ -57,6 +58,26 @@ impl<'a, X: SharedData> SharedSlice<'a, X> {
 }
 
 impl<'a, T: Element> SharedSlice<'a, T> {
+    /// The `N` elements from `start` on, at most 32, for one check. Faults unless all lie inside.
+    #[inline(always)]
+    #[track_caller]
+    pub fn get_array<const N: usize>(&self, start: usize) -> [T; N] {
+        const { assert!(0 < N && N <= 32, "from 1 to 32 elements move at once") };
+        if start >= (self.len as u32).saturating_sub(N as u32 - 1) as usize {
+            arch::fault(FaultCode::OutOfBounds, start.saturating_add(N - 1), self.len)
+        }
+        let (first, mut values) =
+            (self.address + (start * size_of::<T>()) as u32, [T::zeroed(); N]);
+        seq_macro::seq!(I in 0..32 {
+            if let Some(value) = values.get_mut(I) {
+                let offset: usize = I;
+                // SAFETY: the element lies inside, where invariant 2 puts it.
+                *value = unsafe { Shared::<T>::from_address(first + (offset * size_of::<T>()) as u32) }.get();
+            }
+        });
+        values
+    }
+
     /// `len` runs of `N` elements, which begin at `start`, `start + step` and so on.
     ///
     /// `N` is a power of two. Faults unless `start` and `step` are multiples of `N` and all the runs

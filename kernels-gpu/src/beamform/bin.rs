@@ -1,11 +1,14 @@
 //! What goes into a bin and what comes out, for every method.
 
 use super::loops::{anchor, below, me, share};
-use super::{C, Channel, Direction, INFINITE, Snapshot, mul, status};
+use super::{C, Channel, Direction, Snapshot, mul, status};
 use inbounds_device::prelude::*;
 
 /// A word for each warp of the largest block.
 pub(super) type Votes<'a> = Shared<'a, [u32; 16]>;
+
+/// The upper word of infinity.
+const INFINITE: u32 = 0x7ff0_0000;
 
 /// The largest `value` of any thread.
 #[inline(always)]

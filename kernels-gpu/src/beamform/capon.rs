@@ -12,8 +12,8 @@ use inbounds_device::prelude::*;
 /// `table` and `columns` are as in [`pairs`](super::pairs). The triangle lies in `on_chip` or in
 /// `scratch`, as `ON_CHIP` says. `line` has a tile for each group of channels.
 #[kernel(threads = THREADS, blocks_per_sm = BLOCKS, instances(
-    <f32, 128, 3, true>, <f32, 384, 1, true>, <f32, 256, 1, false>,
-    <f64, 128, 3, true>, <f64, 384, 1, true>, <f64, 256, 1, false>,
+    <f32, 96, 4, true>, <f32, 384, 1, true>, <f32, 256, 1, false>,
+    <f64, 96, 4, true>, <f64, 384, 1, true>, <f64, 256, 1, false>,
 ))]
 pub fn capon<T: Real, const THREADS: usize, const BLOCKS: usize, const ON_CHIP: bool>(
     y: View<Complex<T>, (Bin, Channel, Snapshot)>,

@@ -72,7 +72,7 @@ fn divide(column: &mut [C; TILE], diagonal: Tile, load: f64, rows: usize) -> boo
     unroll!(step in 0..TILE => {
         let pivot = if step < rows { lower[step][step].re + load } else { 1.0 };
         is_sound &= is_positive(pivot);
-        let inverse = 1.0 / pivot;
+        let inverse = pivot.quick_recip();
         unroll!(i in 0..TILE => if i > step {
             let factor = lower[i][step] * -inverse;
             column[i] = mul_add(factor, column[step], column[i]);

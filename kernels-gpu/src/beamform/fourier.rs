@@ -62,9 +62,12 @@ impl PowerSums<'_> {
     #[inline(always)]
     pub(super) fn add(&self, weights: [f64; COLUMNS], roots: &[Root; COLUMNS]) {
         let mut terms = [ZERO; COLUMNS];
-        unroll!(i in 0..COLUMNS => terms[i] = roots[i][1] * weights[i]);
         let (lane, first) = (me() % warp::SIZE, anchor(me() / warp::SIZE * self.runs));
         let place = place_of_total(lane);
+        unroll!(i in 0..COLUMNS => {
+            let term = roots[i][1] * weights[i];
+            terms[i] = if lane < 16 { term } else { -times_i(term) };
+        });
         for run in every(first, 1, first + self.runs) {
             let mut sums = [ZERO; RUN];
             unroll!(i in 0..COLUMNS => {
@@ -100,7 +103,8 @@ impl PowerSums<'_> {
 
 /// Sums ten numbers over the lanes, and gives each total to the lane that [`place_of_total`] says.
 ///
-/// In each round a lane hands over half of what it has left, so 12 shuffles do for 50.
+/// In each round a lane hands over half of what it has left, so 12 shuffles do for 50. The upper 16 lanes
+/// bring their `sums` times -i, so that in the first round all keep the real part.
 #[inline(always)]
 fn sum_over_lanes(sums: [C; RUN], lane: usize) -> f64 {
     let trade = |low: f64, high: f64, bit: usize| {
@@ -108,8 +112,8 @@ fn sum_over_lanes(sums: [C; RUN], lane: usize) -> f64 {
         kept + warp::shuffle(given, lane ^ bit)
     };
     let pool = |both: f64, bit: usize| both + warp::shuffle(both, lane ^ bit);
-    let mut five = [0.0; RUN];
-    unroll!(i in 0..RUN => five[i] = trade(sums[i].re, sums[i].im, 16));
+    let (mut five, sign) = ([0.0; RUN], if lane < 16 { -1.0 } else { 1.0 });
+    unroll!(i in 0..RUN => five[i] = Real::mul_add(warp::shuffle(sums[i].im, lane ^ 16), sign, sums[i].re));
     let three = [trade(five[0], five[1], 8), trade(five[2], five[3], 8), pool(five[4], 8)];
     pool(trade(trade(three[0], three[1], 4), pool(three[2], 4), 2), 1)
 }

@@ -13,8 +13,8 @@ use inbounds_device::prelude::*;
 /// `scratch`, as `ON_CHIP` says, and the powers in `power_scratch` if there is one. `line` and
 /// `solutions` have a tile for each group of channels.
 #[kernel(threads = THREADS, blocks_per_sm = BLOCKS, instances(
-    <f32, 128, 3, true>, <f32, 384, 1, true>, <f32, 256, 1, false>,
-    <f64, 128, 3, true>, <f64, 384, 1, true>, <f64, 256, 1, false>,
+    <f32, 96, 4, true>, <f32, 384, 1, true>, <f32, 256, 1, false>,
+    <f64, 96, 4, true>, <f64, 384, 1, true>, <f64, 256, 1, false>,
 ))]
 pub fn iaa_cholesky<T: Real, const THREADS: usize, const BLOCKS: usize, const ON_CHIP: bool>(
     y: View<Complex<T>, (Bin, Channel, Snapshot)>,
@@ -93,7 +93,7 @@ pub fn iaa_cholesky<T: Real, const THREADS: usize, const BLOCKS: usize, const ON
                 let (columns, mut sums) = (steering.columns(pairs[i]), powers.get(pairs[i]));
                 unroll!(side in 0..2 => if columns[side] != ABSENT {
                     is_sound &= is_positive(squares[i][side]);
-                    let factor = 1.0 / squares[i][side];
+                    let factor = squares[i][side].quick_recip();
                     sums[side] = sums[side] * factor * factor;
                     let direction = Direction(columns[side] as usize);
                     if !(is_last && map.power.contains(direction)) {

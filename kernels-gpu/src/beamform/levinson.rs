@@ -5,30 +5,33 @@
 //! mirror image and the solution of the leading system. Later rows hold what the matrix makes of each
 //! of those, less the right-hand side. Both kinds of row take the same update.
 
-use super::loops::{anchor, every, me};
+use super::loops::{anchor, below, every, me};
 use super::{C, ONE, ZERO, add_square, is_positive, mul_add};
 use inbounds_device::prelude::*;
 
-/// The most rows.
-pub(super) const LARGEST: usize = 8 * warp::SIZE;
+/// The most rows, without `LONG` and with it. So many leave room for fewer warps on a multiprocessor.
+pub(super) const LARGEST: [usize; 2] = [5 * warp::SIZE, 8 * warp::SIZE];
+/// The terms of a diagonal's sum that are taken at once.
+pub(super) const TERMS: usize = 4;
 
 /// Solves for the right-hand side `right(row)`, with the matrix of `size` rows whose first column is
 /// `lags`, and calls `give(row, v, solution)` for each row.
 ///
 /// Returns the reciprocal of the prediction error, or NaN after a breakdown.
 #[inline(always)]
-pub(super) fn solve(
+pub(super) fn solve<const LONG: bool>(
     size: usize,
     lags: SharedSlice<C>,
     right: impl Fn(usize) -> C,
     give: impl Fn(usize, C, C),
 ) -> f64 {
+    assert!(size <= LARGEST[usize::from(LONG)]);
     match size.div_ceil(warp::SIZE) {
+        _ if LONG => recur::<{ LARGEST[1] / warp::SIZE }>(size, lags, right, give),
         0..=1 => recur::<1>(size, lags, right, give),
         2 => recur::<2>(size, lags, right, give),
         3 => recur::<3>(size, lags, right, give),
-        4..=5 => recur::<5>(size, lags, right, give),
-        _ => recur::<{ LARGEST / warp::SIZE }>(size, lags, right, give),
+        _ => recur::<{ LARGEST[0] / warp::SIZE }>(size, lags, right, give),
     }
 }
 
@@ -42,7 +45,7 @@ fn recur<const ROWS: usize>(
 ) -> f64 {
     let (size, lane) = (anchor(size), me() % warp::SIZE);
     let mut error = lags.at(0).get().re;
-    let (mut inverse, mut is_sound) = (1.0 / error, is_positive(error));
+    let (mut inverse, mut is_sound) = (error.quick_recip(), is_positive(error));
     let (mut forward, mut solution) = ([ZERO; ROWS], [ZERO; ROWS]);
     unroll!(i in 0..ROWS => if lane * ROWS + i < size {
         let row = anchor(lane * ROWS + i);
@@ -54,29 +57,35 @@ fn recur<const ROWS: usize>(
     }
     unroll!(i in 0..ROWS => solution[i] = mul_add(first, forward[i], solution[i]));
 
-    let mut mirror = forward;
-    for start in every(0, ROWS, size) {
-        unroll!(pivot in 0..ROWS => if (1..size).contains(&(start + pivot)) {
-            // 1. What is left of the pivot's row gives the step's two factors.
-            let owner = start / ROWS;
-            let reflection = warp::shuffle(forward[pivot], owner) * -inverse;
-            let residual = warp::shuffle(solution[pivot], owner);
-            let above = warp::shuffle(mirror[ROWS - 1], lane + warp::SIZE - 1);
+    let (mut mirror, lane) = (forward, lane as u32);
+    for turn in below((size - 1).div_ceil(ROWS)) {
+        unroll!(later in 0..ROWS => {
+            // 1. What is left of the pivot's row gives the step's two factors. Past the last row they
+            // are 0, which spares a branch between steps.
+            let (pivot, owner) = ((later + 1) % ROWS, turn as u32 + u32::from(later + 1 == ROWS));
+            let is_step = owner * (ROWS as u32) + (pivot as u32) < size as u32;
+            if ROWS > 3 && !is_step {
+                // Long steps gain nothing from overlapping, and would spill.
+                return;
+            }
+            let over = |inverse: f64| if is_step { -inverse } else { 0.0 };
+            let reflection = warp::shuffle(forward[pivot], owner as usize) * over(inverse);
+            let residual = warp::shuffle(solution[pivot], owner as usize);
+            let above = warp::shuffle(mirror[ROWS - 1], lane.wrapping_sub(1) as usize);
             error = Real::mul_add(-add_square(reflection, 0.0), error, error);
+            (inverse, is_sound) = (error.quick_recip(), is_sound & is_positive(error));
             if lane == owner {
                 (forward[pivot], solution[pivot]) = (ZERO, ZERO);
             }
 
             // 2. The mirror image moves down a row, and mixes with the predictor.
-            let mut moved = if lane == 0 { ZERO } else { above };
+            let (mut moved, gain) = (if lane == 0 { ZERO } else { above }, residual * over(inverse));
             unroll!(i in 0..ROWS => {
                 let mixed = mul_add(reflection.conj(), forward[i], moved);
                 forward[i] = mul_add(reflection, moved, forward[i]);
                 moved = core::mem::replace(&mut mirror[i], mixed);
+                solution[i] = mul_add(gain, mixed, solution[i]);
             });
-            (inverse, is_sound) = (1.0 / error, is_sound & is_positive(error));
-            let gain = residual * -inverse;
-            unroll!(i in 0..ROWS => solution[i] = mul_add(gain, mirror[i], solution[i]));
         });
     }
     let top = me() % warp::SIZE * ROWS;
@@ -87,18 +96,17 @@ fn recur<const ROWS: usize>(
 }
 
 /// The prediction error times the sum of diagonal `lag` of the inverse, by the Gohberg-Semencul formula.
+/// `predictor` has [`TERMS`] zeros after its `size` entries.
 #[inline(always)]
-pub(super) fn diagonal_sum(predictor: SharedSlice<[C; 2]>, size: usize, lag: usize) -> C {
-    let entry = |row: usize| predictor.at(row / 2).at(row % 2).get();
-    let (mut sums, mut weight) = ([ZERO; 2], f64::from((size - lag) as u32));
-    // The predictor ends with a zero.
-    for row in every(0, 2, size - lag) {
-        let earlier = predictor.at(row / 2).get_vector::<2>(0);
-        let later = [entry(anchor(row + lag)), entry(anchor(row + lag + 1))];
-        unroll!(i in 0..2 => {
-            sums[i] = mul_add(later[i] * weight, earlier[i].conj(), sums[i]);
-            weight -= 2.0;
+pub(super) fn diagonal_sum(predictor: SharedSlice<C>, size: usize, lag: usize) -> C {
+    let (mut sums, mut weight) = ([ZERO; TERMS], f64::from((size - lag) as u32));
+    for row in every(0, TERMS, size - lag) {
+        let earlier = predictor.get_array::<TERMS>(row);
+        let later = predictor.get_array::<TERMS>((row as u32 + lag as u32) as usize);
+        unroll!(i in 0..TERMS => {
+            sums[i] = mul_add(later[i] * (weight - 2.0 * i as f64), earlier[i].conj(), sums[i]);
         });
+        weight -= 2.0 * TERMS as f64;
     }
-    sums[0] + sums[1]
+    (sums[0] + sums[1]) + (sums[2] + sums[3])
 }

@@ -56,9 +56,6 @@ pub mod status {
     pub const BREAKDOWN: u8 = 3;
 }
 
-/// The upper word of infinity.
-const INFINITE: u32 = 0x7ff0_0000;
-
 type C = Complex<f64>;
 
 const ZERO: C = Complex::new(0.0, 0.0);
@@ -96,8 +93,8 @@ fn add_square(a: C, sum: f64) -> f64 {
     Real::mul_add(a.im, a.im, Real::mul_add(a.re, a.re, sum))
 }
 
-/// Whether `value` can be a pivot or a denominator: finite, and above 0 by a normal number.
+/// Whether `value` can be a pivot or a denominator: it and its reciprocal are normal and above 0.
 #[inline(always)]
 fn is_positive(value: f64) -> bool {
-    (0x0010_0000..INFINITE).contains(&((value.to_bits() >> 32) as u32))
+    (0x0010_0000..0x7fd0_0000).contains(&((value.to_bits() >> 32) as u32))
 }

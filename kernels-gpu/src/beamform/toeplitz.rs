@@ -13,6 +13,8 @@ use inbounds_device::prelude::*;
 
 /// The columns that a warp takes at once.
 pub const WARP_COLUMNS: usize = COLUMNS * warp::SIZE;
+/// The most channels without `LONG`.
+pub const SHORT: usize = levinson::LARGEST[0];
 /// The powers of each root that the kernel takes.
 pub const POWERS: [u8; 3] = [1, 2, RUN as u8];
 /// The power of its root by which each origin is to be multiplied.
@@ -21,18 +23,19 @@ pub const ORIGIN_POWER: u8 = 2;
 /// The lengths of the kernel's shared arrays, to solve for `group` snapshots at once.
 pub const fn shared_lengths(channels: usize, threads: usize, group: usize) -> [usize; 4] {
     let runs = channels.div_ceil(RUN);
-    [channels, threads / warp::SIZE * runs, channels / 2 + 1, (1 + group) * runs]
+    [channels, threads / warp::SIZE * runs, channels + levinson::TERMS, (1 + group) * runs]
 }
 
 /// `order` lists the channels along the line. A column's root is its phase from one element to the next,
 /// and a direction's origin is its phase at the first, both conjugated. `polynomials` holds the
 /// denominator's and then each snapshot's numerator's.
 ///
-/// One warp for a bin suits many bins, and a larger block few.
+/// One warp for a bin suits many bins, and a larger block few. Over [`SHORT`] channels need `LONG`.
 #[kernel(threads = THREADS, blocks_per_sm = BLOCKS, instances(
-    <f32, 32, 12>, <f64, 32, 12>, <f32, 192, 2>, <f64, 192, 2>,
+    <f32, 32, 12, false>, <f32, 192, 2, false>, <f32, 32, 8, true>, <f32, 192, 1, true>,
+    <f64, 32, 12, false>, <f64, 192, 2, false>, <f64, 32, 8, true>, <f64, 192, 1, true>,
 ))]
-pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize>(
+pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize, const LONG: bool>(
     y: View<Complex<T>, (Bin, Channel, Snapshot)>,
     gains: View<Complex<f64>, Channel>,
     order: View<u32, Channel>,
@@ -46,7 +49,7 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize>(
     statuses: TileMut<u8, Bin, Tile1<1>>,
     lags: SharedSlice<Complex<f64>>,
     partial_lags: SharedSlice<[f64; 2 * RUN]>,
-    predictor: SharedSlice<[Complex<f64>; 2]>,
+    predictor: SharedSlice<Complex<f64>>,
     polynomials: SharedSlice<[Complex<f64>; RUN]>,
     inverse_error: Shared<f64>,
     votes: Shared<[u32; 16]>,
@@ -56,7 +59,7 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize>(
     let mut samples = Samples::new(y.at(statuses.origin()), gains);
     let map = Map { power: power.at(Bin(0)), amplitudes: amplitudes.map(|all| all.at(Bin(0))) };
     let (size, snapshots) = (samples.channels(), samples.snapshots());
-    assert!(size <= levinson::LARGEST && roots.shape().0.0 == POWERS.len());
+    assert!(roots.shape().0.0 == POWERS.len());
     let runs = anchor(size.div_ceil(RUN));
     let next = PowerSums { parts: partial_lags, runs };
     let coefficient = |polynomial: usize, degree: usize| {
@@ -66,7 +69,7 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize>(
     };
     share(polynomials.len())
         .for_each(|run| unroll!(i in 0..RUN => polynomials.at(run).at(i).set(ZERO)));
-    share(predictor.len()).for_each(|pair| predictor.at(pair).set_vector::<2>(0, [ZERO; 2]));
+    share(predictor.len()).for_each(|row| predictor.at(row).set(ZERO));
     let (found, mut is_sound) = (samples.normalise(votes), true);
 
     // Pass 0 is delay-and-sum. The scale of the powers cancels, except in the last pass.
@@ -84,10 +87,10 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize>(
                     }
                     continue;
                 }
-                let inverse = levinson::solve(size, lags, right, |row, v, solution| {
+                let inverse = levinson::solve::<LONG>(size, lags, right, |row, v, solution| {
                     coefficient(1 + side, row).set(solution);
                     if first + side == 0 {
-                        predictor.at(row / 2).at(row % 2).set(v);
+                        predictor.at(row).set(v);
                     }
                 });
                 if first + side + me() == 0 {
@@ -120,7 +123,7 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize>(
                     unroll!(i in 0..COLUMNS => {
                         let denominator = mul(values[i], root[i][1]).re;
                         is_sound &= is_positive(denominator);
-                        factor[i] *= 1.0 / denominator;
+                        factor[i] *= denominator.quick_recip();
                     });
                 }
 

@@ -160,8 +160,9 @@ pub fn functions<T: Real>(x: View<T, Row>, out: TileMut<T, (Row, Col), Tile2<32,
             x.sin(),
             x.cos(),
             x.fmod(T::from_f64(3.0)),
+            x.quick_recip(),
         ];
-        unroll!(col in 0..8 => out.set((row, Col(col)), values[col]));
+        unroll!(col in 0..9 => out.set((row, Col(col)), values[col]));
     }
 }
 
@@ -193,4 +194,23 @@ pub fn mark_parts(out: TileMut<u32, Col, Tile1<WHOLE>>) {
 #[kernel(threads = 32)]
 pub fn scatter(to: TileView<u32, Row, Tile1<32>>, out: AtomicView<u32, Bin>) {
     to.cells().for_each(|cell| out.store(Bin(cell.get() as usize), cell.index().0 as u32));
+}
+
+/// Each block numbers a shared array, and puts its three elements from `start` in its row of `out`, and
+/// of `again` if there is one.
+#[kernel(threads = 32)]
+pub fn three_from(
+    start: usize,
+    again: Option<TileMut<u32, (Row, Col), Tile2<1, WHOLE>>>,
+    out: TileMut<u32, (Row, Col), Tile2<1, WHOLE>>,
+    numbers: SharedSlice<u32>,
+) {
+    if thread::index() == 0 {
+        (0..numbers.len()).for_each(|at| numbers.at(at).set((10 * block::index() + at) as u32));
+        let three = numbers.get_array::<3>(start).map(hint::anchor);
+        out.at(Row(0)).set_first(three);
+        if let Some(again) = again {
+            again.at(Row(0)).set_first(three);
+        }
+    }
 }

@@ -97,5 +97,15 @@ pub(crate) fn fault(code: FaultCode, index: usize, limit: usize) -> ! {
     thread::fault(Location::caller(), cause)
 }
 
+#[inline]
+pub(crate) fn quick_recip_f32(value: f32) -> f32 {
+    1.0 / value
+}
+
+#[inline]
+pub(crate) fn quick_recip_f64(value: f64) -> f64 {
+    1.0 / value
+}
+
 /// Where `mul_add`, `sqrt` and `floor` are.
 pub(crate) use core::primitive::{f32 as F32Math, f64 as F64Math};

@@ -10,7 +10,7 @@ use crate::{Complex, Element, Result, Tensor, TensorView, TensorViewMut};
 use inbounds_kernels::beamform::capon::capon;
 use inbounds_kernels::beamform::delay_and_sum::{DIRECTIONS, ROWS, delay_and_sum, survey};
 use inbounds_kernels::beamform::iaa::iaa_cholesky;
-use inbounds_kernels::beamform::toeplitz::iaa_toeplitz;
+use inbounds_kernels::beamform::toeplitz::{SHORT, iaa_toeplitz};
 
 /// The sample types that have beamforming kernels.
 #[allow(unreachable_pub, private_interfaces, reason = "a supertrait of a public trait")]
@@ -31,7 +31,7 @@ fn first_bins<T: Element, const N: usize>(
 macro_rules! launch_block {
     ($device:expr, $kernel:ident::<$real:ty>, $block:expr, $arguments:expr) => {
         match ($block, $arguments) {
-            (Block::Small, all) => $device.launch($kernel::<$real, 128, 3, true>, all),
+            (Block::Small, all) => $device.launch($kernel::<$real, 96, 4, true>, all),
             (Block::Large, all) => $device.launch($kernel::<$real, 384, 1, true>, all),
             (Block::OffChip, all) => $device.launch($kernel::<$real, 256, 1, false>, all),
         }
@@ -63,9 +63,11 @@ macro_rules! kernels {
                             y, gains, form.order.view(), form.roots.view(), form.origins.view(),
                             iterations, loading, group, power, amplitudes, status, a, b, c, d,
                         );
-                        match by_warp {
-                            true => device.launch(iaa_toeplitz::<$real, 32, 12>, arguments),
-                            false => device.launch(iaa_toeplitz::<$real, 192, 2>, arguments),
+                        match (by_warp, elements > SHORT) {
+                            (true, false) => device.launch(iaa_toeplitz::<$real, 32, 12, false>, arguments),
+                            (false, false) => device.launch(iaa_toeplitz::<$real, 192, 2, false>, arguments),
+                            (true, true) => device.launch(iaa_toeplitz::<$real, 32, 8, true>, arguments),
+                            (false, true) => device.launch(iaa_toeplitz::<$real, 192, 1, true>, arguments),
                         }
                     }
                     Form::Cholesky(form) => (0..bins).step_by(form.batch).try_for_each(|first| {

@@ -49,8 +49,7 @@ impl Toeplitz {
         // Lone warps waste nothing, but it takes many to fill a multiprocessor. A large block has work
         // for only so many of its warps.
         let busy_warps = columns.div_ceil(WARP_COLUMNS).max(snapshots).min(WARPS);
-        let by_warp =
-            busy_warps == 1 || bins > info.multiprocessors * busy_warps.next_multiple_of(2);
+        let by_warp = busy_warps == 1 || bins > info.multiprocessors * busy_warps.div_ceil(2);
         let (warps, group_bytes) = if by_warp { (1, 8 << 10) } else { (WARPS, 26 << 10) };
         let fitting = group_bytes / (elements * size_of::<Complex<f64>>());
         let group = (fitting.min(24) / warps * warps).min(snapshots);

@@ -3,9 +3,10 @@
 mod collective;
 mod copy;
 mod fault;
+mod math;
 mod memory;
 
-pub(crate) use {collective::*, copy::*, fault::*, memory::*};
+pub(crate) use {collective::*, copy::*, fault::*, math::*, memory::*};
 
 use core::arch::{asm, nvptx};
 use core::hint::assert_unchecked;
