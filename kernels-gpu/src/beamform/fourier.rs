@@ -68,22 +68,20 @@ impl PowerSums<'_> {
             let term = roots[i][1] * weights[i];
             terms[i] = if lane < 16 { term } else { -times_i(term) };
         });
-        for run in every(first, 1, first + self.runs) {
-            let mut sums = [ZERO; RUN];
-            unroll!(i in 0..COLUMNS => {
-                let ([once, twice, next], term) = (roots[i], terms[i]);
-                let factors = [1.0, once.re, once.im, twice.re, twice.im];
-                unroll!(j in 0..RUN => {
-                    sums[j] = if i == 0 { term * factors[j] } else { add_scaled(term, factors[j], sums[j]) };
-                });
-                terms[i] = mul(term, next);
-            });
-            let total = sum_over_lanes(sums, lane);
+        let store = |run: usize, total: f64| {
             if place < 2 * RUN {
                 let part = self.parts.at(run).at(place);
                 part.set(part.get() + total);
             }
+        };
+        // A run's shuffles wait on one another, so they are done beside the next run's products.
+        let (mut halves, last) = (next_run(&mut terms, roots, lane), first + self.runs - 1);
+        for run in every(first, 1, last) {
+            let total = sum_over_half(halves, lane);
+            halves = next_run(&mut terms, roots, lane);
+            store(run, total);
         }
+        store(last, sum_over_half(halves, lane));
     }
 
     /// The sum of every warp's part for `power`.
@@ -101,19 +99,36 @@ impl PowerSums<'_> {
     }
 }
 
-/// Sums ten numbers over the lanes, and gives each total to the lane that [`place_of_total`] says.
+/// The five sums of a run over this lane and the one 16 away, and moves `terms` on to the next run.
 ///
-/// In each round a lane hands over half of what it has left, so 12 shuffles do for 50. The upper 16 lanes
-/// bring their `sums` times -i, so that in the first round all keep the real part.
+/// The lower lane gets the real parts and the upper the imaginary ones. The upper's `terms` are times -i,
+/// so that both keep their real parts.
 #[inline(always)]
-fn sum_over_lanes(sums: [C; RUN], lane: usize) -> f64 {
+fn next_run(terms: &mut [C; COLUMNS], roots: &[Root; COLUMNS], lane: usize) -> [f64; RUN] {
+    let mut sums = [ZERO; RUN];
+    unroll!(i in 0..COLUMNS => {
+        let ([once, twice, next], term) = (roots[i], terms[i]);
+        let factors = [1.0, once.re, once.im, twice.re, twice.im];
+        unroll!(j in 0..RUN => {
+            sums[j] = if i == 0 { term * factors[j] } else { add_scaled(term, factors[j], sums[j]) };
+        });
+        terms[i] = mul(term, next);
+    });
+    let (mut halves, sign) = ([0.0; RUN], if lane < 16 { -1.0 } else { 1.0 });
+    unroll!(j in 0..RUN => halves[j] = Real::mul_add(warp::shuffle(sums[j].im, lane ^ 16), sign, sums[j].re));
+    halves
+}
+
+/// Sums five numbers over each half of the warp, for the lanes that [`place_of_total`] says.
+///
+/// In each round a lane hands over half of what it has left, so 7 shuffles do for 20.
+#[inline(always)]
+fn sum_over_half(five: [f64; RUN], lane: usize) -> f64 {
     let trade = |low: f64, high: f64, bit: usize| {
         let (kept, given) = if lane & bit == 0 { (low, high) } else { (high, low) };
         kept + warp::shuffle(given, lane ^ bit)
     };
     let pool = |both: f64, bit: usize| both + warp::shuffle(both, lane ^ bit);
-    let (mut five, sign) = ([0.0; RUN], if lane < 16 { -1.0 } else { 1.0 });
-    unroll!(i in 0..RUN => five[i] = Real::mul_add(warp::shuffle(sums[i].im, lane ^ 16), sign, sums[i].re));
     let three = [trade(five[0], five[1], 8), trade(five[2], five[3], 8), pool(five[4], 8)];
     pool(trade(trade(three[0], three[1], 4), pool(three[2], 4), 2), 1)
 }

@@ -100,9 +100,9 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize, const LO
             block::sync();
             if pass > 0 && first == 0 {
                 for lag in share(size) {
+                    let sum = levinson::diagonal_sum(predictor, size, lag) * inverse_error.get();
                     // A diagonal above the main one adds the conjugate of its twin's term.
-                    let weight = inverse_error.get() * if lag == 0 { 1.0 } else { 2.0 };
-                    coefficient(0, lag).set(levinson::diagonal_sum(predictor, size, lag) * weight);
+                    coefficient(0, lag).set(sum * if anchor(lag) == 0 { 1.0 } else { 2.0 });
                 }
                 block::sync();
             }
