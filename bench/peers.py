@@ -14,6 +14,9 @@ FILLER = 2048
 
 GIB = 1 << 30
 
+# The batch for each n up to the key, as in ``src/lu.rs``.
+LU_BATCHES = {4: 10**6, 10: 200_000, 16: 100_000, 40: 50_000, 64: 10_000, 128: 4000, 256: 1000}
+
 DTYPES = {
     "u8": torch.uint8,
     "i16": torch.int16,
@@ -28,13 +31,16 @@ def card() -> str:
     return f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, CUDA {torch.version.cuda}"
 
 
-def device_milliseconds(work: Callable[[], object]) -> float:
-    """The median time of ``work``, queued behind a product that keeps the GPU busy."""
+def device_milliseconds(
+    work: Callable[[], object], restore: Callable[[], object] = lambda: None
+) -> float:
+    """The median time of ``work``, behind ``restore`` and a product that keeps the GPU busy."""
     zeros = torch.zeros(FILLER, FILLER, device="cuda")
     unused = torch.empty_like(zeros)
     times: list[float] = []
     for _ in range(WARM_UPS + REPEATS):
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        restore()
         torch.mm(zeros, zeros, out=unused)
         start.record()
         work()
@@ -155,6 +161,25 @@ def iaa(size: str, layout: str = "uniform") -> float:
     return min(device_milliseconds(partial(work, invert)) for invert in (by_lu, by_cholesky))
 
 
+def lu(dtype: str, size: str) -> float:
+    """``getrfBatched`` on column-major matrices, with its pointers built beforehand."""
+    import cupy
+    from cupy_backends.cuda.libs import cublas
+
+    n = int(size)
+    batch = next(batch for largest, batch in LU_BATCHES.items() if n <= largest)
+    original = torch.rand(batch, n, n, dtype=DTYPES[dtype], device="cuda") * 2 - 1
+    a = torch.empty_like(original)
+    pointers = a.data_ptr() + torch.arange(batch, device="cuda") * (n * n * a.element_size())
+    pivots, info = (torch.empty(batch * k, dtype=torch.int32, device="cuda") for k in (n, 1))
+    getrf = {"f32": cublas.sgetrfBatched, "f64": cublas.dgetrfBatched}[dtype]
+    handle = cupy.cuda.device.get_cublas_handle()
+    return device_milliseconds(
+        lambda: getrf(handle, n, pointers.data_ptr(), n, pivots.data_ptr(), info.data_ptr(), batch),
+        restore=lambda: a.copy_(original),
+    )
+
+
 def milliseconds(case: str) -> float:
     """The peer's time for a case of ``targets.tsv``."""
     operation, *arguments = case.split("-")
@@ -164,5 +189,6 @@ def milliseconds(case: str) -> float:
         "permute": permute,
         "scale": scale,
         "iaa": iaa,
+        "lu": lu,
     }
     return operations[operation](*arguments)

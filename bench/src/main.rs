@@ -2,6 +2,7 @@
 
 mod beamform;
 mod copy;
+mod lu;
 mod matmul;
 mod timing;
 
@@ -12,8 +13,8 @@ use inbounds::{Device, DeviceChoice};
 /// Times one case on the GPU.
 #[derive(Parser)]
 enum Command {
-    /// Prints the milliseconds and the relative error of a case such as matmul-f32-MxNxK.
-    Time { case: String },
+    /// Prints the milliseconds and the relative error of each case, such as matmul-f32-MxNxK.
+    Time { cases: Vec<String> },
     /// Prints the time of a matmul case with each tile and split, to tune the planner by.
     Sweep { cases: Vec<String> },
     /// Prints the microseconds that the host spends on queueing a small matmul, and a small permute.
@@ -32,14 +33,17 @@ fn main() -> Result<()> {
         choice => choice,
     })?;
     match command {
-        Command::Time { case } => {
-            let (milliseconds, error) = match case.split('-').next() {
-                Some("matmul") => matmul::parse(&device, &case)?.measure(None)?,
-                Some("iaa" | "capon" | "das") => beamform::measure(&device, &case)?,
-                // These are compared bit for bit.
-                _ => (copy::measure(&device, &case)?, 0.0),
-            };
-            println!("{milliseconds}\t{error:e}");
+        Command::Time { cases } => {
+            for case in cases {
+                let (milliseconds, error) = match case.split('-').next() {
+                    Some("matmul") => matmul::parse(&device, &case)?.measure(None)?,
+                    Some("iaa" | "capon" | "das") => beamform::measure(&device, &case)?,
+                    Some("lu") => lu::measure(&device, &case)?,
+                    // These are compared bit for bit.
+                    _ => (copy::measure(&device, &case)?, 0.0),
+                };
+                println!("{milliseconds}\t{error:e}");
+            }
         }
         Command::Sweep { cases } => {
             for case in cases {

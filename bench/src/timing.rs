@@ -21,11 +21,22 @@ pub(crate) fn device_milliseconds(
     device: &Device,
     mut work: impl FnMut() -> Result<()>,
 ) -> Result<f64> {
+    device_milliseconds_after(device, &mut (), |()| Ok(()), |()| work())
+}
+
+/// The same for `work` that changes `state`, which `restore` puts back outside the time.
+pub(crate) fn device_milliseconds_after<S>(
+    device: &Device,
+    state: &mut S,
+    restore: impl Fn(&mut S) -> Result<()>,
+    mut work: impl FnMut(&mut S) -> Result<()>,
+) -> Result<f64> {
     let zeros = device.zeros::<f32, 2>([FILLER; 2])?;
     let mut unused = device.unwritten([FILLER; 2])?;
     let seconds = typical(|| {
+        restore(state)?;
         Matmul::new(&zeros, &zeros).run_into(&mut unused)?;
-        device.time(&mut work)
+        device.time(|| work(state))
     })?;
     Ok(seconds * 1e3)
 }

@@ -6,6 +6,8 @@
 
 pub mod beamform;
 pub mod copy;
+mod loops;
+pub mod lu;
 pub mod matmul;
 pub mod scale;
 pub mod softmax;

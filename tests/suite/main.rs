@@ -12,6 +12,8 @@ mod kernels;
 mod launch;
 mod layouts;
 mod lines;
+mod lu;
+mod lu_cases;
 mod matmul;
 mod matmul_cases;
 mod mlp;

@@ -7,6 +7,7 @@
 
 pub mod beamform;
 mod expected;
+pub mod lu;
 mod matmul;
 mod scale;
 

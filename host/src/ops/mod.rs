@@ -5,12 +5,14 @@
 
 pub mod beamform;
 mod copy;
+mod lu;
 pub(crate) mod matmul;
 mod mlp;
 mod scale;
 mod softmax;
 
 pub use copy::copy;
+pub use lu::Lu;
 pub use matmul::Matmul;
 pub use mlp::{Layer, Mlp};
 pub use scale::{scale, scale_into};
@@ -45,6 +47,28 @@ pub trait ScaleElement: Element + scale::Kernels + Sealed {}
 
 /// An element type that a beamformer's samples can have: `Complex<f32>` or `Complex<f64>`.
 pub trait BeamformElement: Element + beamform::Kernels + Sealed {}
+
+/// An element type that [`Lu`] takes: `f32`, `f64` or their [`Complex`] types.
+pub trait LuElement: Element + lu::Kernels + Sealed {
+    /// The type itself, or that of its parts.
+    type Real: LuElement;
+}
+
+impl LuElement for f32 {
+    type Real = f32;
+}
+
+impl LuElement for f64 {
+    type Real = f64;
+}
+
+impl LuElement for Complex<f32> {
+    type Real = f32;
+}
+
+impl LuElement for Complex<f64> {
+    type Real = f64;
+}
 
 impl Sealed for f32 {}
 impl Sealed for f64 {}

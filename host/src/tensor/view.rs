@@ -109,6 +109,11 @@ impl<'a, T: Element, const N: usize> TensorViewMut<'a, T, N> {
         self.0
     }
 
+    /// The same elements, to read for as long as they were lent.
+    pub(crate) fn into_view(self) -> TensorView<'a, T, N> {
+        self.0
+    }
+
     /// The same elements for a shorter time, so that this view can be used again.
     pub fn view_mut(&mut self) -> TensorViewMut<'_, T, N> {
         Self(self.0)

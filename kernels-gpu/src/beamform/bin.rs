@@ -1,7 +1,7 @@
 //! What goes into a bin and what comes out, for every method.
 
-use super::loops::{anchor, below, me, share};
 use super::{C, Channel, Direction, Snapshot, mul, status};
+use crate::loops::{anchor, below, me, share};
 use inbounds_device::prelude::*;
 
 /// A word for each warp of the largest block.

@@ -2,11 +2,11 @@
 
 use super::bin::{Map, Samples};
 use super::covariance::sum_outer_products;
-use super::loops::anchor;
 use super::pairs::{ABSENT, PAIRS, Steering};
 use super::triangle::{SharedTile, TILE, Triangle};
 use super::{Bin, Channel, Direction, Entry, Group, Pair, Place, Snapshot, Strip, TileNumber};
 use super::{ZERO, factor, is_positive, status};
+use crate::loops::anchor;
 use inbounds_device::prelude::*;
 
 /// `table` and `columns` are as in [`pairs`](super::pairs). The triangle lies in `on_chip` or in

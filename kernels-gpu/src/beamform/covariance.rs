@@ -1,9 +1,9 @@
 //! Sums weighted outer products into a triangle.
 
-use super::loops::{anchor, below, every, me};
 use super::pairs::STRIP;
 use super::triangle::{TILE, Triangle, locate, tiles};
 use super::{C, ZERO};
+use crate::loops::{anchor, below, every, me};
 use inbounds_device::prelude::*;
 
 /// Sets `triangle` to the sum of `p v v^H + q conj(v v^H)` over `terms` vectors `v`, and ends with a

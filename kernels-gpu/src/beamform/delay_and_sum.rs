@@ -1,8 +1,8 @@
 //! Delay-and-sum, in two launches: one finds each bin's status, and one the map.
 
 use super::bin::{Samples, status_of};
-use super::loops::{below, every, share};
 use super::{Bin, C, Channel, Column, Direction, Snapshot, ZERO, add_square, mul_add, status};
+use crate::loops::{below, every, share};
 use inbounds_device::prelude::*;
 
 const THREADS: usize = 64;

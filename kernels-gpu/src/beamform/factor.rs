@@ -1,8 +1,8 @@
 //! Inverts a covariance's Cholesky factor in place, and solves with the result.
 
-use super::loops::{anchor, below, every, me, share};
 use super::triangle::{SharedTile, TILE, Tile, Triangle, locate, tiles};
 use super::{C, ONE, ZERO, is_positive, mul_add};
+use crate::loops::{anchor, below, every, me, share};
 use inbounds_device::prelude::*;
 
 /// Replaces `R` with `W`, where `W (R + d I) W^H = I` and `d` is `loading` times the mean of the

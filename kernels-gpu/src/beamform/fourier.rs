@@ -4,8 +4,8 @@
 //! `w^+-2`, which share their real products. That takes 12 instructions where five steps of Horner's
 //! rule take 20.
 
-use super::loops::{anchor, below, every, me, share};
 use super::{C, ZERO, add_scaled, mul, mul_add, times_i};
+use crate::loops::{anchor, below, every, me, share};
 use inbounds_device::prelude::*;
 
 /// The roots that a thread takes at once.

@@ -2,11 +2,11 @@
 
 use super::bin::{Map, Samples};
 use super::covariance::sum_outer_products;
-use super::loops::{anchor, below, every, share};
 use super::pairs::{ABSENT, PAIRS, Steering};
 use super::triangle::{SharedTile, TILE, Tile, Triangle};
 use super::{Bin, C, Channel, Direction, Entry, Group, Pair, Place, Snapshot, Strip, TileNumber};
 use super::{ZERO, add_square, factor, is_positive, status};
+use crate::loops::{anchor, below, every, share};
 use inbounds_device::prelude::*;
 
 /// `table` and `columns` are as in [`pairs`](super::pairs). The triangle lies in `on_chip` or in

@@ -5,8 +5,8 @@
 //! mirror image and the solution of the leading system. Later rows hold what the matrix makes of each
 //! of those, less the right-hand side. Both kinds of row take the same update.
 
-use super::loops::{anchor, below, every, me};
 use super::{C, ONE, ZERO, add_square, is_positive, mul_add};
+use crate::loops::{anchor, below, every, me};
 use inbounds_device::prelude::*;
 
 /// The most rows, without `LONG` and with it. So many leave room for fewer warps on a multiprocessor.

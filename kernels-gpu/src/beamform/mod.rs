@@ -15,7 +15,6 @@ mod covariance;
 mod factor;
 mod fourier;
 mod levinson;
-mod loops;
 
 use inbounds_device::prelude::*;
 

@@ -4,9 +4,9 @@
 //! vectors. A product with `a = re + j im` needs those with `re` and with `im`, and they give the product
 //! with the conjugate for nothing. A direction that has no mirror image is a pair with one side absent.
 
-use super::loops::{below, every, me};
 use super::triangle::{TILE, Tile};
 use super::{C, Group, Pair, Place, Strip, ZERO, add_scaled, times_i};
+use crate::loops::{below, every, me};
 use inbounds_device::prelude::*;
 
 /// The pairs that lie side by side in the table: a cache line's worth.

@@ -6,9 +6,9 @@
 
 use super::bin::{Map, Samples};
 use super::fourier::{COLUMNS, PowerSums, RUN, evaluate};
-use super::loops::{anchor, below, every, me, share};
 use super::{Bin, C, Channel, Column, Direction, Place, Snapshot, ZERO};
 use super::{add_square, is_positive, levinson, mul, status};
+use crate::loops::{anchor, below, every, me, share};
 use inbounds_device::prelude::*;
 
 /// The columns that a warp takes at once.

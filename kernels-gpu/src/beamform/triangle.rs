@@ -1,9 +1,9 @@
 //! A block's lower triangle, in square tiles: first of a covariance, and then of the inverse of its
 //! Cholesky factor. Rows and columns past its size are zero in the covariance.
 
-use super::loops::{anchor, below};
 use super::pairs::{PAIRS, Steering};
 use super::{C, Entry, TileNumber, add_square};
+use crate::loops::{anchor, below};
 use inbounds_device::prelude::*;
 
 /// The side of a tile.

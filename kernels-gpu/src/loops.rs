@@ -1,24 +1,24 @@
 //! Indices and loops that the compiler leaves where they are written.
 //!
-//! These kernels have many phases in one loop. If each phase's index arithmetic were moved out of it,
+//! Some kernels have many phases in one loop. If each phase's index arithmetic were moved out of it,
 //! the phases' sums would no longer fit in registers. All values here are below 2^31.
 
 use inbounds_device::prelude::*;
 
 #[inline(always)]
-pub(super) fn anchor(value: usize) -> usize {
+pub(crate) fn anchor(value: usize) -> usize {
     hint::anchor(value as u32) as usize
 }
 
 /// This thread's index.
 #[inline(always)]
-pub(super) fn me() -> usize {
+pub(crate) fn me() -> usize {
     anchor(thread::index())
 }
 
 /// `first`, `first + step` and so on, below `end`.
 #[inline(always)]
-pub(super) fn every(first: usize, step: usize, end: usize) -> impl Iterator<Item = usize> {
+pub(crate) fn every(first: usize, step: usize, end: usize) -> impl Iterator<Item = usize> {
     let (mut next, end) = (first as u32, end as u32);
     core::iter::from_fn(move || {
         let this = hint::anchor(next);
@@ -29,12 +29,12 @@ pub(super) fn every(first: usize, step: usize, end: usize) -> impl Iterator<Item
 
 /// `0..end`.
 #[inline(always)]
-pub(super) fn below(end: usize) -> impl Iterator<Item = usize> {
+pub(crate) fn below(end: usize) -> impl Iterator<Item = usize> {
     every(0, 1, end)
 }
 
 /// This thread's share of `0..end`.
 #[inline(always)]
-pub(super) fn share(end: usize) -> impl Iterator<Item = usize> {
+pub(crate) fn share(end: usize) -> impl Iterator<Item = usize> {
     every(thread::index(), block::size(), end)
 }

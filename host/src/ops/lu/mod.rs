@@ -1,0 +1,174 @@
+//! Batched LU factorisation, and what follows from it.
+
+mod kernels;
+mod outside;
+mod solve;
+
+pub(crate) use kernels::Kernels;
+
+use super::LuElement;
+use crate::{Device, Element, Error, ErrorKind, Result, Tensor, TensorView, TensorViewMut};
+use ndarray::Array1;
+use std::fmt;
+
+/// The factorisations `P A = L U` of a batch of square matrices, `[batch, n, n]`, with partial pivoting.
+///
+/// ```
+/// use inbounds::{ndarray::array, ops::Lu};
+///
+/// let device = inbounds::Device::open_default()?;
+/// let a = device.upload(&array![[[1.0, 2.0], [4.0, 4.0]], [[1.0, 1.0], [1.0, 1.0]]])?;
+/// let lu = Lu::of(&a)?;
+/// assert_eq!(lu.pivots().download()?, array![[2, 2], [1, 2]]);
+/// assert_eq!(lu.info().download()?, array![0, 2]); // the second is singular
+///
+/// let b = device.upload(&array![[5.0, 12.0], [1.0, 1.0]])?;
+/// let x = lu.solve(b.view().insert_axis(2)?)?.download()?;
+/// assert_eq!([x[[0, 0, 0]], x[[0, 1, 0]]], [1.0, 2.0]);
+/// assert!(f64::is_nan(x[[1, 0, 0]]));
+/// # Ok::<(), inbounds::Error>(())
+/// ```
+///
+/// The results follow LAPACK's `getrf`. No matrix affects another. It holds or borrows its factors and
+/// pivots, so neither can change while it lives.
+pub struct Lu<'a, T: LuElement> {
+    factors: Held<'a, T, 3>,
+    pivots: Held<'a, i32, 2>,
+    info: Held<'a, i32, 1>,
+}
+
+enum Held<'a, T, const N: usize> {
+    Owned(Tensor<T, N>),
+    Borrowed(TensorView<'a, T, N>),
+}
+
+impl<T: Element, const N: usize> Held<'_, T, N> {
+    fn view(&self) -> TensorView<'_, T, N> {
+        match self {
+            Self::Owned(tensor) => tensor.view(),
+            Self::Borrowed(view) => *view,
+        }
+    }
+}
+
+/// The largest `n`. A later release may raise it.
+const LARGEST: usize = 2048;
+
+/// The batch and the `n` of matrices of `shape`.
+fn sizes(shape @ [batch, rows, cols]: [usize; 3]) -> Result<[usize; 2]> {
+    let (kind, problem) = match rows {
+        _ if rows != cols => {
+            (ErrorKind::Shape, format!("its {rows} rows must equal its {cols} columns"))
+        }
+        ..=LARGEST => return Ok([batch, rows]),
+        _ => (ErrorKind::Limit, format!("n is {rows}, and the limit is {LARGEST}")),
+    };
+    Err(Error::new(kind, format!("A is {shape:?} as [batch, n, n]: {problem}")).within("lu"))
+}
+
+/// Requires `view`, called `name`, to be on `device` and of the shape `needed`, which `axes` describes.
+fn check<T: Element, const N: usize>(
+    name: &str,
+    view: TensorView<'_, T, N>,
+    device: &Device,
+    axes: &str,
+    needed: [usize; N],
+) -> Result<()> {
+    device.check_holds(name, view.device()).map_err(|error| error.within("lu"))?;
+    if view.shape() == needed {
+        return Ok(());
+    }
+    let message =
+        format!("{name} is {:?}, and must be [{axes}], which is {needed:?}", view.shape());
+    Err(Error::new(ErrorKind::Shape, message).within("lu"))
+}
+
+impl<T: LuElement> Lu<'static, T> {
+    /// Queues the factorisation of a copy of `a`, in which `n` is at most 2048.
+    pub fn of<'a>(a: impl Into<TensorView<'a, T, 3>>) -> Result<Self> {
+        let a = a.into();
+        sizes(a.shape())?;
+        let mut factors = a.to_tensor()?;
+        let (pivots, info) = factor_new(factors.view_mut())?;
+        Ok(Self { factors: Held::Owned(factors), pivots, info })
+    }
+}
+
+impl<'a, T: LuElement> Lu<'a, T> {
+    /// Like [`of`](Lu::of), but the factors replace `a`, in whatever layout it has.
+    pub fn in_place(a: impl Into<TensorViewMut<'a, T, 3>>) -> Result<Self> {
+        let mut a = a.into();
+        let (pivots, info) = factor_new(a.view_mut())?;
+        Ok(Self { factors: Held::Borrowed(a.into_view()), pivots, info })
+    }
+
+    /// Like [`in_place`](Self::in_place), into the caller's `pivots` and `info`. It allocates no device
+    /// memory.
+    pub fn in_place_into(
+        a: impl Into<TensorViewMut<'a, T, 3>>,
+        pivots: impl Into<TensorViewMut<'a, i32, 2>>,
+        info: impl Into<TensorViewMut<'a, i32, 1>>,
+    ) -> Result<Self> {
+        let (mut a, mut pivots, mut info) = (a.into(), pivots.into(), info.into());
+        let [batch, n] = sizes(a.shape())?;
+        check("`pivots`", pivots.view(), a.device(), "batch, n", [batch, n])?;
+        check("`info`", info.view(), a.device(), "batch", [batch])?;
+        factor(a.view_mut(), pivots.view_mut(), info.view_mut())?;
+        Ok(Self {
+            factors: Held::Borrowed(a.into_view()),
+            pivots: Held::Borrowed(pivots.into_view()),
+            info: Held::Borrowed(info.into_view()),
+        })
+    }
+
+    /// `[batch, n, n]`: `U` on and above the diagonal, and below it `L` without its diagonal of ones.
+    pub fn factors(&self) -> TensorView<'_, T, 3> {
+        self.factors.view()
+    }
+
+    /// `[batch, n]`, counted from 1: step `k` swapped row `k` with this one. It is the first with the
+    /// largest `|re| + |im|`, or with NaN.
+    pub fn pivots(&self) -> TensorView<'_, i32, 2> {
+        self.pivots.view()
+    }
+
+    /// `[batch]`: 0, or the first step, counted from 1, whose pivot is exactly 0. Such a matrix is
+    /// singular, and its factorisation is still finished.
+    pub fn info(&self) -> TensorView<'_, i32, 1> {
+        self.info.view()
+    }
+}
+
+/// Factors `a`, and returns new pivots and info.
+fn factor_new<T: LuElement>(
+    a: TensorViewMut<'_, T, 3>,
+) -> Result<(Held<'static, i32, 2>, Held<'static, i32, 1>)> {
+    let [batch, n] = sizes(a.shape())?;
+    let (mut pivots, mut info) =
+        (a.device().unwritten([batch, n])?, a.device().unwritten([batch])?);
+    factor(a, pivots.view_mut(), info.view_mut())?;
+    Ok((Held::Owned(pivots), Held::Owned(info)))
+}
+
+/// All shapes fit.
+fn factor<T: LuElement>(
+    a: TensorViewMut<'_, T, 3>,
+    pivots: TensorViewMut<'_, i32, 2>,
+    mut info: TensorViewMut<'_, i32, 1>,
+) -> Result<()> {
+    let ([batch, n], [_, down, across]) = (pivots.shape(), a.layout().strides());
+    if n == 0 {
+        // An empty matrix has no tile, and so no block to say that it is regular.
+        return info
+            .upload(&Array1::from(vec![0]).broadcast(batch).expect("one element fits any length"));
+    }
+    let by_columns = down.unsigned_abs() < across.unsigned_abs();
+    let a = if by_columns { a.permute([0, 2, 1])? } else { a };
+    T::factor(by_columns, a, pivots, info).map_err(|error| error.within("lu"))
+}
+
+impl<T: LuElement> fmt::Debug for Lu<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Lu({} {:?})", T::NAME, self.factors().shape())
+    }
+}

@@ -1,0 +1,37 @@
+//! The search for a pivot.
+
+use super::scalar::{Part, Scalar};
+use bytemuck::Zeroable;
+use inbounds_device::prelude::*;
+
+/// The order of sizes.
+pub(super) type Rank<T> = <<T as Scalar>::Part as Part>::Bits;
+
+/// The tag of a row that cannot be the pivot.
+pub(super) const OUT: u32 = u32::MAX;
+
+/// The rank of `value` in a row with `tag`.
+#[inline(always)]
+pub(super) fn rank<T: Scalar>(value: T, tag: u32) -> Rank<T> {
+    if tag == OUT { Zeroable::zeroed() } else { value.size().rank() }
+}
+
+/// The highest rank among `LANES` neighbouring lanes, and the lowest tag that has it.
+///
+/// Tags are ordered as the rows' positions are, so this is LAPACK's choice: the first of the largest.
+#[inline(always)]
+pub(super) fn search<R: Element + Ord, const LANES: usize, const ROWS: usize>(
+    ranks: [R; ROWS],
+    tags: [u32; ROWS],
+) -> (R, u32) {
+    let (mut top, mut first) = (ranks[0], OUT);
+    unroll!(row in 0..ROWS => top = top.max(ranks[row]));
+    unroll!(level in 0..LANES.ilog2() as usize => {
+        top = top.max(warp::shuffle(top, warp::lane() ^ (1 << level)));
+    });
+    unroll!(row in 0..ROWS => first = first.min(if ranks[row] == top { tags[row] } else { OUT }));
+    unroll!(level in 0..LANES.ilog2() as usize => {
+        first = first.min(warp::shuffle(first, warp::lane() ^ (1 << level)));
+    });
+    (top, first)
+}

@@ -1,0 +1,177 @@
+//! Arithmetic that is the same for real and complex entries.
+
+use core::ops::{Add, Neg};
+use inbounds_device::prelude::*;
+
+/// `f32`, `f64` or their complex types.
+pub trait Scalar: Element + Add<Output = Self> + Neg<Output = Self> {
+    /// The type of each part.
+    type Part: Part;
+    /// 0.
+    const NOUGHT: Self;
+    /// 1.
+    const UNIT: Self;
+    /// NaN in each part.
+    const UNKNOWN: Self;
+
+    /// `|re| + |im|`, by which LAPACK picks pivots.
+    fn size(self) -> Self::Part;
+    /// `self - a * b`.
+    fn less(self, a: Self, b: Self) -> Self;
+    /// `self * other`.
+    fn times(self, other: Self) -> Self;
+    /// `self * factor`.
+    fn scaled(self, factor: Self::Part) -> Self;
+    /// Nearly `1 / self`, for a size that is neither near overflow nor near underflow when squared.
+    fn rough_inverse(self) -> Self;
+    /// The same number.
+    fn widen(self) -> Complex<f64>;
+    /// The nearest number, if the imaginary part allows one.
+    fn narrow(value: Complex<f64>) -> Self;
+}
+
+/// `f32` or `f64`.
+pub trait Part: Real {
+    /// An unsigned integer of the same width.
+    type Bits: Element + Ord;
+
+    /// The bits without the sign. They are ordered as sizes are, with NaN above all.
+    fn rank(self) -> Self::Bits;
+    /// The power of two that brings `self` nearest to 1, among those that are normal numbers.
+    fn leveller(self) -> Self;
+}
+
+macro_rules! scalars {
+    ($($real:ident: $bits:ident),+) => {$(
+        impl Part for $real {
+            type Bits = $bits;
+
+            #[inline(always)]
+            fn rank(self) -> $bits {
+                self.to_bits() & ($bits::MAX >> 1)
+            }
+
+            #[inline(always)]
+            fn leveller(self) -> Self {
+                const FRACTION: u32 = $real::MANTISSA_DIGITS - 1;
+                const TOP: u32 = 2 * $real::MAX_EXP as u32 - 2;
+                let exponent = ((self.rank() >> FRACTION) as u32).min(TOP - 1);
+                $real::from_bits(((TOP - exponent) as $bits) << FRACTION)
+            }
+        }
+
+        impl Scalar for $real {
+            type Part = $real;
+            const NOUGHT: Self = 0.0;
+            const UNIT: Self = 1.0;
+            const UNKNOWN: Self = $real::NAN;
+
+            #[inline(always)]
+            fn size(self) -> $real {
+                self.abs()
+            }
+
+            #[inline(always)]
+            fn less(self, a: Self, b: Self) -> Self {
+                Real::mul_add(-a, b, self)
+            }
+
+            #[inline(always)]
+            fn times(self, other: Self) -> Self {
+                self * other
+            }
+
+            #[inline(always)]
+            fn scaled(self, factor: $real) -> Self {
+                self * factor
+            }
+
+            #[inline(always)]
+            fn rough_inverse(self) -> Self {
+                self.quick_recip()
+            }
+
+            #[inline(always)]
+            fn widen(self) -> Complex<f64> {
+                Complex::new(self.into(), 0.0)
+            }
+
+            #[inline(always)]
+            fn narrow(value: Complex<f64>) -> Self {
+                Real::from_f64(value.re)
+            }
+        }
+
+        impl Scalar for Complex<$real> {
+            type Part = $real;
+            const NOUGHT: Self = Complex::new(0.0, 0.0);
+            const UNIT: Self = Complex::new(1.0, 0.0);
+            const UNKNOWN: Self = Complex::new($real::NAN, $real::NAN);
+
+            #[inline(always)]
+            fn size(self) -> $real {
+                self.re.abs() + self.im.abs()
+            }
+
+            #[inline(always)]
+            fn less(self, a: Self, b: Self) -> Self {
+                Complex::new(self.re.less(a.re, b.re).less(-a.im, b.im), self.im.less(a.re, b.im).less(a.im, b.re))
+            }
+
+            #[inline(always)]
+            fn times(self, b: Self) -> Self {
+                Complex::new((self.re * b.re).less(self.im, b.im), (self.re * b.im).less(-self.im, b.re))
+            }
+
+            #[inline(always)]
+            fn scaled(self, factor: $real) -> Self {
+                self * factor
+            }
+
+            #[inline(always)]
+            fn rough_inverse(self) -> Self {
+                self.conj() * (self.re * self.re).less(-self.im, self.im).quick_recip()
+            }
+
+            #[inline(always)]
+            fn widen(self) -> Complex<f64> {
+                Complex::new(self.re.into(), self.im.into())
+            }
+
+            #[inline(always)]
+            fn narrow(value: Complex<f64>) -> Self {
+                Complex::new(Real::from_f64(value.re), Real::from_f64(value.im))
+            }
+        }
+    )+};
+}
+
+scalars!(f32: u32, f64: u64);
+
+/// Divides by one number, with no branch, and with no overflow unless the quotient is near it.
+#[derive(Clone, Copy)]
+pub(super) struct Divisor<T: Scalar> {
+    scale: T::Part,
+    scaled: T,
+    inverse: T,
+}
+
+impl<T: Scalar> Divisor<T> {
+    /// Dividing by 0 changes nothing, as a zero pivot leaves its column.
+    #[inline(always)]
+    pub(super) fn new(value: T) -> Self {
+        let value = if value == T::NOUGHT { T::UNIT } else { value };
+        let scale = value.size().leveller();
+        let scaled = value.scaled(scale);
+        Self { scale, scaled, inverse: scaled.rough_inverse() }
+    }
+
+    /// The remainder corrects the first guess. So a real number over itself is 1, and of two equal rows
+    /// one becomes exactly 0.
+    #[inline(always)]
+    pub(super) fn divide(&self, value: T) -> T {
+        let value = value.scaled(self.scale);
+        let guess = value.times(self.inverse);
+        guess.less(-value.less(guess, self.scaled), self.inverse)
+    }
+}
