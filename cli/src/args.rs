@@ -39,6 +39,10 @@ pub(crate) enum Command {
     Copy(CopyArgs),
     /// Multiply a slice of an array by a number, and give the whole array
     Scale(ScaleArgs),
+    /// Factor a matrix or a batch, A [..,n,n], with partial pivoting
+    Lu(LuArgs),
+    /// Solve A X = B, for A [..,n,n] and B [..,n] or [..,n,r]
+    Solve(SolveArgs),
     /// Map power against direction, from an array's samples Y [elements,bins,snapshots]
     Beamform(Box<BeamformArgs>),
     /// List the GPUs and the simulator
@@ -60,7 +64,7 @@ pub(crate) struct Options {
     /// Run on the simulator, checking for races, unwritten memory and divergent barriers
     #[arg(long, global = true)]
     pub(crate) sanitize: bool,
-    /// Compute in this type: float32 or float64, for scale also complex64 or complex128, for copy any.
+    /// Compute in this type: float32 or float64, for scale, lu and solve also complex64 or complex128, for copy any.
     /// beamform reads its samples as complex64 or complex128, and computes in float64
     /// [default: the widest of the inputs']
     #[arg(long, global = true, value_name = "NAME", hide_possible_values = true)]
@@ -93,6 +97,25 @@ pub(crate) struct ScaleArgs {
     /// What to scale, as NumPy indexes it: 0:4,1:6 [default: everything]
     #[arg(long, allow_hyphen_values = true)]
     pub(crate) slice: Option<Slices>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct LuArgs {
+    /// The matrix, or a batch of them along the first axes
+    pub(crate) a: Option<Source>,
+}
+
+#[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("right").args(["b", "inverse"])))]
+pub(crate) struct SolveArgs {
+    /// The matrix, or a batch of them along the first axes
+    #[arg(requires = "right")]
+    pub(crate) a: Option<Source>,
+    /// A vector or columns for each matrix, or one for all
+    pub(crate) b: Option<Source>,
+    /// Give the inverse: B is the identity
+    #[arg(long)]
+    pub(crate) inverse: bool,
 }
 
 fn factor(text: &str) -> Result<Value, &'static str> {

@@ -24,6 +24,8 @@ fn main() -> ExitCode {
         Command::Mlp(args) => commands::mlp::run(args, &options),
         Command::Copy(args) => commands::copy::run(args, &options),
         Command::Scale(args) => commands::scale::run(args, &options),
+        Command::Lu(args) => commands::lu::factor::run(args, &options),
+        Command::Solve(args) => commands::lu::solve::run(args, &options),
         Command::Beamform(args) => commands::beamform::run(args, &options),
         Command::Devices => commands::devices::run(),
     };

@@ -23,14 +23,17 @@ pub(crate) fn warn(text: impl Display) {
 }
 
 /// Such as `bin 3` or `bins 1, 4 and 9`, with only the first few of many. `None` if there are no `numbers`.
-pub(crate) fn list(noun: &str, mut numbers: impl Iterator<Item = usize>) -> Option<String> {
+pub(crate) fn list(
+    [one, many]: [&str; 2],
+    mut numbers: impl Iterator<Item = usize>,
+) -> Option<String> {
     const NAMED: usize = 10;
     let mut names: Vec<_> = numbers.by_ref().take(NAMED).map(|number| number.to_string()).collect();
     names.extend(Some(numbers.count()).filter(|&rest| rest > 0).map(|rest| format!("{rest} more")));
     let last = names.pop()?;
     Some(match names.is_empty() {
-        true => format!("{noun} {last}"),
-        false => format!("{noun}s {} and {last}", names.join(", ")),
+        true => format!("{one} {last}"),
+        false => format!("{many} {} and {last}", names.join(", ")),
     })
 }
 

@@ -80,7 +80,7 @@ fn any_geometry_layout_and_setting_matches_the_reference() {
         match (single, with_waves) {
             (true, _) => plan.run_into(y32.view(), power.view_mut(), status.view_mut()),
             (_, false) => plan.run_into(y64.view(), power.view_mut(), status.view_mut()),
-            _ => plan.run_with_amplitudes(
+            _ => plan.run_with_amplitudes_into(
                 y64.view(),
                 power.view_mut(),
                 status.view_mut(),

@@ -119,7 +119,7 @@ fn a_bad_bin_gets_its_status_and_harms_no_other() {
             let mut waves = device.upload(&Array3::from_elem([6, scan.len(), 3], C::ONE)).unwrap();
             let (mut plan, y) = (settings.plan(&device).unwrap(), device.upload(&y).unwrap());
             let mut map = plan.run(&y).unwrap();
-            plan.run_with_amplitudes(&y, &mut map.power, &mut map.status, &mut waves).unwrap();
+            plan.run_with_amplitudes_into(&y, &mut map.power, &mut map.status, &mut waves).unwrap();
             let waves = waves.download().unwrap();
             assert!(waves.index_axis(Axis(0), 1).iter().all(|&wave| wave == C::ZERO));
             assert!(waves.select(Axis(0), &[2, 4]).iter().all(|wave| wave.is_nan()));

@@ -115,6 +115,28 @@ fn grating_lobes_are_found_in_lines_planes_and_volumes() {
 }
 
 #[test]
+fn iaa_on_a_plane_warns_of_angles_that_are_left_out() {
+    let ring = Geometry::new(
+        (0..8)
+            .map(|m| f64::from(45 * m).to_radians().sin_cos())
+            .map(|(x, y)| [0.6 * x, 0.6 * y, 0.0]),
+    )
+    .unwrap();
+    let with = |end| warnings(Beamform::new(Method::Iaa, &ring, &scan(-90.0, end, 1.0)), 1);
+    assert!(
+        matches!(with(90.0)[..], [Warning::PartialScan { angle, .. }, ..] if angle.abs() > 90.0)
+    );
+    assert_eq!(with(270.0), []);
+}
+
+#[test]
+fn positions_in_metres_get_a_warning() {
+    let (geometry, scan) = (Geometry::uniform_line(8, 0.002).unwrap(), scan(-80.0, 80.0, 1.0));
+    let found = warnings(Beamform::new(Method::DelayAndSum, &geometry, &scan), 1);
+    assert!(found[0].to_string().contains("only 0.014 wavelengths across"));
+}
+
+#[test]
 fn capon_warns_of_too_few_snapshots() {
     let (geometry, scan) = standard();
     let capon = Beamform::new(Method::Capon, &geometry, &scan);
@@ -184,7 +206,7 @@ fn limits_and_bad_settings_are_named() {
         (plan(iaa.taper(Taper::Hann), Setting), "for delay-and-sum"),
         (plan(iaa.calibration(&[C::ONE; 3]), Shape), "3 gains and the array 35"),
         (plan(iaa.calibration(&[C::from(f64::NAN); 35]), Setting), "gain 0"),
-        (plan(Beamform::new(Method::Iaa, &in_millimetres, &scan), Limit), "in wavelengths?"),
+        (plan(Beamform::new(Method::Iaa, &in_millimetres, &scan), Limit), "positions' unit"),
     ] {
         assert!(text.contains(cause), "{text}");
     }
@@ -214,7 +236,7 @@ fn data_that_do_not_fit_the_plan_are_refused() {
         ),
         (
             refusal(
-                plan.run_with_amplitudes(&y, &mut map.power, &mut map.status, &mut waves),
+                plan.run_with_amplitudes_into(&y, &mut map.power, &mut map.status, &mut waves),
                 ErrorKind::Setting,
             ),
             "no amplitudes",

@@ -3,6 +3,7 @@
 pub(crate) mod beamform;
 pub(crate) mod copy;
 pub(crate) mod devices;
+pub(crate) mod lu;
 pub(crate) mod matmul;
 pub(crate) mod mlp;
 pub(crate) mod scale;

@@ -2,7 +2,7 @@
 
 use super::archive::Archive;
 use super::format::Format;
-use super::{Notes, mtx, npy, open, text};
+use super::{Notes, TextOptions, mtx, npy, open, text};
 use crate::args::Options;
 use crate::array::Array;
 use crate::input::Input;
@@ -34,6 +34,10 @@ impl From<OsString> for Source {
 
 impl Source {
     pub(crate) fn load(&self, options: &Options) -> Result<Input> {
+        self.load_with(options.text)
+    }
+
+    pub(crate) fn load_with(&self, options: TextOptions) -> Result<Input> {
         let name = self.path.display().to_string();
         let format = Format::of(&self.path).map_err(|advice| anyhow!("{name}: {advice}"))?;
         if let Some(archive) = Archive::open(&self.path, format) {
@@ -51,7 +55,7 @@ impl Source {
     fn read_only_array(
         &self,
         format: Format,
-        options: &Options,
+        options: TextOptions,
         notes: &mut Notes,
     ) -> Result<Array> {
         let (file, len) = open(&self.path)?;
@@ -61,7 +65,7 @@ impl Source {
         let text = text::decode(file, len)?;
         crate::progress::step(format!("parsing {}", self.path.display()), Some(text.len() as u64));
         match format {
-            Format::Text(delimiter) => text::read(&text, delimiter, options.text, notes),
+            Format::Text(delimiter) => text::read(&text, delimiter, options, notes),
             _ => mtx::read(&text, notes),
         }
     }

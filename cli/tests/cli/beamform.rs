@@ -86,6 +86,7 @@ fn positions_come_in_every_form() {
         .write("row.txt", "0 0.4 1.1 1.5 2.05 2.5\n")
         .write("metres.npy", npy(&Array1::from_iter(metres)))
         .write("tx.txt", "0 0.5\n")
+        .write("column.csv", "0\n0.5\n")
         .write("rx.txt", "0\n1\n2\n")
         .write("mimo.npy", npy(&wave([0.0, 1.0, 2.0, 0.5, 1.5, 2.5], -40.0)));
     for method in ["iaa", "das", "capon"] {
@@ -98,6 +99,10 @@ fn positions_come_in_every_form() {
         folder.finds(&format!("y.npy --method das --positions {positions}"), 20.0);
     }
     folder.finds("mimo.npy --tx tx.txt --rx rx.txt", -40.0);
+    folder.finds("mimo.npy --tx column.csv --rx rx.txt", -40.0);
+    folder.write("three.npy", npy(&wave(half_waves(3), 0.0)));
+    folder.refuses("beamform three.npy --tx column.csv --rx rx.txt", 1, "2 x 3 = 6");
+    folder.finds("uniform.npy --angles 30:60:1", 30.0);
     assert!(
         folder.run("beamform mimo.npy --tx tx.txt --rx rx.txt", 0).stderr.contains("fast form")
     );
@@ -164,6 +169,7 @@ fn raw_chirps_give_a_range() {
         folder.finds(&line, -25.0);
         assert_eq!(folder.peaks(&line)[0][..2], [9.0, 0.9]);
         assert_eq!(folder.peaks(&format!("{line} --min-range 1"))[0][0], 10.0);
+        assert_eq!(folder.peaks(&format!("{line} --max-range 0.8"))[0][0], 8.0);
         assert_eq!(folder.read::<f64>("p.npy").shape(), [bins, 320]);
     }
 }
@@ -215,7 +221,7 @@ fn the_sector_has_equal_scales_and_x_to_the_right() {
     }
     folder.write("y.npy", npy(&y)).run("beamform y.npy --plot map.png", 0);
     let picture = folder.picture("map.png");
-    let colour_bar = picture.dim().1 - 100;
+    let colour_bar = picture.dim().1 - 124;
     let bright = picture
         .slice(s![.., ..colour_bar, ..])
         .map_axis(Axis(2), |rgb| rgb[0] > 240 && rgb[2] < 60);
@@ -234,6 +240,7 @@ fn the_sector_has_equal_scales_and_x_to_the_right() {
     for odd in [
         "--min-range 49",
         "--angles 5",
+        "--angles 5 --elevations 0:9 --max-range 0",
         "--angles 0:720:7",
         "--elevations 0:20:10",
         "--range-step 1e-9",

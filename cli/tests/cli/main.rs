@@ -4,6 +4,7 @@ mod beamform;
 mod copy;
 mod files;
 mod formats;
+mod lu;
 mod matmul;
 mod mlp;
 mod outside;

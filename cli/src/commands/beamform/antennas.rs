@@ -81,7 +81,7 @@ pub(super) fn geometry(
 
 /// At least one reading: a row for each element, or failing that a column.
 fn readings(source: &Source, options: &Options, per_unit: f64) -> Result<Vec<Reading>> {
-    let mut input = source.load(options)?;
+    let mut input = source.load_with(options.text.starting_from_zero())?;
     input.convert(DType::Float64)?;
     let (name, table) = (&input.name, input.array.view::<f64>());
     let table: ArrayView2<'_, f64> = match table.ndim() {
@@ -94,7 +94,8 @@ fn readings(source: &Source, options: &Options, per_unit: f64) -> Result<Vec<Rea
     let turned = format!("{name}: taking each column of {:?} as one position", table.shape());
     let mut readings = Vec::new();
     for (table, turned) in [(table, None), (table.t(), Some(turned))] {
-        if (1..=3).contains(&table.ncols()) {
+        // A lone column is a line, and never one position.
+        if (1..=3).contains(&table.ncols()) && (turned.is_none() || table.nrows() > 1) {
             let position =
                 |m| [0, 1, 2].map(|axis| table.get([m, axis]).map_or(0.0, |x| x * per_unit));
             let geometry = Geometry::new((0..table.nrows()).map(position)).context(name.clone())?;
@@ -111,7 +112,7 @@ fn readings(source: &Source, options: &Options, per_unit: f64) -> Result<Vec<Rea
 
 /// The gains in a file.
 pub(super) fn gains(source: &Source, options: &Options) -> Result<Vec<Complex<f64>>> {
-    let input = source.load(options)?;
+    let input = source.load_with(options.text.starting_from_zero())?;
     ensure!(
         input.shape().iter().filter(|&&extent| extent != 1).count() <= 1,
         "{}: the gains must be a vector, but their shape is {:?}: in text, write each as one number, such as 0.9+0.1j",

@@ -48,8 +48,11 @@ pub(crate) struct BeamformArgs {
     #[arg(long, value_name = "METRES", value_parser = positive, requires = "y")]
     pub(super) range_step: Option<f64>,
     /// Leave nearer bins out of the peak list and the plot
-    #[arg(long, value_name = "METRES", default_value = "0", value_parser = not_negative)]
+    #[arg(long, value_name = "METRES", default_value = "0", value_parser = not_negative, requires = "y")]
     pub(super) min_range: f64,
+    /// Leave further bins out of them
+    #[arg(long, value_name = "METRES", value_parser = not_negative, requires = "y")]
+    pub(super) max_range: Option<f64>,
     /// How far below the strongest level the peak list and the plot reach
     #[arg(long, value_name = "DB", default_value = "40", value_parser = decibels)]
     pub(super) dynamic_range: f64,

@@ -3,7 +3,7 @@
 use super::args::{BeamformArgs, Method, Sweep};
 use super::frame::AxisOrder;
 use super::job::Job;
-use super::levels::{Levels, cut};
+use super::levels::{ANGLE, Levels, cut};
 use super::{Products, peaks};
 use crate::args::Options;
 use crate::array::{Array, DType};
@@ -132,5 +132,5 @@ fn draw(maps: &[(&str, Levels<'_>); 2], file: &OutputFile) -> Result<()> {
         (name, Levels { power: map.power.slice_move(s![.., .., from..=to]), angles, ..map })
     });
     let title = format!("the two targets at {} m, 2 degrees apart", pair_bin as f64 * RANGE_STEP);
-    plot::save(file, &[sectors, vec![cut(&title, pair_bin, &near, span)]])
+    plot::save(file, &[sectors, vec![cut(&title, ANGLE, pair_bin, &near, span)]])
 }

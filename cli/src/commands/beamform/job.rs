@@ -88,7 +88,7 @@ impl Job<'_> {
             (device.upload(&y)?, device.unwritten(flat)?, device.unwritten([bins])?);
         let mut on_amplitudes = wanted.then(|| device.unwritten(deep)).transpose()?;
         session.run(|| match &mut on_amplitudes {
-            Some(waves) => plan.run_with_amplitudes(&on_y, &mut on_power, &mut status, waves),
+            Some(waves) => plan.run_with_amplitudes_into(&on_y, &mut on_power, &mut status, waves),
             None => plan.run_into(&on_y, &mut on_power, &mut status),
         })?;
         on_power

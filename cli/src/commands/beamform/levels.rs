@@ -5,7 +5,9 @@ use crate::plot::{Curve, Image, Panel, Scale};
 use ndarray::{Array2, ArrayView3, Axis, s};
 use std::ops::Range;
 
-/// Power, as `[bins, elevations, angles]`.
+pub(super) const ANGLE: &str = "angle (degrees)";
+
+/// Power, as `[bins, elevations, angles]`, up to the last bin that is shown.
 #[derive(Clone, Copy)]
 pub(super) struct Levels<'a> {
     pub(super) power: ArrayView3<'a, f64>,
@@ -41,13 +43,29 @@ impl Levels<'_> {
         top.unwrap_or(0.0) - self.dynamic_range..top.unwrap_or(0.0)
     }
 
+    /// The part of [`span`](Self::span) that has levels, so that a flat map still shows its shape.
+    pub(super) fn used_span(&self) -> Range<f64> {
+        const LEAST_DB: f64 = 0.1;
+        let (span, low) =
+            (self.span(), self.shown().fold(f64::INFINITY, |low, &power| power.min(low)));
+        decibels(low).clamp(span.start, span.end - LEAST_DB)..span.end
+    }
+
     /// A sector if there are several bins, and else the one bin by elevation, or as a curve.
     pub(super) fn panel(&self, title: &str, span: Range<f64>) -> Panel {
         let (shown, mut title) = (self.shown(), title.to_owned());
         let scale = |sweep: &Sweep| Scale { first: sweep.values[0], step: sweep.step };
         let (rows, cols) = match (shown.dim(), self.elevations) {
+            ((1, 2.., 1), Some(elevations)) => {
+                let turned = Levels {
+                    power: self.power.permuted_axes([0, 2, 1]),
+                    angles: elevations,
+                    ..*self
+                };
+                return cut(&title, "elevation (degrees)", self.first_bin, &[("", turned)], span);
+            }
             ((1, 2.., _), Some(elevations)) => (scale(elevations), scale(self.angles)),
-            ((1, ..), _) => return cut(&title, self.first_bin, &[("", *self)], span),
+            ((1, ..), _) => return cut(&title, ANGLE, self.first_bin, &[("", *self)], span),
             _ => (
                 Scale { first: self.range(self.first_bin), step: self.range(1) },
                 scale(self.angles),
@@ -63,7 +81,7 @@ impl Levels<'_> {
             (strongest, [format!("x ({unit})"), format!("y ({unit})")])
         } else {
             let sky: Array2<f64> = shown.index_axis(Axis(0), 0).to_owned();
-            (sky, ["angle (degrees)".to_owned(), "elevation (degrees)".to_owned()])
+            (sky, [ANGLE.to_owned(), "elevation (degrees)".to_owned()])
         };
         Panel::Image(Image {
             title,
@@ -78,7 +96,13 @@ impl Levels<'_> {
 }
 
 /// The level against the angle in `bin` of each of the named `maps`, at their first elevation.
-pub(super) fn cut(title: &str, bin: usize, maps: &[(&str, Levels<'_>)], span: Range<f64>) -> Panel {
+pub(super) fn cut(
+    title: &str,
+    label: &'static str,
+    bin: usize,
+    maps: &[(&str, Levels<'_>)],
+    span: Range<f64>,
+) -> Panel {
     let curve = |(name, map): &(&str, Levels<'_>)| {
         let levels = map.power.slice(s![bin, 0, ..]).into_iter().map(|&power| decibels(power));
         Curve {
@@ -86,10 +110,5 @@ pub(super) fn cut(title: &str, bin: usize, maps: &[(&str, Levels<'_>)], span: Ra
             points: map.angles.values.iter().copied().zip(levels).collect(),
         }
     };
-    Panel::Curves {
-        title: title.to_owned(),
-        label: "angle (degrees)",
-        curves: maps.iter().map(curve).collect(),
-        span,
-    }
+    Panel::Curves { title: title.to_owned(), label, curves: maps.iter().map(curve).collect(), span }
 }

@@ -48,6 +48,14 @@ fn check_method(args: &BeamformArgs) -> Result<()> {
     if args.iterations.is_some() && args.method != Method::Iaa {
         note("--iterations changes only IAA");
     }
+    for sweep in [&args.angles].into_iter().chain(&args.elevations) {
+        if sweep.values.len() <= 2 && sweep.step.abs() > 1.0 {
+            note(format_args!(
+                "the scan has only {:?}: the step comes last, as in -60:60:0.5",
+                sweep.values
+            ));
+        }
+    }
     if args.loading.is_some() && args.method == Method::Das {
         note("--loading changes only Capon and IAA");
     }
@@ -72,6 +80,11 @@ fn run_on(source: &Source, args: &BeamformArgs, options: &Options) -> Result<()>
         let advice = args.axes.advice(&shape, |count| count > 1);
         warn(format_args!(
             "{described} one element, which tells no direction from another: {advice}"
+        ));
+    }
+    if args.method == Method::Capon && snapshots == 1 && shape.len() == 2 {
+        note(format_args!(
+            "{described} one snapshot; if its other axis is snapshots, say so with --axes"
         ));
     }
     if is_real && !args.range_fft {
@@ -109,7 +122,7 @@ fn run_on(source: &Source, args: &BeamformArgs, options: &Options) -> Result<()>
     let beams = job.run(&session, &samples, &axes)?;
     if let Some(file) = &args.plot {
         let map = products.levels(&beams)?;
-        plot::save(file, &[vec![map.panel(args.method.title(), map.span())]])?;
+        plot::save(file, &[vec![map.panel(args.method.title(), map.used_span())]])?;
     }
     products.deliver(&session, beams)
 }

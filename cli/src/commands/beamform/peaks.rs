@@ -23,9 +23,6 @@ impl fmt::Display for Peak {
 }
 
 /// The peaks that are shown, strongest first.
-///
-/// A scan's first and last angles are none, unless it goes all the way round: a source outside the scan
-/// would look like one there.
 pub(super) fn find(map: &Levels<'_>) -> Vec<Peak> {
     let (floor, mut peaks) = (10f64.powf(map.span().start / 10.0), Vec::new());
     for (bin, power) in map.power.axis_iter(Axis(0)).enumerate().skip(map.first_bin) {
@@ -67,15 +64,16 @@ fn locate(
         return (col == 0 && !around.any(is_beaten))
             .then_some((map.angles.values[0], elevation.map(|(at, _)| at)));
     }
-    if cols > 1 && !map.angles.wraps() && (col == 0 || col == cols - 1) {
-        return None;
-    }
-    let [left, right] = [col + cols - 1, col + 1].map(|col| col % cols);
+    let [left, right] = match map.angles.wraps() {
+        true => [col + cols - 1, col + 1].map(|col| col % cols),
+        false => [col.saturating_sub(1), (col + 1).min(cols - 1)],
+    };
     if near_rows.flat_map(|row| [left, col, right].map(|col| (row, col))).any(is_beaten) {
         return None;
     }
     let shift = |before: (usize, usize), after| vertex([power[before], power[at], power[after]]);
-    let angle = map.angles.values[col] + map.angles.step * shift((row, left), (row, right));
+    let turn = if left != col && col != right { shift((row, left), (row, right)) } else { 0.0 };
+    let angle = map.angles.values[col] + map.angles.step * turn;
     let rise = if 0 < row && row + 1 < rows { shift((row - 1, col), (row + 1, col)) } else { 0.0 };
     Some((angle, elevation.map(|(degrees, step)| degrees + step * rise)))
 }

@@ -11,7 +11,8 @@ use crate::output::{list, warn};
 use crate::session::Session;
 use anyhow::{Result, bail, ensure};
 use inbounds::ops::beamform::Status;
-use ndarray::{ArrayView3, aview1};
+use ndarray::{ArrayView3, aview1, s};
+use std::ops::Range;
 
 pub(super) struct Products<'a> {
     args: &'a BeamformArgs,
@@ -19,7 +20,8 @@ pub(super) struct Products<'a> {
     bins: usize,
     snapshots: usize,
     range_step: Option<f64>,
-    first_bin: usize,
+    /// The bins of the peak list and the plot.
+    shown: Range<usize>,
 }
 
 impl<'a> Products<'a> {
@@ -41,8 +43,12 @@ impl<'a> Products<'a> {
             args.min_range,
             if range_step.is_some() { " m" } else { ": without --range-step, ranges are in bins" }
         );
+        let furthest =
+            args.max_range.map_or(f64::INFINITY, |range| range / range_step.unwrap_or(1.0));
+        let shown = first_bin..bins.min((furthest * (1.0 + 1e-12) + 1.0) as usize);
+        ensure!(bins == 0 || !shown.is_empty(), "no bin lies between --min-range and --max-range");
         ensure!(bins > 0 || plot.is_none(), "there is no bin to plot");
-        let products = Self { args, options, bins, snapshots, range_step, first_bin };
+        let products = Self { args, options, bins, snapshots, range_step, shown };
         if let Some(amplitudes) = &args.amplitudes {
             amplitudes.check_writable(&products.amplitude_shape())?;
             if options.output.as_ref().is_some_and(|power| power.file().is_same(amplitudes.file()))
@@ -75,11 +81,15 @@ impl<'a> Products<'a> {
         let shape =
             [self.bins, elevations.map_or(1, |sweep| sweep.values.len()), angles.values.len()];
         Ok(Levels {
-            power: ArrayView3::from_shape(shape, beams.power.elements())?,
+            power: ArrayView3::from_shape(shape, beams.power.elements())?.slice_move(s![
+                ..self.shown.end,
+                ..,
+                ..
+            ]),
             angles,
             elevations,
             range_step: self.range_step,
-            first_bin: self.first_bin,
+            first_bin: self.shown.start,
             dynamic_range: self.args.dynamic_range,
         })
     }
@@ -95,6 +105,7 @@ impl<'a> Products<'a> {
             file.write(|writer| Ok(peaks::write(writer, &found, args.elevations.is_some())?))?;
         }
         let Beams { power, status, amplitudes } = beams;
+        let overflows = power.elements::<f64>().contains(&f64::INFINITY);
         if let (Some(file), Some(array)) = (&args.amplitudes, amplitudes) {
             file.save(&[("amplitudes".to_owned(), array.reshaped(self.amplitude_shape()))])?;
         }
@@ -111,8 +122,14 @@ impl<'a> Products<'a> {
         session.deliver(&arrays)?;
 
         let bins_with = |wanted: Status| {
-            list("bin", (0..status.len()).filter(|&bin| status[bin] == wanted as u8))
+            list(["bin", "bins"], (0..status.len()).filter(|&bin| status[bin] == wanted as u8))
         };
+        if !status.is_empty() && status.iter().all(|&code| code == Status::Zero as u8) {
+            warn("every sample is 0, and so is the map");
+        }
+        if overflows {
+            warn("the samples are so large that some powers are infinite: scale them down");
+        }
         if let Some(bins) = bins_with(Status::NotFinite) {
             warn(format_args!(
                 "the samples have NaN or infinity in {bins}, so the map is NaN there"

@@ -40,6 +40,14 @@ pub(crate) struct TextOptions {
     numbered_header: Option<NumberedHeader>,
 }
 
+impl TextOptions {
+    /// For a file that is likely to start with 0: a first row that counts from 0 is data, unless an
+    /// option says otherwise.
+    pub(crate) fn starting_from_zero(self) -> Self {
+        Self { numbered_header: self.numbered_header.or(Some(NumberedHeader::Data)), ..self }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Decimal {
     Point,

@@ -4,7 +4,7 @@ use super::vector::{Vector, across, dot, norm, plus, times};
 use super::{bad_setting, past_limit};
 use crate::Result;
 
-/// The most elements in an array.
+/// The most elements in an array. A later release may raise it.
 pub const MAX_ELEMENTS: usize = 256;
 
 /// Past this many wavelengths, `f64` holds a phase too coarsely.

@@ -22,10 +22,12 @@
 //! ```
 //!
 //! The element at `p`, in wavelengths, sees a wave from the unit vector `u` with the phase
-//! `exp(+j 2 pi p.u)`. All arithmetic is in `f64`, also for samples in `f32`.
+//! `exp(+j 2 pi p.u)`. All arithmetic is in `f64`, also for samples in `f32`. All bins of a plan share
+//! one wavelength, and a setting that its method does not use is ignored, except for a taper.
 
 mod cholesky;
 mod condition;
+mod coverage;
 mod forms;
 mod geometry;
 mod grating;
@@ -47,7 +49,7 @@ pub use taper::Taper;
 
 use crate::{Complex, Device, Error, ErrorKind, Result};
 
-/// The most iterations of IAA.
+/// The most iterations of IAA. A later release may raise it.
 pub const MAX_ITERATIONS: usize = 1000;
 
 /// How power is estimated. With steering vector `a`, and a bin's snapshots `y`:

@@ -2,8 +2,10 @@
 
 use super::condition::condition;
 use super::forms::Form;
-use super::vector::times;
-use super::{Beamform, Method, Status, Warning, bad_setting, grating, past_limit, steering};
+use super::vector::{norm, times};
+use super::{
+    Beamform, Method, Status, Warning, bad_setting, coverage, grating, past_limit, steering,
+};
 use crate::ops::BeamformElement;
 use crate::{Complex, Device, Error, ErrorKind, Result, Tensor, TensorView, TensorViewMut};
 use ndarray::Array1;
@@ -12,6 +14,8 @@ use std::fmt;
 /// IAA's map is in doubt past this condition number.
 const WORST_CONDITION: f64 = 1e4;
 
+/// An array shorter than this many wavelengths is more likely a slip of the unit than meant.
+const LEAST_APERTURE: f64 = 0.2;
 /// The kernels count them in 32 bits.
 const MAX_SNAPSHOTS: usize = 1 << 30;
 
@@ -61,6 +65,10 @@ impl Plan {
     pub(super) fn new(settings: &Beamform<'_>, device: &Device) -> Result<Self> {
         let Beamform { method, geometry, scan, iterations, loading, .. } = *settings;
         let (mut columns, mut warnings) = (scan.directions(), Vec::new());
+        let aperture = geometry.baselines().map(norm).fold(0.0, f64::max);
+        if aperture < LEAST_APERTURE && geometry.positions().len() > 1 {
+            warnings.push(Warning::SmallAperture { wavelengths: aperture });
+        }
         if let Some(at) = grating::find(geometry, &columns) {
             let angles = scan.angles().len();
             let (angle, elevation) = (scan.angles()[at % angles], scan.elevations()[at / angles]);
@@ -69,6 +77,10 @@ impl Plan {
         if method == Method::Iaa && iterations > 0 {
             if settings.guards {
                 columns.extend(steering::guards(geometry, &columns)?);
+            }
+            if geometry.as_line().is_none() {
+                let gap = coverage::find_gap(geometry.positions(), scan);
+                warnings.extend(gap.map(|angle| Warning::PartialScan { angle }));
             }
             // Elements in one place make `A A^H` singular, but do IAA no harm.
             let condition = condition(&geometry.distinct(), &columns);
@@ -96,10 +108,20 @@ impl Plan {
 
     /// The reasons to doubt this plan's maps of bins with so many `snapshots`.
     pub fn warnings(&self, snapshots: usize) -> Vec<Warning> {
-        let [elements] = self.gains.shape();
+        let elements = self.elements();
         let too_few = (self.method == Method::Capon && snapshots < elements)
             .then_some(Warning::TooFewSnapshots { snapshots, elements });
         self.warnings.iter().copied().chain(too_few).collect()
+    }
+
+    /// The number of elements that its samples must have.
+    pub fn elements(&self) -> usize {
+        self.gains.shape()[0]
+    }
+
+    /// The number of directions in its maps.
+    pub fn directions(&self) -> usize {
+        self.directions
     }
 
     /// Whether it is IAA in the [fast form](Beamform::fast_form).
@@ -135,7 +157,7 @@ impl Plan {
     /// `[bins, directions, snapshots]` and with the phase that each wave has at position 0.
     ///
     /// The power is the mean of their squares. Capon has none, and is refused.
-    pub fn run_with_amplitudes<'y, 'o, T: BeamformElement>(
+    pub fn run_with_amplitudes_into<'y, 'o, T: BeamformElement>(
         &mut self,
         y: impl Into<TensorView<'y, T, 3>>,
         power: impl Into<TensorViewMut<'o, f64, 2>>,

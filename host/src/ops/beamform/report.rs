@@ -9,7 +9,7 @@ use std::fmt;
 #[repr(u8)]
 #[non_exhaustive]
 pub enum Status {
-    /// 0: its map is computed.
+    /// 0: its map is computed. A power past the range of `f64` is infinite.
     Done = status::DONE,
     /// 1: its samples are all zero, and so is its map.
     Zero = status::ZERO,
@@ -45,6 +45,18 @@ pub enum Warning {
         /// Likewise.
         elevation: f64,
     },
+    /// The array is no line, so IAA has no guards, and the scan leaves out directions that it hears.
+    #[non_exhaustive]
+    PartialScan {
+        /// One that is left out, in degrees.
+        angle: f64,
+    },
+    /// The array is under a fifth of a wavelength across, which suggests positions in another unit.
+    #[non_exhaustive]
+    SmallAperture {
+        /// The longest distance between two elements.
+        wavelengths: f64,
+    },
     /// Capon has fewer snapshots than elements, so only the loading makes its covariance invertible.
     #[non_exhaustive]
     TooFewSnapshots {
@@ -61,7 +73,7 @@ impl fmt::Display for Warning {
             Self::IllConditioned { condition } => write!(
                 f,
                 "the scan is ill-conditioned for this array (cond(A A^H) is {}{condition:.1e}, over 1e4), \
-                 so IAA's peaks may be false: scan more directions, leave out elements that nearly \
+                 so IAA's peaks may be false: scan more angles or elevations, leave out elements that nearly \
                  coincide, or use delay-and-sum or Capon",
                 if condition > 0.99 * LARGEST { "at least " } else { "" }
             ),
@@ -72,9 +84,19 @@ impl fmt::Display for Warning {
                 }
                 f.write_str(
                     " from a direction far away, so a source can show twice or in the wrong place: \
-                     narrow the scan, and check that the positions are in wavelengths",
+                     narrow the scan, and check the positions' unit",
                 )
             }
+            Self::PartialScan { angle } => write!(
+                f,
+                "the scan leaves out directions that this array hears, such as the angle {angle}, and IAA \
+                 turns a source there into false peaks: scan all the way round, or use delay-and-sum or Capon"
+            ),
+            Self::SmallAperture { wavelengths } => write!(
+                f,
+                "the array is only {wavelengths:.3} wavelengths across, so it hardly tells one direction from \
+                 another: check the positions' unit, and the carrier's frequency"
+            ),
             Self::TooFewSnapshots { snapshots, elements } => write!(
                 f,
                 "too few snapshots for Capon: {snapshots} for {elements} elements, so its levels depend \

@@ -5,7 +5,7 @@ use super::{bad_setting, past_limit};
 use crate::Result;
 use std::ops::Range;
 
-/// The most directions in a scan: its angles times its elevations.
+/// The most directions in a scan: its angles times its elevations. A later release may raise it.
 pub const MAX_DIRECTIONS: usize = 1 << 16;
 
 /// Each of some angles at each of some elevations, in degrees.

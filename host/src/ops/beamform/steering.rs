@@ -33,7 +33,7 @@ pub(super) fn guards(geometry: &Geometry, scan: &[Vector]) -> Result<Vec<Vector>
     if total > MAX_DIRECTIONS as f64 {
         return past_limit(format!(
             "the line is {aperture} wavelengths long, so IAA needs {total} guard columns for what the \
-             scan leaves out, and the limit is {MAX_DIRECTIONS}: are the positions in wavelengths?"
+             scan leaves out, and the limit is {MAX_DIRECTIONS}: check the positions' unit"
         ));
     }
     let side = |(edge, end, count): (f64, f64, f64)| {
