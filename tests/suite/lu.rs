@@ -195,7 +195,9 @@ fn any_type_size_and_layout_meets_lapacks_criterion() {
 #[test]
 fn each_kernel_is_right_at_both_its_ends() {
     let device = device();
-    for (dtype, n) in (0..4).flat_map(|dtype| [4, 8, 16, 24, 32, 44, 48].map(|n| (dtype, n))) {
+    for (dtype, n) in
+        (0..4).flat_map(|dtype| [4, 8, 12, 16, 24, 32, 44, 48, 64].map(|n| (dtype, n)))
+    {
         for (n, transposed) in [(n, false), (n + 1, true)] {
             check_type(dtype, &device, [6, n, 2], Default::default(), transposed, n as u64);
         }

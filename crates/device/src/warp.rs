@@ -54,3 +54,20 @@ pub fn reduce<T: Element>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
     }
     value
 }
+
+/// The largest `value` of any lane. From sm_80 on it is one instruction, and [`reduce`] is ten.
+#[inline(always)]
+#[track_caller]
+pub fn max(value: u32) -> u32 {
+    #[cfg(target_feature = "sm_80")]
+    return arch::warp_max(value);
+    #[cfg(not(target_feature = "sm_80"))]
+    reduce(value, u32::max)
+}
+
+/// The smallest `value` of any lane, at the cost of [`max`].
+#[inline(always)]
+#[track_caller]
+pub fn min(value: u32) -> u32 {
+    !max(!value)
+}

@@ -170,13 +170,9 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
             }
 
             // 2. The best of those is the pivot, and the row at the step's position takes its.
-            let other = (me() % (THREADS / warp::SIZE)).min(warps - 1);
+            let other = (me() % 16).min(warps - 1);
             let (rank, tag) = ([offers.ranks.at(set).at(other).get()], [offers.tags.at(set).at(other).get()]);
-            let (_, chosen) = match THREADS / warp::SIZE {
-                ..=4 => search::<_, 4, 1>(rank, tag),
-                5..=8 => search::<_, 8, 1>(rank, tag),
-                _ => search::<_, 16, 1>(rank, tag),
-            };
+            let (_, chosen) = search::<_, { warp::SIZE }, 1>(rank, tag);
             let (position, owner) = (chosen >> ORIGIN_BITS, (u32::from(chosen as u16) - start as u32) as usize % THREADS);
             let entries = read::<T, PANEL, VECTOR>(self.lines.at(16 * set + owner / warp::SIZE), col);
             if *first_zero == 0 && entries[col] == T::NOUGHT {

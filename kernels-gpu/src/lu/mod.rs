@@ -14,6 +14,7 @@ pub mod determinant;
 pub mod small;
 pub mod solve;
 
+mod cells;
 mod matrix;
 mod pivot;
 mod scalar;

@@ -1,6 +1,6 @@
 //! The search for a pivot.
 
-use super::scalar::{Part, Scalar};
+use super::scalar::{Bits, Part, Scalar};
 use bytemuck::Zeroable;
 use inbounds_device::prelude::*;
 
@@ -20,18 +20,25 @@ pub(super) fn rank<T: Scalar>(value: T, tag: u32) -> Rank<T> {
 ///
 /// Tags are ordered as the rows' positions are, so this is LAPACK's choice: the first of the largest.
 #[inline(always)]
-pub(super) fn search<R: Element + Ord, const LANES: usize, const ROWS: usize>(
+pub(super) fn search<R: Bits, const LANES: usize, const ROWS: usize>(
     ranks: [R; ROWS],
     tags: [u32; ROWS],
 ) -> (R, u32) {
     let (mut top, mut first) = (ranks[0], OUT);
     unroll!(row in 0..ROWS => top = top.max(ranks[row]));
-    unroll!(level in 0..LANES.ilog2() as usize => {
-        top = top.max(warp::shuffle(top, warp::lane() ^ (1 << level)));
-    });
+    top = if LANES == warp::SIZE { top.warp_max() } else { combine::<R, LANES>(top, R::max) };
     unroll!(row in 0..ROWS => first = first.min(if ranks[row] == top { tags[row] } else { OUT }));
+    (
+        top,
+        if LANES == warp::SIZE { warp::min(first) } else { combine::<u32, LANES>(first, u32::min) },
+    )
+}
+
+/// Combines the `value` of `LANES` neighbouring lanes.
+#[inline(always)]
+fn combine<R: Element, const LANES: usize>(mut value: R, better: impl Fn(R, R) -> R) -> R {
     unroll!(level in 0..LANES.ilog2() as usize => {
-        first = first.min(warp::shuffle(first, warp::lane() ^ (1 << level)));
+        value = better(value, warp::shuffle(value, warp::lane() ^ (1 << level)));
     });
-    (top, first)
+    value
 }

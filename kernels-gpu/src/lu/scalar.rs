@@ -33,12 +33,34 @@ pub trait Scalar: Element + Add<Output = Self> + Neg<Output = Self> {
 /// `f32` or `f64`.
 pub trait Part: Real {
     /// An unsigned integer of the same width.
-    type Bits: Element + Ord;
+    type Bits: Bits;
 
     /// The bits without the sign. They are ordered as sizes are, with NaN above all.
     fn rank(self) -> Self::Bits;
     /// The power of two that brings `self` nearest to 1, among those that are normal numbers.
     fn leveller(self) -> Self;
+}
+
+/// `u32` or `u64`.
+pub trait Bits: Element + Ord {
+    /// The largest of any lane's.
+    fn warp_max(self) -> Self;
+}
+
+impl Bits for u32 {
+    #[inline(always)]
+    fn warp_max(self) -> Self {
+        warp::max(self)
+    }
+}
+
+impl Bits for u64 {
+    #[inline(always)]
+    fn warp_max(self) -> Self {
+        let high = warp::max((self >> 32) as u32);
+        let low = warp::max(if (self >> 32) as u32 == high { self as u32 } else { 0 });
+        u64::from(high) << 32 | u64::from(low)
+    }
 }
 
 macro_rules! scalars {

@@ -3,12 +3,13 @@
 //! Each matrix is staged in shared memory, where a row stays in its first place until the end. A pivot's
 //! row is final, so its lane writes it there, and the other lanes read it. Columns are taken a vector at a
 //! time, after which the rows move up a vector in their registers. So the code is one short loop, and a
-//! matrix costs what its own size does and not what `SIZE` would.
+//! matrix costs what its own size does and not what the largest would.
 
+use super::cells::{Cells, Stage};
 use super::pivot::{OUT, rank, search};
 use super::scalar::{Divisor, Scalar};
 use super::{Batch, N};
-use crate::loops::{anchor, every, me};
+use crate::loops::{anchor, below, me};
 use inbounds_device::prelude::*;
 
 /// The warps of a block, which work apart.
@@ -17,46 +18,81 @@ pub const WARPS: usize = 2;
 /// A tag holds a row's position above these bits, and its first place in them.
 const PLACE_BITS: u32 = 8;
 
-/// Factors matrices of up to `SIZE` rows, `RUNS` vectors of `VECTOR` elements. A matrix has `LANES`
-/// lanes with `ROWS` rows each, and a warp has `EACH` matrices. A tile is `WARPS` warps' matrices, and
-/// `stages` has an item for each warp.
+/// Unrolls `body` for each `run` below `RUNS` and from `first`, with its place `at` in a row whose run 0
+/// is in place `start`, as far as place `end`.
+///
+/// It stops only between bursts of runs, so that their accesses overlap. A stage's rows have spare places
+/// for what the last burst takes too much, so no access needs a check.
+macro_rules! each_run {
+    (($run:ident, $at:ident) from $first:literal, $start:expr, $end:expr => $body:expr) => {
+        each_run!($run, $at, $first, $start, $end, $body; 0 1 2 3 4 5 6 7)
+    };
+    ($run:ident, $at:ident, $first:literal, $start:expr, $end:expr, $body:expr; $($burst:literal)+) => {
+        'runs: {
+            let len = const { PITCH - RUNS + 1 };
+            const { assert!(RUNS <= 8 * (PITCH - RUNS + 1)) };
+            $(
+                let lead = len.wrapping_mul($burst) + $first;
+                if lead >= RUNS || ($start + lead) as u32 >= $end as u32 {
+                    break 'runs;
+                }
+                let place = hint::anchor(($start + lead) as u32).min(RUNS as u32 - 1) as usize;
+                unroll!(i in 0..PITCH - RUNS + 1 => if lead + i < RUNS {
+                    let ($run, $at) = (lead + i, place + i);
+                    $body
+                });
+            )+
+        }
+    };
+}
+
+/// Factors matrices of up to `SIZE` rows. A row is `RUNS` vectors of `VECTOR` elements, and has `PITCH`
+/// places in its stage: an odd number, so that a column lies in many banks. A matrix has `LANES` lanes with
+/// `ROWS` rows each, a warp has `EACH` matrices, and a tile has those of `WARPS` warps.
+///
+/// `reciprocal` is 2^20 over the matrices' size, rounded up.
 #[kernel(threads = WARPS * warp::SIZE, blocks_per_sm = BLOCKS, instances(
-    <f32, 4, 4, 1, 2, 2, 16, 12>,
-    <f32, 8, 4, 2, 4, 2, 8, 12>,
-    <f32, 16, 4, 4, 8, 2, 4, 10>,
-    <f32, 32, 4, 8, 16, 2, 2, 8>,
-    <f32, 48, 4, 12, 16, 3, 2, 4>,
-    <f64, 4, 2, 2, 2, 2, 16, 12>,
-    <f64, 8, 2, 4, 4, 2, 8, 10>,
-    <f64, 16, 2, 8, 8, 2, 4, 8>,
-    <f64, 24, 2, 12, 16, 2, 2, 6>,
-    <f64, 32, 2, 16, 32, 1, 1, 6>,
-    <f64, 44, 2, 22, 32, 2, 1, 4>,
-    <Complex<f32>, 4, 2, 2, 2, 2, 16, 12>,
-    <Complex<f32>, 8, 2, 4, 4, 2, 8, 10>,
-    <Complex<f32>, 16, 2, 8, 8, 2, 4, 8>,
-    <Complex<f32>, 32, 2, 16, 32, 1, 1, 6>,
-    <Complex<f32>, 44, 2, 22, 32, 2, 1, 4>,
-    <Complex<f64>, 4, 1, 4, 4, 1, 8, 10>,
-    <Complex<f64>, 8, 1, 8, 8, 1, 4, 10>,
-    <Complex<f64>, 16, 1, 16, 16, 1, 2, 8>,
-    <Complex<f64>, 32, 1, 32, 32, 1, 1, 4>,
+    <f32, 4, 4, 1, 1, 2, 2, 16, 12>,
+    <f32, 8, 4, 2, 3, 4, 2, 8, 12>,
+    <f32, 12, 4, 3, 3, 4, 3, 8, 8>,
+    <f32, 16, 4, 4, 5, 8, 2, 4, 10>,
+    <f32, 32, 4, 8, 9, 16, 2, 2, 8>,
+    <f32, 48, 4, 12, 15, 32, 2, 1, 6>,
+    <f32, 64, 4, 16, 19, 32, 2, 1, 4>,
+    <f64, 4, 2, 2, 3, 2, 2, 16, 12>,
+    <f64, 8, 2, 4, 5, 4, 2, 8, 10>,
+    <f64, 12, 2, 6, 7, 4, 3, 8, 6>,
+    <f64, 16, 2, 8, 9, 8, 2, 4, 8>,
+    <f64, 24, 2, 12, 15, 16, 2, 2, 6>,
+    <f64, 32, 2, 16, 19, 32, 1, 1, 8>,
+    <f64, 44, 2, 22, 25, 32, 2, 1, 4>,
+    <Complex<f32>, 4, 2, 2, 3, 2, 2, 16, 12>,
+    <Complex<f32>, 8, 2, 4, 5, 4, 2, 8, 10>,
+    <Complex<f32>, 16, 2, 8, 9, 8, 2, 4, 8>,
+    <Complex<f32>, 32, 2, 16, 19, 32, 1, 1, 8>,
+    <Complex<f32>, 44, 2, 22, 25, 32, 2, 1, 4>,
+    <Complex<f64>, 4, 1, 4, 5, 4, 1, 8, 10>,
+    <Complex<f64>, 8, 1, 8, 9, 8, 1, 4, 10>,
+    <Complex<f64>, 16, 1, 16, 19, 16, 1, 2, 6>,
+    <Complex<f64>, 32, 1, 32, 35, 32, 1, 1, 4>,
 ))]
 pub fn lu_small<
     T: Scalar,
     const SIZE: usize,
     const VECTOR: usize,
     const RUNS: usize,
+    const PITCH: usize,
     const LANES: usize,
     const ROWS: usize,
     const EACH: usize,
     const BLOCKS: usize,
 >(
     by_columns: bool,
+    reciprocal: u32,
     matrices: TileMut<T, (Batch, N, N)>,
     pivots: TileMut<i32, (Batch, N)>,
     info: TileMut<i32, Batch>,
-    stages: Shared<[[[Padded<[T; SIZE]>; SIZE]; EACH]; WARPS]>,
+    stages: Shared<[[Stage<T, SIZE, VECTOR, PITCH>; EACH]; WARPS]>,
 ) {
     const { assert!(SIZE == RUNS * VECTOR && SIZE <= LANES * ROWS && LANES * EACH == warp::SIZE) };
     let (n, first) = (pivots.shape().1.0, warp::index() * EACH);
@@ -64,19 +100,19 @@ pub fn lu_small<
     if !info.contains(Batch(first)) {
         return;
     }
+    let (n, runs) = (n as u32 as usize, anchor(n.div_ceil(VECTOR)).min(RUNS));
     let matrices = matrices.window((Batch(first), N(0), N(0)), (Batch(EACH), N(n), N(n)));
-    let cells = Cells::<T, SIZE, EACH> {
-        matrices,
-        stages: stages.at(warp::index()),
-        n: n as u32,
-        by_columns,
-    };
+    let cells =
+        Cells { matrices, stages: stages.at(warp::index()), n: n as u32, reciprocal, by_columns };
     let (stage, lane) = (cells.stages.at(warp::lane() / LANES), warp::lane() % LANES);
-
-    // 1. Stage the matrices, with zeros to the end of each row's last vector, and take this lane's rows.
     let place = |row: usize| lane + row * LANES;
-    unroll!(row in 0..ROWS => if place(row) < n {
-        stage.at(place(row)).set_vector((n - 1) / VECTOR * VECTOR, [T::NOUGHT; VECTOR]);
+    let read = |row: Shared<[[T; VECTOR]; PITCH]>, run: usize| row.at(run).get_vector::<VECTOR>(0);
+
+    // 1. Stage the matrices, with zeros after each row, and take this lane's rows.
+    unroll!(row in 0..ROWS => if place(row) < n && runs > 0 {
+        unroll!(spare in 0..PITCH - RUNS + 1 => {
+            stage.at(place(row)).at(runs - 1 + spare).set_vector(0, [T::NOUGHT; VECTOR]);
+        });
     });
     warp::sync();
     cells.load();
@@ -84,34 +120,33 @@ pub fn lu_small<
     let (mut rows, mut tags) = ([[[T::NOUGHT; VECTOR]; RUNS]; ROWS], [OUT; ROWS]);
     unroll!(row in 0..ROWS => if place(row) < n {
         tags[row] = (place(row) << PLACE_BITS | place(row)) as u32;
-        unroll!(run in 0..RUNS => if run * VECTOR < n {
-            rows[row][run] = stage.at(place(row)).get_vector(run * VECTOR);
-        });
+        each_run!((run, at) from 0, 0usize, runs => rows[row][run] = read(stage.at(place(row)), at));
     });
 
     // For a row that has been the pivot: its step, and above that the position that it came from.
     let (mut fates, mut first_zero) = ([0; ROWS], 0);
-    for start in every(0, VECTOR, n).map(|start| start / VECTOR * VECTOR) {
-        let left = anchor(n - start);
-        unroll!(col in 0..VECTOR => if col < left {
+    for start in below(runs).map(|start| start.min(RUNS - 1)) {
+        unroll!(col in 0..VECTOR => if start * VECTOR + col < n {
             // 2. Find the pivot. Its row goes to the stage, and the row at the step's position takes its.
-            let step = (start + col) as u32;
+            let step = (start * VECTOR + col) as u32;
             let mut ranks = [rank(T::NOUGHT, OUT); ROWS];
             unroll!(row in 0..ROWS => ranks[row] = rank(rows[row][0][col], tags[row]));
             let (_, chosen) = search::<_, LANES, ROWS>(ranks, tags);
-            let position = chosen >> PLACE_BITS;
-            unroll!(row in 0..ROWS => if tags[row] == chosen {
-                (tags[row], fates[row]) = (OUT, position << PLACE_BITS | step);
-                let own = stage.at(place(row));
-                each_run!(run in 0..RUNS, left, VECTOR => own.set_vector(start + run * VECTOR, rows[row][run]));
-            } else if tags[row] >> PLACE_BITS == step {
-                tags[row] = position << PLACE_BITS | place(row) as u32;
+            let (position, pivot_row) = (chosen >> PLACE_BITS, stage.at(usize::from(chosen as u8)));
+            unroll!(row in 0..ROWS => {
+                let is_pivot = tags[row] == chosen;
+                if tags[row] >> PLACE_BITS == step {
+                    tags[row] = position << PLACE_BITS | place(row) as u32;
+                }
+                if is_pivot {
+                    (tags[row], fates[row]) = (OUT, position << PLACE_BITS | step);
+                    each_run!((run, at) from 0, start, runs => pivot_row.at(at).set_vector(0, rows[row][run]));
+                }
             });
             warp::sync();
 
             // 3. Eliminate. Rows that are out are changed too, and never read again.
-            let pivot_row = stage.at(usize::from(chosen as u8));
-            let head: [T; VECTOR] = pivot_row.get_vector(start);
+            let head = read(pivot_row, start);
             if first_zero == 0 && head[col] == T::NOUGHT {
                 first_zero = step + 1;
             }
@@ -123,11 +158,11 @@ pub fn lu_small<
                     rows[row][0][i] = rows[row][0][i].less(factors[row], head[i]);
                 });
                 if col == VECTOR - 1 && tags[row] != OUT {
-                    stage.at(place(row)).set_vector(start, rows[row][0]);
+                    stage.at(place(row).min(SIZE - 1)).at(start).set_vector(0, rows[row][0]);
                 }
             });
-            each_run!(run in 1..RUNS, left, VECTOR => {
-                let entries: [T; VECTOR] = pivot_row.get_vector(start + run * VECTOR);
+            each_run!((run, at) from 1, start, runs => {
+                let entries = read(pivot_row, at);
                 let to = if col == VECTOR - 1 { run - 1 } else { run };
                 unroll!(row in 0..ROWS => unroll!(i in 0..VECTOR => {
                     rows[row][to][i] = rows[row][run][i].less(factors[row], entries[i]);
@@ -137,16 +172,16 @@ pub fn lu_small<
     }
 
     // 4. Move each row to its position, and write the results.
-    let (matrix, n) = (Batch(first + me() % warp::SIZE / LANES), anchor(n));
+    let (matrix, runs) = (Batch(first + me() % warp::SIZE / LANES), anchor(runs));
     let mut rows = [[[T::NOUGHT; VECTOR]; RUNS]; ROWS];
     unroll!(row in 0..ROWS => if place(row) < n {
-        each_run!(run in 0..RUNS, n, VECTOR => rows[row][run] = stage.at(place(row)).get_vector(run * VECTOR));
+        each_run!((run, at) from 0, 0usize, runs => rows[row][run] = read(stage.at(place(row)), at));
     });
     warp::sync();
     unroll!(row in 0..ROWS => if place(row) < n {
         let position = usize::from(fates[row] as u8);
         let own = stage.at(position);
-        each_run!(run in 0..RUNS, n, VECTOR => own.set_vector(run * VECTOR, rows[row][run]));
+        each_run!((run, at) from 0, 0usize, runs => own.at(at).set_vector(0, rows[row][run]));
         if info.contains(matrix) {
             pivots.set((matrix, N(position)), (fates[row] >> PLACE_BITS) as i32 + 1);
         }
@@ -156,77 +191,4 @@ pub fn lu_small<
     }
     warp::sync();
     cells.store();
-}
-
-/// Unrolls `body` for each run from `first` that starts before `len` elements.
-macro_rules! each_run {
-    ($run:ident in $first:literal..$runs:expr, $len:expr, $vector:expr => $body:expr) => {{
-        let mut is_inside = true;
-        unroll!($run in 0..$runs => if $run + 1 > $first {
-            // Said so, the first run that is outside jumps over all the others.
-            is_inside = is_inside && $run * $vector < $len;
-            if is_inside {
-                $body
-            }
-        });
-    }};
-}
-use each_run;
-
-/// Moves a warp's matrices to and from their stages. Lanes take neighbouring cells, each in every matrix.
-struct Cells<'a, T, const SIZE: usize, const EACH: usize> {
-    matrices: ViewMut<'a, T, (Batch, N, N)>,
-    stages: Shared<'a, [[Padded<[T; SIZE]>; SIZE]; EACH]>,
-    n: u32,
-    by_columns: bool,
-}
-
-impl<'a, T: Scalar, const SIZE: usize, const EACH: usize> Cells<'a, T, SIZE, EACH> {
-    /// The cells that a lane has on their way at once.
-    const TURNS: usize = {
-        let (all, most) = ((SIZE * SIZE).div_ceil(warp::SIZE), 128 / size_of::<T>() / EACH);
-        if all < most {
-            all
-        } else if most > 16 {
-            16
-        } else {
-            most
-        }
-    };
-
-    /// A cell of each matrix, and its row and column.
-    #[inline(always)]
-    fn cell(&self, number: usize) -> (ViewMut<'a, T, Batch>, [usize; 2]) {
-        // Exact, as `number` is below 2^12 and `n` below 2^8.
-        let slow = (number as u32 * (1u32 << 20).div_ceil(self.n.max(1))) >> 20;
-        let (slow, fast) = (slow as usize, (number as u32 - slow * self.n) as usize);
-        let line = self.matrices.line((Batch(0), N(slow), N(fast)), 0);
-        (line, if self.by_columns { [fast, slow] } else { [slow, fast] })
-    }
-
-    /// A matrix past the end of the batch is zeros.
-    #[inline(always)]
-    fn load(&self) {
-        let cells = (self.n * self.n) as usize;
-        for first in every(me() % warp::SIZE, Self::TURNS * warp::SIZE, cells) {
-            let (mut values, mut places) = ([[T::NOUGHT; EACH]; 16], [[0; 2]; 16]);
-            unroll!(turn in 0..16 => if turn < Self::TURNS {
-                let (line, place) = self.cell((first + turn * warp::SIZE).min(cells - 1));
-                (values[turn], places[turn]) = (line.get_first(), place);
-            });
-            unroll!(turn in 0..16 => if turn < Self::TURNS && first + turn * warp::SIZE < cells {
-                let [row, col] = places[turn];
-                unroll!(matrix in 0..EACH => self.stages.at(matrix).at(row).at(col).set(values[turn][matrix]));
-            });
-        }
-    }
-
-    #[inline(always)]
-    fn store(&self) {
-        for number in every(me() % warp::SIZE, warp::SIZE, (self.n * self.n) as usize) {
-            let ((line, [row, col]), mut values) = (self.cell(number), [T::NOUGHT; EACH]);
-            unroll!(matrix in 0..EACH => values[matrix] = self.stages.at(matrix).at(row).at(col).get());
-            line.set_first(values);
-        }
-    }
 }

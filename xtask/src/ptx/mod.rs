@@ -14,12 +14,14 @@ const TESTS: &str = "inbounds-tests";
 const HAS_RIVAL_BARRIERS: &str = "unordered";
 
 /// What a kernel's PTX must contain from some capability on, lest a compiler change drop it unseen.
-const REQUIRED: [(&str, u32, &str); 9] = [
+const REQUIRED: [(&str, u32, &str); 11] = [
     ("shifted", 75, "[INBOUNDS_FAULT_SINK]"),
     ("copy_flat", 75, "st.global.v4"),
     ("copy_rows", 75, "ld.global.nc.v4"),
     ("scale_rows", 75, "st.global.v4"),
     ("transpose_ragged", 75, "st.relaxed.gpu"),
+    ("lu_blocked", 80, "redux.sync"),
+    ("iaa_toeplitz", 75, "fma.rn.f64"),
     ("gemm_f32", 75, "ld.shared.v4"),
     ("gemm_f32", 75, "st.global.v4"),
     ("gemm_f32", 80, "cp.async.ca"),

@@ -57,7 +57,7 @@ fn teams([_, n, sides]: [usize; 3], element: usize) -> (u32, [usize; 3]) {
 macro_rules! kernels {
     ($type:ty {
         vector: $vector:literal,
-        small: [$(($size:literal, $runs:literal, $lanes:literal, $rows:literal, $each:literal, $blocks:literal)),+],
+        small: [$(($size:literal, $runs:literal, $pitch:literal, $lanes:literal, $rows:literal, $each:literal, $blocks:literal)),+],
         panels: [$panel:literal, $long_panel:literal],
         blocks: [$on_chip:literal, $off_chip:literal],
     }) => {
@@ -70,10 +70,10 @@ macro_rules! kernels {
             ) -> Result<()> {
                 let (device, [_, n]) = (a.device(), pivots.shape());
                 $(if n <= $size {
-                    let tile = WARPS * $each;
+                    let (tile, reciprocal) = (WARPS * $each, (1u32 << 20).div_ceil(n as u32));
                     let tiles = (a.tiles([tile, WHOLE, WHOLE]), pivots.tiles([tile, WHOLE]), info.tiles([tile]));
-                    let kernel = lu_small::<Self, $size, $vector, $runs, $lanes, $rows, $each, $blocks>;
-                    return device.launch(kernel, (by_columns, tiles.0, tiles.1, tiles.2));
+                    let kernel = lu_small::<Self, $size, $vector, $runs, $pitch, $lanes, $rows, $each, $blocks>;
+                    return device.launch(kernel, (by_columns, reciprocal, tiles.0, tiles.1, tiles.2));
                 })+
                 let stage = n * (n | 1);
                 if n <= 128 && belongs_on_chip(stage * size_of::<Self>(), device.info().shared_bytes) {
@@ -105,15 +105,17 @@ macro_rules! kernels {
     };
 }
 
-// Each small kernel is its size, runs, lanes, rows, matrices in a warp, and blocks.
+// Each small kernel is its size, runs, pitch, lanes, rows, matrices in a warp, and blocks.
 kernels!(f32 {
     vector: 4,
     small: [
-        (4, 1, 2, 2, 16, 12),
-        (8, 2, 4, 2, 8, 12),
-        (16, 4, 8, 2, 4, 10),
-        (32, 8, 16, 2, 2, 8),
-        (48, 12, 16, 3, 2, 4)
+        (4, 1, 1, 2, 2, 16, 12),
+        (8, 2, 3, 4, 2, 8, 12),
+        (12, 3, 3, 4, 3, 8, 8),
+        (16, 4, 5, 8, 2, 4, 10),
+        (32, 8, 9, 16, 2, 2, 8),
+        (48, 12, 15, 32, 2, 1, 6),
+        (64, 16, 19, 32, 2, 1, 4)
     ],
     panels: [16, 16],
     blocks: [5, 3],
@@ -121,12 +123,13 @@ kernels!(f32 {
 kernels!(f64 {
     vector: 2,
     small: [
-        (4, 2, 2, 2, 16, 12),
-        (8, 4, 4, 2, 8, 10),
-        (16, 8, 8, 2, 4, 8),
-        (24, 12, 16, 2, 2, 6),
-        (32, 16, 32, 1, 1, 6),
-        (44, 22, 32, 2, 1, 4)
+        (4, 2, 3, 2, 2, 16, 12),
+        (8, 4, 5, 4, 2, 8, 10),
+        (12, 6, 7, 4, 3, 8, 6),
+        (16, 8, 9, 8, 2, 4, 8),
+        (24, 12, 15, 16, 2, 2, 6),
+        (32, 16, 19, 32, 1, 1, 8),
+        (44, 22, 25, 32, 2, 1, 4)
     ],
     panels: [16, 8],
     blocks: [4, 2],
@@ -134,11 +137,11 @@ kernels!(f64 {
 kernels!(Complex<f32> {
     vector: 2,
     small: [
-        (4, 2, 2, 2, 16, 12),
-        (8, 4, 4, 2, 8, 10),
-        (16, 8, 8, 2, 4, 8),
-        (32, 16, 32, 1, 1, 6),
-        (44, 22, 32, 2, 1, 4)
+        (4, 2, 3, 2, 2, 16, 12),
+        (8, 4, 5, 4, 2, 8, 10),
+        (16, 8, 9, 8, 2, 4, 8),
+        (32, 16, 19, 32, 1, 1, 8),
+        (44, 22, 25, 32, 2, 1, 4)
     ],
     panels: [8, 8],
     blocks: [4, 2],
@@ -146,10 +149,10 @@ kernels!(Complex<f32> {
 kernels!(Complex<f64> {
     vector: 1,
     small: [
-        (4, 4, 4, 1, 8, 10),
-        (8, 8, 8, 1, 4, 10),
-        (16, 16, 16, 1, 2, 8),
-        (32, 32, 32, 1, 1, 4)
+        (4, 4, 5, 4, 1, 8, 10),
+        (8, 8, 9, 8, 1, 4, 10),
+        (16, 16, 19, 16, 1, 2, 6),
+        (32, 32, 35, 32, 1, 1, 4)
     ],
     panels: [8, 4],
     blocks: [4, 2],
