@@ -40,8 +40,8 @@ pub enum ErrorKind {
     Unwritten,
     /// The CUDA driver reported an error.
     Driver,
-    /// A setting has a value that makes no sense, such as a position that is NaN.
-    Setting,
+    /// A value makes no sense, such as a position that is NaN or a pivot that is out of range.
+    Value,
 }
 
 /// A failed check or a panic in a kernel.

@@ -163,7 +163,7 @@ fn tapers_are_the_usual_windows() {
     let corner =
         Geometry::new([[0., 0., 0.], [1., 0., 0.], [2., 0., 0.], [0., 0., 1.], [0., 0., 2.]])
             .unwrap();
-    assert!(refusal(Taper::Hann.weights(&corner), ErrorKind::Setting).contains("edge"));
+    assert!(refusal(Taper::Hann.weights(&corner), ErrorKind::Value).contains("edge"));
 }
 
 #[test]
@@ -180,13 +180,13 @@ fn steps_leave_the_end_out() {
     );
     for (end, step) in [(0.0, 1.0), (1.0, 0.0), (1.0, -1.0), (f64::NAN, 1.0), (f64::INFINITY, 1.0)]
     {
-        refusal(steps(0.0..end, step), ErrorKind::Setting);
+        refusal(steps(0.0..end, step), ErrorKind::Value);
     }
 }
 
 #[test]
 fn limits_and_bad_settings_are_named() {
-    use ErrorKind::{Limit, Setting, Shape};
+    use ErrorKind::{Limit, Shape, Value};
     let (device, (geometry, scan)) = (device(), standard());
     let plan = |settings: Beamform<'_>, kind| refusal(settings.plan(&device), kind);
     let iaa = Beamform::new(Method::Iaa, &geometry, &scan);
@@ -195,17 +195,17 @@ fn limits_and_bad_settings_are_named() {
         (refusal(Geometry::uniform_line(257, 0.5), Limit), "257 elements, and the limit is 256"),
         (refusal(Geometry::line(std::iter::repeat(0.0)), Limit), "over 256"),
         (refusal(Geometry::mimo(&geometry, &geometry), Limit), "1225 elements"),
-        (refusal(Geometry::line([]), Setting), "at least one"),
-        (refusal(Geometry::line([0.0, f64::NAN]), Setting), "position 1"),
-        (refusal(Geometry::uniform_line(4, 0.0), Setting), "spacing"),
+        (refusal(Geometry::line([]), Value), "at least one"),
+        (refusal(Geometry::line([0.0, f64::NAN]), Value), "position 1"),
+        (refusal(Geometry::uniform_line(4, 0.0), Value), "spacing"),
         (refusal(steps(0.0..65537.0, 1.0), Limit), "65537 directions, and the limit is 65536"),
         (refusal(Scan::grid([0.0; 257], [0.0; 256]), Limit), "65792 directions"),
-        (refusal(Scan::new([0.0, f64::INFINITY]), Setting), "angle 1"),
-        (plan(iaa.loading(-1.0), Setting), "beamform: the loading is -1"),
+        (refusal(Scan::new([0.0, f64::INFINITY]), Value), "angle 1"),
+        (plan(iaa.loading(-1.0), Value), "beamform: the loading is -1"),
         (plan(iaa.iterations(1001), Limit), "1001 iterations"),
-        (plan(iaa.taper(Taper::Hann), Setting), "for delay-and-sum"),
+        (plan(iaa.taper(Taper::Hann), Value), "for delay-and-sum"),
         (plan(iaa.calibration(&[C::ONE; 3]), Shape), "3 gains and the array 35"),
-        (plan(iaa.calibration(&[C::from(f64::NAN); 35]), Setting), "gain 0"),
+        (plan(iaa.calibration(&[C::from(f64::NAN); 35]), Value), "gain 0"),
         (plan(Beamform::new(Method::Iaa, &in_millimetres, &scan), Limit), "positions' unit"),
     ] {
         assert!(text.contains(cause), "{text}");
@@ -237,7 +237,7 @@ fn data_that_do_not_fit_the_plan_are_refused() {
         (
             refusal(
                 plan.run_with_amplitudes_into(&y, &mut map.power, &mut map.status, &mut waves),
-                ErrorKind::Setting,
+                ErrorKind::Value,
             ),
             "no amplitudes",
         ),

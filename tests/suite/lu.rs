@@ -2,7 +2,7 @@
 
 use crate::support::{Placed, Placement, device, is_slow, placements, runner};
 use inbounds::ndarray::{Array1, Array2, Array3, Axis, s};
-use inbounds::ops::{Lu, LuElement};
+use inbounds::ops::{LogDeterminant, Lu, LuElement};
 use inbounds::{Complex, Device};
 use inbounds_reference::Precision;
 use inbounds_reference::lu::{THRESHOLD, eliminate, factor_ratio, solve_ratio};
@@ -109,7 +109,7 @@ fn check<T: Entry>(
     .unwrap();
     lu.solve_in_place(x.view_mut()).unwrap();
     let inverse = (n <= 50 || !is_slow(device)).then(|| lu.inverse().unwrap().download().unwrap());
-    let (sign, logarithm) = lu.log_determinant().unwrap();
+    let LogDeterminant { sign, logarithm, .. } = lu.log_determinant().unwrap();
     let (sign, logarithm) = (sign.download().unwrap(), logarithm.download().unwrap());
     drop(lu);
     let (factors, pivots, info, x) =
@@ -196,7 +196,7 @@ fn any_type_size_and_layout_meets_lapacks_criterion() {
 fn each_kernel_is_right_at_both_its_ends() {
     let device = device();
     for (dtype, n) in
-        (0..4).flat_map(|dtype| [4, 8, 12, 16, 24, 32, 44, 48, 64].map(|n| (dtype, n)))
+        (0..4).flat_map(|dtype| [4, 8, 12, 16, 20, 32, 35, 40, 56, 64].map(|n| (dtype, n)))
     {
         for (n, transposed) in [(n, false), (n + 1, true)] {
             check_type(dtype, &device, [6, n, 2], Default::default(), transposed, n as u64);

@@ -2,7 +2,7 @@
 
 use crate::support::{device, gpu, refusal};
 use inbounds::ndarray::{Array2, Array3, Axis, array, s};
-use inbounds::ops::Lu;
+use inbounds::ops::{LogDeterminant, Lu};
 use inbounds::{Complex, Device, ErrorKind};
 
 fn factor(a: &Array3<f64>) -> (Array3<f64>, Array2<i32>, Vec<i32>) {
@@ -34,7 +34,7 @@ fn pivots_count_from_one() {
             .iter()
             .all(|error| error.abs() < 1e-15)
     );
-    let (sign, logarithm) = lu.log_determinant().unwrap();
+    let LogDeterminant { sign, logarithm, .. } = lu.log_determinant().unwrap();
     assert!(
         sign.download().unwrap()[0] == -1.0
             && (logarithm.download().unwrap()[0] - 2f64.ln()).abs() < 1e-15
@@ -58,7 +58,17 @@ fn equal_rows_give_an_exact_zero() {
         let first = a.index_axis(Axis(1), 0).to_owned();
         a.index_axis_mut(Axis(1), n - 1).assign(&first);
         assert_eq!(factor(&a).2, [n as i32; 9]);
+        let complex =
+            device().upload(&a.mapv(|x| Complex::new(x as f32, (7.0 * x).sin() as f32))).unwrap();
+        assert_eq!(Lu::of(&complex).unwrap().info().download().unwrap().to_vec(), [n as i32; 9]);
     }
+}
+
+#[test]
+fn a_zero_pivot_decides_the_determinant_even_beside_nan() {
+    let lu = Lu::of(&device().upload(&array![[[0.0, f64::NAN], [0.0, 1.0]]]).unwrap()).unwrap();
+    let LogDeterminant { sign, logarithm, .. } = lu.log_determinant().unwrap();
+    assert_eq!([sign, logarithm].map(|each| each.download().unwrap()[0]), [0.0, f64::NEG_INFINITY]);
 }
 
 #[test]
@@ -108,12 +118,11 @@ fn pivots_from_outside_are_checked() {
     );
     for bad in [[0, 2], [3, 2], [1, 1], [-1, 2], [i32::MAX, 2]] {
         assert!(
-            refusal(Lu::from_parts(&factors, &with(bad)), ErrorKind::Setting)
-                .contains("`pivots[1, ")
+            refusal(Lu::from_parts(&factors, &with(bad)), ErrorKind::Value).contains("`pivots[1, ")
         );
     }
     let from_zero = device.upload(&array![[1, 1], [0, 1]]).unwrap();
-    assert!(refusal(Lu::from_parts(&factors, &from_zero), ErrorKind::Setting).contains("so add 1"));
+    assert!(refusal(Lu::from_parts(&factors, &from_zero), ErrorKind::Value).contains("so add 1"));
     for shape @ [batch, n, _] in [[0, 2, 2], [2, 0, 0], [2, 1, 1]] {
         let (factors, pivots) = (
             device.zeros::<f32, 3>(shape).unwrap(),

@@ -85,14 +85,14 @@ fn singular_members_are_named_and_harm_no_other() {
     folder.write("a.npy", npy(&a)).write("b.npy", npy(&array![2.0, 2.0]));
     let stderr = folder.run("lu a.npy --check -o f.npz", 0).stderr;
     assert!(
-        stderr.contains("note: singular: matrix 1,") && stderr.contains("infinity for matrix 3"),
+        stderr.contains("note: singular: matrix 1;") && stderr.contains("infinity for matrix 3"),
         "{stderr}"
     );
     assert_eq!(folder.read::<i32>("f.npz:info"), array![0, 2, 0, 0].into_dyn());
 
     let stderr = folder.run("solve a.npy b.npy --check -o x.npy", 1).stderr;
     for part in [
-        "solve: singular: matrix 1,",
+        "solve: singular: matrix 1;",
         "warning: nearly singular in float64: matrix 2,",
         "infinity for matrix 3",
     ] {
@@ -102,6 +102,21 @@ fn singular_members_are_named_and_harm_no_other() {
     assert!(
         [x[[0, 0]], x[[0, 1]]] == [1.0, 0.5] && x.index_axis(Axis(0), 1).iter().all(|x| x.is_nan())
     );
+}
+
+#[test]
+fn doubtful_cases_are_not_silent() {
+    let folder = Folder::new();
+    folder.write("cube.npy", npy(&Array2::<f64>::eye(2).broadcast([2, 2, 2]).unwrap()));
+    folder
+        .write("huge.npy", npy(&array![[1e308, 0.0], [1e308, 1e278]]))
+        .write("b.npy", npy(&array![1f32, 1.0]));
+    assert!(
+        folder.run("solve cube.npy huge.npy", 0).stderr.contains("as a vector for each matrix")
+    );
+    assert!(folder.run("solve huge.npy b.npy", 0).stderr.contains("nearly singular"));
+    folder.write("grows.npy", npy(&array![[3e38f32, 3e38], [-3e38, 3e38]]));
+    folder.refuses("solve grows.npy b.npy --check", 1, "the check failed");
 }
 
 #[test]

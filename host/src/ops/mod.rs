@@ -12,7 +12,7 @@ mod scale;
 mod softmax;
 
 pub use copy::copy;
-pub use lu::Lu;
+pub use lu::{LogDeterminant, Lu};
 pub use matmul::Matmul;
 pub use mlp::{Layer, Mlp};
 pub use scale::{scale, scale_into};

@@ -15,6 +15,7 @@ pub mod small;
 pub mod solve;
 
 mod cells;
+mod lead;
 mod matrix;
 mod pivot;
 mod scalar;

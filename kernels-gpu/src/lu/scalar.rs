@@ -188,12 +188,14 @@ impl<T: Scalar> Divisor<T> {
         Self { scale, scaled, inverse: scaled.rough_inverse() }
     }
 
-    /// The remainder corrects the first guess. So a real number over itself is 1, and of two equal rows
-    /// one becomes exactly 0.
+    /// A number over itself is exactly 1, so that of two equal rows one becomes 0. For a real number the
+    /// remainder, which corrects the first guess, sees to that.
     #[inline(always)]
     pub(super) fn divide(&self, value: T) -> T {
         let value = value.scaled(self.scale);
         let guess = value.times(self.inverse);
-        guess.less(-value.less(guess, self.scaled), self.inverse)
+        let quotient = guess.less(-value.less(guess, self.scaled), self.inverse);
+        let is_complex = size_of::<T>() > size_of::<T::Part>();
+        if is_complex && value == self.scaled { T::UNIT } else { quotient }
     }
 }

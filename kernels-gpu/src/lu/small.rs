@@ -8,8 +8,8 @@
 use super::cells::{Cells, Stage};
 use super::pivot::{OUT, rank, search};
 use super::scalar::{Divisor, Scalar};
-use super::{Batch, N};
-use crate::loops::{anchor, below, me};
+use super::{Batch, N, lead};
+use crate::loops::{anchor, below, every, me};
 use inbounds_device::prelude::*;
 
 /// The warps of a block, which work apart.
@@ -29,15 +29,15 @@ macro_rules! each_run {
     };
     ($run:ident, $at:ident, $first:literal, $start:expr, $end:expr, $body:expr; $($burst:literal)+) => {
         'runs: {
-            let len = const { PITCH - RUNS + 1 };
-            const { assert!(RUNS <= 8 * (PITCH - RUNS + 1)) };
+            let len = const { PITCH - SIZE / VECTOR + 1 };
+            const { assert!(RUNS <= 8 * (PITCH - SIZE / VECTOR + 1)) };
             $(
                 let lead = len.wrapping_mul($burst) + $first;
                 if lead >= RUNS || ($start + lead) as u32 >= $end as u32 {
                     break 'runs;
                 }
-                let place = hint::anchor(($start + lead) as u32).min(RUNS as u32 - 1) as usize;
-                unroll!(i in 0..PITCH - RUNS + 1 => if lead + i < RUNS {
+                let place = hint::anchor(($start + lead) as u32).min((SIZE / VECTOR) as u32 - 1) as usize;
+                unroll!(i in 0..PITCH - SIZE / VECTOR + 1 => if lead + i < RUNS {
                     let ($run, $at) = (lead + i, place + i);
                     $body
                 });
@@ -46,35 +46,42 @@ macro_rules! each_run {
     };
 }
 
-/// Factors matrices of up to `SIZE` rows. A row is `RUNS` vectors of `VECTOR` elements, and has `PITCH`
-/// places in its stage: an odd number, so that a column lies in many banks. A matrix has `LANES` lanes with
-/// `ROWS` rows each, a warp has `EACH` matrices, and a tile has those of `WARPS` warps.
+/// Factors matrices of up to `SIZE` rows. A row has `PITCH` places for vectors of `VECTOR` elements in its
+/// stage: an odd number, so that a column lies in many banks. A matrix has `LANES` lanes, each with `RUNS`
+/// vectors of `ROWS` rows in registers. A warp has `EACH` matrices, of which a lane moves `DEPTH`, and a tile
+/// has those of `WARPS` warps.
 ///
 /// `reciprocal` is 2^20 over the matrices' size, rounded up.
 #[kernel(threads = WARPS * warp::SIZE, blocks_per_sm = BLOCKS, instances(
-    <f32, 4, 4, 1, 1, 2, 2, 16, 12>,
-    <f32, 8, 4, 2, 3, 4, 2, 8, 12>,
-    <f32, 12, 4, 3, 3, 4, 3, 8, 8>,
-    <f32, 16, 4, 4, 5, 8, 2, 4, 10>,
-    <f32, 32, 4, 8, 9, 16, 2, 2, 8>,
-    <f32, 48, 4, 12, 15, 32, 2, 1, 6>,
-    <f32, 64, 4, 16, 19, 32, 2, 1, 4>,
-    <f64, 4, 2, 2, 3, 2, 2, 16, 12>,
-    <f64, 8, 2, 4, 5, 4, 2, 8, 10>,
-    <f64, 12, 2, 6, 7, 4, 3, 8, 6>,
-    <f64, 16, 2, 8, 9, 8, 2, 4, 8>,
-    <f64, 24, 2, 12, 15, 16, 2, 2, 6>,
-    <f64, 32, 2, 16, 19, 32, 1, 1, 8>,
-    <f64, 44, 2, 22, 25, 32, 2, 1, 4>,
-    <Complex<f32>, 4, 2, 2, 3, 2, 2, 16, 12>,
-    <Complex<f32>, 8, 2, 4, 5, 4, 2, 8, 10>,
-    <Complex<f32>, 16, 2, 8, 9, 8, 2, 4, 8>,
-    <Complex<f32>, 32, 2, 16, 19, 32, 1, 1, 8>,
-    <Complex<f32>, 44, 2, 22, 25, 32, 2, 1, 4>,
-    <Complex<f64>, 4, 1, 4, 5, 4, 1, 8, 10>,
-    <Complex<f64>, 8, 1, 8, 9, 8, 1, 4, 10>,
-    <Complex<f64>, 16, 1, 16, 19, 16, 1, 2, 6>,
-    <Complex<f64>, 32, 1, 32, 35, 32, 1, 1, 4>,
+    <f32, 4, 4, 1, 1, 2, 2, 16, 8, 12>,
+    <f32, 8, 4, 2, 3, 4, 2, 8, 8, 12>,
+    <f32, 12, 4, 3, 3, 4, 3, 8, 8, 8>,
+    <f32, 16, 4, 4, 5, 8, 2, 4, 4, 10>,
+    <f32, 20, 4, 4, 5, 8, 2, 4, 4, 8>,
+    <f32, 32, 4, 8, 9, 16, 2, 2, 2, 8>,
+    <f32, 40, 4, 8, 11, 16, 2, 2, 2, 7>,
+    <f32, 64, 4, 16, 19, 32, 2, 1, 1, 4>,
+    <f64, 4, 2, 2, 3, 2, 2, 16, 8, 12>,
+    <f64, 8, 2, 4, 5, 4, 2, 8, 8, 10>,
+    <f64, 12, 2, 6, 7, 4, 3, 8, 8, 6>,
+    <f64, 16, 2, 8, 9, 8, 2, 4, 4, 6>,
+    <f64, 20, 2, 8, 11, 8, 2, 4, 4, 6>,
+    <f64, 32, 2, 16, 19, 32, 1, 1, 1, 8>,
+    <f64, 40, 2, 16, 23, 32, 1, 1, 1, 6>,
+    <f64, 56, 2, 16, 31, 32, 1, 1, 1, 4>,
+    <Complex<f32>, 4, 2, 2, 3, 2, 2, 16, 8, 12>,
+    <Complex<f32>, 8, 2, 4, 5, 4, 2, 8, 8, 10>,
+    <Complex<f32>, 16, 2, 8, 9, 8, 2, 4, 4, 8>,
+    <Complex<f32>, 20, 2, 8, 11, 8, 2, 4, 4, 6>,
+    <Complex<f32>, 32, 2, 16, 19, 32, 1, 1, 1, 8>,
+    <Complex<f32>, 40, 2, 16, 23, 32, 1, 1, 1, 6>,
+    <Complex<f32>, 56, 2, 16, 31, 32, 1, 1, 1, 4>,
+    <Complex<f64>, 4, 1, 4, 5, 4, 1, 8, 4, 10>,
+    <Complex<f64>, 8, 1, 8, 9, 8, 1, 4, 4, 10>,
+    <Complex<f64>, 16, 1, 16, 19, 16, 1, 2, 2, 4>,
+    <Complex<f64>, 20, 1, 16, 23, 16, 1, 2, 2, 4>,
+    <Complex<f64>, 32, 1, 32, 35, 32, 1, 1, 1, 4>,
+    <Complex<f64>, 40, 1, 32, 43, 32, 1, 1, 1, 4>,
 ))]
 pub fn lu_small<
     T: Scalar,
@@ -85,6 +92,7 @@ pub fn lu_small<
     const LANES: usize,
     const ROWS: usize,
     const EACH: usize,
+    const DEPTH: usize,
     const BLOCKS: usize,
 >(
     by_columns: bool,
@@ -94,38 +102,57 @@ pub fn lu_small<
     info: TileMut<i32, Batch>,
     stages: Shared<[[Stage<T, SIZE, VECTOR, PITCH>; EACH]; WARPS]>,
 ) {
-    const { assert!(SIZE == RUNS * VECTOR && SIZE <= LANES * ROWS && LANES * EACH == warp::SIZE) };
+    const { assert!(RUNS * VECTOR <= LANES * ROWS && LANES * EACH == warp::SIZE) };
     let (n, first) = (pivots.shape().1.0, warp::index() * EACH);
     assert!(n <= SIZE);
     if !info.contains(Batch(first)) {
         return;
     }
-    let (n, runs) = (n as u32 as usize, anchor(n.div_ceil(VECTOR)).min(RUNS));
+    let (n, runs) = (n as u32 as usize, anchor(n.div_ceil(VECTOR)).min(SIZE / VECTOR));
     let matrices = matrices.window((Batch(first), N(0), N(0)), (Batch(EACH), N(n), N(n)));
-    let cells =
-        Cells { matrices, stages: stages.at(warp::index()), n: n as u32, reciprocal, by_columns };
+    let cells = Cells::<T, SIZE, VECTOR, PITCH, EACH, DEPTH> {
+        matrices,
+        stages: stages.at(warp::index()),
+        n: n as u32,
+        reciprocal,
+        by_columns,
+    };
     let (stage, lane) = (cells.stages.at(warp::lane() / LANES), warp::lane() % LANES);
-    let place = |row: usize| lane + row * LANES;
+    // The runs whose steps are done in the stage.
+    let led = if SIZE > RUNS * VECTOR { runs.saturating_sub(RUNS) } else { 0 };
+    let place = |row: usize| led * VECTOR + lane + row * LANES;
     let read = |row: Shared<[[T; VECTOR]; PITCH]>, run: usize| row.at(run).get_vector::<VECTOR>(0);
 
-    // 1. Stage the matrices, with zeros after each row, and take this lane's rows.
-    unroll!(row in 0..ROWS => if place(row) < n && runs > 0 {
-        unroll!(spare in 0..PITCH - RUNS + 1 => {
-            stage.at(place(row)).at(runs - 1 + spare).set_vector(0, [T::NOUGHT; VECTOR]);
+    // 1. Stage the matrices, with zeros after each row. Once the rest fits, take this lane's rows.
+    for row in every(lane, LANES, n) {
+        unroll!(spare in 0..PITCH - SIZE / VECTOR + 1 => {
+            stage.at(row).at(runs - 1 + spare).set_vector(0, [T::NOUGHT; VECTOR]);
         });
-    });
+    }
     warp::sync();
     cells.load();
     warp::sync();
+    let (matrix, mut first_zero) = (|| Batch(first + me() % warp::SIZE / LANES), 0);
+    if SIZE > RUNS * VECTOR {
+        for step in below(led * VECTOR) {
+            let (row, is_zero) = lead::eliminate::<T, SIZE, VECTOR, PITCH, LANES>(stage, n, step);
+            if first_zero == 0 && is_zero {
+                first_zero = step as u32 + 1;
+            }
+            if lane == 0 && info.contains(matrix()) {
+                pivots.set((matrix(), N(step)), row as i32 + 1);
+            }
+        }
+    }
     let (mut rows, mut tags) = ([[[T::NOUGHT; VECTOR]; RUNS]; ROWS], [OUT; ROWS]);
     unroll!(row in 0..ROWS => if place(row) < n {
         tags[row] = (place(row) << PLACE_BITS | place(row)) as u32;
-        each_run!((run, at) from 0, 0usize, runs => rows[row][run] = read(stage.at(place(row)), at));
+        each_run!((run, at) from 0, led, runs => rows[row][run] = read(stage.at(place(row)), at));
     });
 
     // For a row that has been the pivot: its step, and above that the position that it came from.
-    let (mut fates, mut first_zero) = ([0; ROWS], 0);
-    for start in below(runs).map(|start| start.min(RUNS - 1)) {
+    let mut fates = [0; ROWS];
+    for start in every(led, 1, runs).map(|start| start.min(SIZE / VECTOR - 1)) {
         unroll!(col in 0..VECTOR => if start * VECTOR + col < n {
             // 2. Find the pivot. Its row goes to the stage, and the row at the step's position takes its.
             let step = (start * VECTOR + col) as u32;
@@ -172,16 +199,26 @@ pub fn lu_small<
     }
 
     // 4. Move each row to its position, and write the results.
-    let (matrix, runs) = (Batch(first + me() % warp::SIZE / LANES), anchor(runs));
+    let (matrix, runs) = (matrix(), anchor(runs));
+    for run in below(if SIZE > RUNS * VECTOR { led } else { 0 }) {
+        let mut vectors = [[T::NOUGHT; VECTOR]; ROWS];
+        unroll!(row in 0..ROWS => if place(row) < n {
+            vectors[row] = read(stage.at(place(row)), run);
+        });
+        warp::sync();
+        unroll!(row in 0..ROWS => if place(row) < n {
+            stage.at(usize::from(fates[row] as u8)).at(run).set_vector(0, vectors[row]);
+        });
+    }
     let mut rows = [[[T::NOUGHT; VECTOR]; RUNS]; ROWS];
     unroll!(row in 0..ROWS => if place(row) < n {
-        each_run!((run, at) from 0, 0usize, runs => rows[row][run] = read(stage.at(place(row)), at));
+        each_run!((run, at) from 0, led, runs => rows[row][run] = read(stage.at(place(row)), at));
     });
     warp::sync();
     unroll!(row in 0..ROWS => if place(row) < n {
         let position = usize::from(fates[row] as u8);
         let own = stage.at(position);
-        each_run!((run, at) from 0, 0usize, runs => own.at(at).set_vector(0, rows[row][run]));
+        each_run!((run, at) from 0, led, runs => own.at(at).set_vector(0, rows[row][run]));
         if info.contains(matrix) {
             pivots.set((matrix, N(position)), (fates[row] >> PLACE_BITS) as i32 + 1);
         }

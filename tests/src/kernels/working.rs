@@ -50,6 +50,8 @@ pub fn identify(out: TileMut<u32, (Row, Col), Tile2<64, 4>, Aligned>, threads: S
     let me = thread::index();
     threads.at(me).set(me as u32);
     warp::sync();
+    let (first, last) = (warp::min(me as u32), warp::max(me as u32));
+    assert!(first as usize == me - warp::lane() && last == first + 31);
     let facts = [block::index() as u32, me as u32, block::size() as u32, threads.at(me ^ 1).get()];
     out.set_vector((Row(me), Col(0)), facts);
 }

@@ -4,6 +4,7 @@ mod barriers;
 
 use crate::{cargo, cuda, tools};
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
@@ -61,12 +62,12 @@ fn numbers_before<'a>(text: &'a str, words: &'a str) -> impl Iterator<Item = usi
 }
 
 impl Module {
-    /// Assembles it for each GPU that it is tuned for, prints a row for each, and says if any spills.
-    fn assemble(&self, sh: &Shell, ptxas: &Path) -> Result<bool> {
-        let Self { name, path, .. } = self;
+    /// Assembles it for each GPU that it is tuned for, and returns a row for each and whether any spills.
+    fn assemble(&self, ptxas: &Path) -> Result<(String, bool)> {
+        let (Self { name, path, .. }, sh) = (self, Shell::new()?);
         let shared =
             numbers_before(&self.text, " signature=").next().context("the entry has no mark")?;
-        let mut spills = false;
+        let (mut rows, mut spills) = (String::new(), false);
         for gpu in if self.capability == 80 { vec![80, 90] } else { vec![self.capability] } {
             let arch = format!("sm_{gpu}");
             let output = cmd!(sh, "{ptxas} --verbose --gpu-name {arch} {path} -o /dev/null")
@@ -82,11 +83,19 @@ impl Module {
                 stack.context("no stack")?,
                 spilled.context("no spills")?,
             );
-            println!("{name:48}{arch:7}{registers:>9}{shared:>8}{stack:>7}{spilled:>8}");
+            rows += &format!("{name:48}{arch:7}{registers:>9}{shared:>8}{stack:>7}{spilled:>8}\n");
             spills |= spilled > 0;
         }
-        Ok(spills)
+        Ok((rows, spills))
     }
+}
+
+/// Assembles `modules` on all cores, prints their rows, and says of each whether it spills.
+fn assemble_all(modules: &[Module], ptxas: &Path) -> Result<Vec<bool>> {
+    let reports: Vec<_> =
+        modules.par_iter().map(|module| module.assemble(ptxas)).collect::<Result<_>>()?;
+    reports.iter().for_each(|(rows, _)| print!("{rows}"));
+    Ok(reports.into_iter().map(|(_, spills)| spills).collect())
 }
 
 fn print_header() {
@@ -102,13 +111,14 @@ pub(crate) fn write(sh: &Shell) -> Result<()> {
     let dir = cargo::target_dir(sh)?.join("ptx");
     sh.remove_path(&dir)?;
     print_header();
-    for module in modules(sh, &built.ptx_dir(SHIPPED)?)? {
+    let modules = modules(sh, &built.ptx_dir(SHIPPED)?)?;
+    for module in &modules {
         sh.write_file(
             dir.join(format!("{}.sm_{}.ptx", module.name, module.capability)),
             &module.text,
         )?;
-        module.assemble(sh, &ptxas)?;
     }
+    assemble_all(&modules, &ptxas)?;
     println!("Sizes are in bytes. The PTX is in {}.", dir.display());
     Ok(())
 }
@@ -119,9 +129,9 @@ pub(crate) fn check(sh: &Shell) -> Result<()> {
     let mut unmet = REQUIRED.to_vec();
     print_header();
     for package in [SHIPPED, TESTS] {
-        for module in modules(sh, &built.ptx_dir(package)?)? {
-            let Module { name, capability, text, .. } = &module;
-            let spills = module.assemble(sh, &ptxas)?;
+        let modules = modules(sh, &built.ptx_dir(package)?)?;
+        for (module, spills) in modules.iter().zip(assemble_all(&modules, &ptxas)?) {
+            let Module { name, capability, text, .. } = module;
             ensure!(!spills || package == TESTS, "{name} spills registers");
             match barriers::rivals(text) {
                 Some([one, other]) => ensure!(

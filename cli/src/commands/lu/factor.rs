@@ -8,7 +8,7 @@ use crate::input::{Field, Input, unify};
 use crate::output::{note, warn};
 use crate::session::Session;
 use anyhow::{Result, bail};
-use inbounds::ops::Lu;
+use inbounds::ops::{LogDeterminant, Lu};
 use inbounds_reference::lu::factor_ratio;
 
 pub(crate) fn run(args: &LuArgs, options: &Options) -> Result<()> {
@@ -40,19 +40,19 @@ fn factor<T: Entry>(
     let lu = session.run(|| Lu::of(&on_device))?;
     let (factors, pivots, info) =
         (lu.factors().download()?, lu.pivots().download()?, lu.info().download()?);
-    let (sign, logarithm) = lu.log_determinant()?;
+    let LogDeterminant { sign, logarithm, .. } = lu.log_determinant()?;
 
     if let Some(names) = batch.name(|matrix| info[matrix] != 0) {
         let step = if batch.len() == 1 {
-            format!("pivot {}", info[0])
+            format!("pivot {} is 0", info[0])
         } else {
-            "the pivot that `info` gives".to_owned()
+            "`info` gives the first zero pivot".to_owned()
         };
-        note(format_args!("singular: {names}, where {step} is 0"));
+        note(format_args!("singular: {names}; {step}"));
     }
     if let Some(names) = batch.name(|matrix| !is_finite(&factors, matrix)) {
         warn(format_args!(
-            "the factors have NaN or infinity for {names}: so has the input, or they overflowed"
+            "the factors have NaN or infinity for {names}, from the input or from overflow"
         ));
     }
     if session.checks() {

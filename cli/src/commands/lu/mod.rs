@@ -64,7 +64,7 @@ impl Batch {
     }
 
     fn matrices<'a, T: Entry>(&self, a: &'a Input) -> Result<CowArray<'a, T, Ix3>> {
-        Ok(reshape(a.array.view(), [self.len(), self.n, self.n])?)
+        reshape(a.array.view(), [self.len(), self.n, self.n])
     }
 
     /// Such as `the matrix` or `matrices 0 and 3`, counted in row-major order. `None` if none is `chosen`.

@@ -43,7 +43,7 @@ pub(crate) fn run(args: &SolveArgs, options: &Options) -> Result<()> {
     let (x, singular) = results.swap_remove(0);
     session.deliver(&[("result".to_owned(), x)])?;
     match singular {
-        Some(names) => bail!("solve: singular: {names}, so the result is NaN there"),
+        Some(names) => bail!("solve: singular: {names}; the result is NaN there"),
         None => Ok(()),
     }
 }
@@ -62,11 +62,16 @@ impl System {
             (_, &[1, rows]) if rows == n => (true, &given[1..]),
             _ => bail!(
                 "solve: A is {:?} and B is {given:?}: B must be {:?}, or that with an axis of right-hand \
-                 sides after it",
+                 sides after it, or [{n}] or [{n}, r] for every matrix",
                 a.shape(),
                 batch.shape(&[n])
             ),
         };
+        if !is_shared && batch.axes == [n] && given.len() == 2 {
+            note(format_args!(
+                "taking B {given:?} as a vector for each matrix, not as columns for all"
+            ));
+        }
         if is_shared {
             note(format_args!("taking B {given:?} as {each:?} for every matrix"));
         }
@@ -94,7 +99,7 @@ fn solve<T: Entry>(session: &Session<'_>, system: &System) -> Result<(Array, Opt
     let is_regular = |matrix: usize| info[matrix] == 0;
     if let Some(names) = batch.name(|matrix| is_regular(matrix) && !is_finite(&x, matrix)) {
         warn(format_args!(
-            "the result has NaN or infinity for {names}: so has the input, or it overflowed"
+            "the result has NaN or infinity for {names}, from the input or from overflow"
         ));
     }
     if let Some(names) =
@@ -110,6 +115,11 @@ fn solve<T: Entry>(session: &Session<'_>, system: &System) -> Result<(Array, Opt
             Some(b) => widen(b, if system.is_shared { 0 } else { matrix }),
             None => Array2::eye(batch.n),
         };
+        let is_solvable = |matrix| {
+            is_regular(matrix)
+                && is_finite(&a, matrix)
+                && right(matrix).iter().all(|entry| entry.is_finite())
+        };
         let ratio = |matrix| {
             (
                 matrix,
@@ -124,7 +134,7 @@ fn solve<T: Entry>(session: &Session<'_>, system: &System) -> Result<(Array, Opt
         judge(
             session,
             "|B - AX| / (n |A| |X| eps)",
-            (0..batch.len()).filter(|&matrix| is_finite(&x, matrix)).map(ratio),
+            (0..batch.len()).filter(|&matrix| is_solvable(matrix)).map(ratio),
         )?;
     }
     let x = Array::from_view(x.view().into_dyn())?.reshaped(system.shape.clone());
@@ -134,6 +144,7 @@ fn solve<T: Entry>(session: &Session<'_>, system: &System) -> Result<(Array, Opt
 /// Whether a pivot is no more than the rounding of the elimination could leave of a zero.
 fn has_tiny_pivot<T: Entry>(a: &ArrayRef3<T>, factors: &ArrayRef3<T>, matrix: usize) -> bool {
     let pivots = factors.index_axis(Axis(0), matrix).into_diag();
-    let least = pivots.len() as f64 * precision::<T>().epsilon * norm(&widen(a, matrix));
+    // Scaled first, the norm cannot overflow.
+    let least = norm(&(widen(a, matrix) * (pivots.len() as f64 * precision::<T>().epsilon)));
     least.is_finite() && pivots.iter().any(|pivot| pivot.value().complex().norm() <= least)
 }

@@ -178,7 +178,7 @@ impl<'a> Beamform<'a> {
 }
 
 fn bad_setting<T>(message: impl Into<String>) -> Result<T> {
-    Err(Error::new(ErrorKind::Setting, message))
+    Err(Error::new(ErrorKind::Value, message))
 }
 
 fn past_limit<T>(message: String) -> Result<T> {

@@ -57,7 +57,7 @@ fn teams([_, n, sides]: [usize; 3], element: usize) -> (u32, [usize; 3]) {
 macro_rules! kernels {
     ($type:ty {
         vector: $vector:literal,
-        small: [$(($size:literal, $runs:literal, $pitch:literal, $lanes:literal, $rows:literal, $each:literal, $blocks:literal)),+],
+        small: [$(($size:literal, $runs:literal, $pitch:literal, $lanes:literal, $rows:literal, $each:literal, $depth:literal, $blocks:literal)),+],
         panels: [$panel:literal, $long_panel:literal],
         blocks: [$on_chip:literal, $off_chip:literal],
     }) => {
@@ -72,7 +72,7 @@ macro_rules! kernels {
                 $(if n <= $size {
                     let (tile, reciprocal) = (WARPS * $each, (1u32 << 20).div_ceil(n as u32));
                     let tiles = (a.tiles([tile, WHOLE, WHOLE]), pivots.tiles([tile, WHOLE]), info.tiles([tile]));
-                    let kernel = lu_small::<Self, $size, $vector, $runs, $pitch, $lanes, $rows, $each, $blocks>;
+                    let kernel = lu_small::<Self, $size, $vector, $runs, $pitch, $lanes, $rows, $each, $depth, $blocks>;
                     return device.launch(kernel, (by_columns, reciprocal, tiles.0, tiles.1, tiles.2));
                 })+
                 let stage = n * (n | 1);
@@ -105,17 +105,18 @@ macro_rules! kernels {
     };
 }
 
-// Each small kernel is its size, runs, pitch, lanes, rows, matrices in a warp, and blocks.
+// Each small kernel is its size, runs, pitch, lanes, rows, matrices for a warp and a lane, and blocks.
 kernels!(f32 {
     vector: 4,
     small: [
-        (4, 1, 1, 2, 2, 16, 12),
-        (8, 2, 3, 4, 2, 8, 12),
-        (12, 3, 3, 4, 3, 8, 8),
-        (16, 4, 5, 8, 2, 4, 10),
-        (32, 8, 9, 16, 2, 2, 8),
-        (48, 12, 15, 32, 2, 1, 6),
-        (64, 16, 19, 32, 2, 1, 4)
+        (4, 1, 1, 2, 2, 16, 8, 12),
+        (8, 2, 3, 4, 2, 8, 8, 12),
+        (12, 3, 3, 4, 3, 8, 8, 8),
+        (16, 4, 5, 8, 2, 4, 4, 10),
+        (20, 4, 5, 8, 2, 4, 4, 8),
+        (32, 8, 9, 16, 2, 2, 2, 8),
+        (40, 8, 11, 16, 2, 2, 2, 7),
+        (64, 16, 19, 32, 2, 1, 1, 4)
     ],
     panels: [16, 16],
     blocks: [5, 3],
@@ -123,13 +124,14 @@ kernels!(f32 {
 kernels!(f64 {
     vector: 2,
     small: [
-        (4, 2, 3, 2, 2, 16, 12),
-        (8, 4, 5, 4, 2, 8, 10),
-        (12, 6, 7, 4, 3, 8, 6),
-        (16, 8, 9, 8, 2, 4, 8),
-        (24, 12, 15, 16, 2, 2, 6),
-        (32, 16, 19, 32, 1, 1, 8),
-        (44, 22, 25, 32, 2, 1, 4)
+        (4, 2, 3, 2, 2, 16, 8, 12),
+        (8, 4, 5, 4, 2, 8, 8, 10),
+        (12, 6, 7, 4, 3, 8, 8, 6),
+        (16, 8, 9, 8, 2, 4, 4, 6),
+        (20, 8, 11, 8, 2, 4, 4, 6),
+        (32, 16, 19, 32, 1, 1, 1, 8),
+        (40, 16, 23, 32, 1, 1, 1, 6),
+        (56, 16, 31, 32, 1, 1, 1, 4)
     ],
     panels: [16, 8],
     blocks: [4, 2],
@@ -137,11 +139,13 @@ kernels!(f64 {
 kernels!(Complex<f32> {
     vector: 2,
     small: [
-        (4, 2, 3, 2, 2, 16, 12),
-        (8, 4, 5, 4, 2, 8, 10),
-        (16, 8, 9, 8, 2, 4, 8),
-        (32, 16, 19, 32, 1, 1, 8),
-        (44, 22, 25, 32, 2, 1, 4)
+        (4, 2, 3, 2, 2, 16, 8, 12),
+        (8, 4, 5, 4, 2, 8, 8, 10),
+        (16, 8, 9, 8, 2, 4, 4, 8),
+        (20, 8, 11, 8, 2, 4, 4, 6),
+        (32, 16, 19, 32, 1, 1, 1, 8),
+        (40, 16, 23, 32, 1, 1, 1, 6),
+        (56, 16, 31, 32, 1, 1, 1, 4)
     ],
     panels: [8, 8],
     blocks: [4, 2],
@@ -149,10 +153,12 @@ kernels!(Complex<f32> {
 kernels!(Complex<f64> {
     vector: 1,
     small: [
-        (4, 4, 5, 4, 1, 8, 10),
-        (8, 8, 9, 8, 1, 4, 10),
-        (16, 16, 19, 16, 1, 2, 6),
-        (32, 32, 35, 32, 1, 1, 4)
+        (4, 4, 5, 4, 1, 8, 4, 10),
+        (8, 8, 9, 8, 1, 4, 4, 10),
+        (16, 16, 19, 16, 1, 2, 2, 4),
+        (20, 16, 23, 16, 1, 2, 2, 4),
+        (32, 32, 35, 32, 1, 1, 1, 4),
+        (40, 32, 43, 32, 1, 1, 1, 4)
     ],
     panels: [8, 4],
     blocks: [4, 2],

@@ -5,6 +5,7 @@ mod outside;
 mod solve;
 
 pub(crate) use kernels::Kernels;
+pub use solve::LogDeterminant;
 
 use super::LuElement;
 use crate::{Device, Element, Error, ErrorKind, Result, Tensor, TensorView, TensorViewMut};

@@ -32,7 +32,7 @@ impl<'a, T: LuElement> Lu<'a, T> {
                 "`pivots[{matrix}, {step}]` is {pivot}, and must be from {} to {n}{advice}",
                 step + 1
             );
-            return Err(Error::new(ErrorKind::Setting, message).within("lu"));
+            return Err(Error::new(ErrorKind::Value, message).within("lu"));
         }
 
         let (layout, [between, down, across]) = (factors.layout(), factors.layout().strides());

@@ -4,6 +4,16 @@ use super::{Lu, check};
 use crate::ops::LuElement;
 use crate::{Result, Tensor, TensorView, TensorViewMut};
 
+/// Determinants, as NumPy's `slogdet` gives them for finite matrices.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct LogDeterminant<T: LuElement> {
+    /// Each determinant over its size, or 0 for a singular matrix.
+    pub sign: Tensor<T, 1>,
+    /// The natural logarithm of its size, or -inf.
+    pub logarithm: Tensor<T::Real, 1>,
+}
+
 impl<T: LuElement> Lu<'_, T> {
     /// Queues the solution of `A X = B` for each matrix, with `b` as `[batch, n, right-hand sides]`.
     ///
@@ -41,13 +51,12 @@ impl<T: LuElement> Lu<'_, T> {
         T::solve(self, true, out).map_err(|error| error.within("lu"))
     }
 
-    /// Queues each determinant as its sign and the natural logarithm of its size, as NumPy's `slogdet`
-    /// gives them. A complex sign has size 1. A singular matrix gives 0 and -inf.
-    #[allow(clippy::type_complexity, reason = "a pair of tensors")]
-    pub fn log_determinant(&self) -> Result<(Tensor<T, 1>, Tensor<T::Real, 1>)> {
+    /// Queues each matrix's determinant, in a form that cannot overflow.
+    pub fn log_determinant(&self) -> Result<LogDeterminant<T>> {
         let (device, shape) = (self.factors().device(), self.info().shape());
         let (mut sign, mut logarithm) = (device.unwritten(shape)?, device.unwritten(shape)?);
-        self.log_determinant_into(&mut sign, &mut logarithm).map(|()| (sign, logarithm))
+        self.log_determinant_into(&mut sign, &mut logarithm)
+            .map(|()| LogDeterminant { sign, logarithm })
     }
 
     /// Like [`log_determinant`](Self::log_determinant), into `sign` and `logarithm`.
