@@ -2,10 +2,11 @@
 //!
 //! | kernel | a matrix goes to | its rows lie in |
 //! |---|---|---|
+//! | [`tiny`] | a thread | registers |
 //! | [`small`] | part of a warp, or a whole one | registers |
 //! | [`blocked`] | a block | shared or global memory, with a panel in registers |
 //!
-//! Both leave each row in its thread while they eliminate, and note only the position that LAPACK's
+//! The last two leave each row in its thread while they eliminate, and note only the position that LAPACK's
 //! swaps would have given it. A matrix is passed with its fastest axis last, and `by_columns` says if
 //! that has transposed it.
 
@@ -13,6 +14,7 @@ pub mod blocked;
 pub mod determinant;
 pub mod small;
 pub mod solve;
+pub mod tiny;
 
 mod cells;
 mod lead;

@@ -48,40 +48,36 @@ macro_rules! each_run {
 
 /// Factors matrices of up to `SIZE` rows. A row has `PITCH` places for vectors of `VECTOR` elements in its
 /// stage: an odd number, so that a column lies in many banks. A matrix has `LANES` lanes, each with `RUNS`
-/// vectors of `ROWS` rows in registers. A warp has `EACH` matrices, of which a lane moves `DEPTH`, and a tile
-/// has those of `WARPS` warps.
+/// vectors of `ROWS` rows in registers. A warp has `EACH` matrices, and a tile has those
+/// of `WARPS` warps.
 ///
 /// `reciprocal` is 2^20 over the matrices' size, rounded up.
 #[kernel(threads = WARPS * warp::SIZE, blocks_per_sm = BLOCKS, instances(
-    <f32, 4, 4, 1, 1, 2, 2, 16, 8, 12>,
-    <f32, 8, 4, 2, 3, 4, 2, 8, 8, 12>,
-    <f32, 12, 4, 3, 3, 4, 3, 8, 8, 8>,
-    <f32, 16, 4, 4, 5, 8, 2, 4, 4, 10>,
-    <f32, 20, 4, 4, 5, 8, 2, 4, 4, 8>,
-    <f32, 32, 4, 8, 9, 16, 2, 2, 2, 8>,
-    <f32, 40, 4, 8, 11, 16, 2, 2, 2, 7>,
-    <f32, 64, 4, 16, 19, 32, 2, 1, 1, 4>,
-    <f64, 4, 2, 2, 3, 2, 2, 16, 8, 12>,
-    <f64, 8, 2, 4, 5, 4, 2, 8, 8, 10>,
-    <f64, 12, 2, 6, 7, 4, 3, 8, 8, 6>,
-    <f64, 16, 2, 8, 9, 8, 2, 4, 4, 6>,
-    <f64, 20, 2, 8, 11, 8, 2, 4, 4, 6>,
-    <f64, 32, 2, 16, 19, 32, 1, 1, 1, 8>,
-    <f64, 40, 2, 16, 23, 32, 1, 1, 1, 6>,
-    <f64, 56, 2, 16, 31, 32, 1, 1, 1, 4>,
-    <Complex<f32>, 4, 2, 2, 3, 2, 2, 16, 8, 12>,
-    <Complex<f32>, 8, 2, 4, 5, 4, 2, 8, 8, 10>,
-    <Complex<f32>, 16, 2, 8, 9, 8, 2, 4, 4, 8>,
-    <Complex<f32>, 20, 2, 8, 11, 8, 2, 4, 4, 6>,
-    <Complex<f32>, 32, 2, 16, 19, 32, 1, 1, 1, 8>,
-    <Complex<f32>, 40, 2, 16, 23, 32, 1, 1, 1, 6>,
-    <Complex<f32>, 56, 2, 16, 31, 32, 1, 1, 1, 4>,
-    <Complex<f64>, 4, 1, 4, 5, 4, 1, 8, 4, 10>,
-    <Complex<f64>, 8, 1, 8, 9, 8, 1, 4, 4, 10>,
-    <Complex<f64>, 16, 1, 16, 19, 16, 1, 2, 2, 4>,
-    <Complex<f64>, 20, 1, 16, 23, 16, 1, 2, 2, 4>,
-    <Complex<f64>, 32, 1, 32, 35, 32, 1, 1, 1, 4>,
-    <Complex<f64>, 40, 1, 32, 43, 32, 1, 1, 1, 4>,
+    <f32, 8, 4, 2, 3, 4, 2, 8, 12>,
+    <f32, 12, 4, 3, 3, 4, 3, 8, 8>,
+    <f32, 16, 4, 4, 5, 8, 2, 4, 10>,
+    <f32, 20, 4, 4, 5, 8, 2, 4, 8>,
+    <f32, 32, 4, 8, 9, 16, 2, 2, 8>,
+    <f32, 40, 4, 8, 11, 16, 2, 2, 7>,
+    <f32, 64, 4, 16, 19, 32, 2, 1, 4>,
+    <f64, 8, 2, 4, 5, 4, 2, 8, 10>,
+    <f64, 12, 2, 6, 7, 4, 3, 8, 6>,
+    <f64, 16, 2, 8, 9, 8, 2, 4, 6>,
+    <f64, 20, 2, 8, 11, 8, 2, 4, 6>,
+    <f64, 32, 2, 16, 19, 32, 1, 1, 8>,
+    <f64, 40, 2, 16, 23, 32, 1, 1, 6>,
+    <f64, 56, 2, 16, 31, 32, 1, 1, 4>,
+    <Complex<f32>, 8, 2, 4, 5, 4, 2, 8, 10>,
+    <Complex<f32>, 16, 2, 8, 9, 8, 2, 4, 8>,
+    <Complex<f32>, 20, 2, 8, 11, 8, 2, 4, 6>,
+    <Complex<f32>, 32, 2, 16, 19, 32, 1, 1, 8>,
+    <Complex<f32>, 40, 2, 16, 23, 32, 1, 1, 6>,
+    <Complex<f32>, 56, 2, 16, 31, 32, 1, 1, 4>,
+    <Complex<f64>, 8, 1, 8, 9, 8, 1, 4, 10>,
+    <Complex<f64>, 16, 1, 16, 19, 16, 1, 2, 4>,
+    <Complex<f64>, 20, 1, 16, 23, 16, 1, 2, 4>,
+    <Complex<f64>, 32, 1, 32, 35, 32, 1, 1, 4>,
+    <Complex<f64>, 40, 1, 32, 43, 32, 1, 1, 4>,
 ))]
 pub fn lu_small<
     T: Scalar,
@@ -92,7 +88,6 @@ pub fn lu_small<
     const LANES: usize,
     const ROWS: usize,
     const EACH: usize,
-    const DEPTH: usize,
     const BLOCKS: usize,
 >(
     by_columns: bool,
@@ -110,7 +105,7 @@ pub fn lu_small<
     }
     let (n, runs) = (n as u32 as usize, anchor(n.div_ceil(VECTOR)).min(SIZE / VECTOR));
     let matrices = matrices.window((Batch(first), N(0), N(0)), (Batch(EACH), N(n), N(n)));
-    let cells = Cells::<T, SIZE, VECTOR, PITCH, EACH, DEPTH> {
+    let cells = Cells::<T, SIZE, VECTOR, PITCH, EACH, EACH> {
         matrices,
         stages: stages.at(warp::index()),
         n: n as u32,

@@ -8,6 +8,7 @@ use inbounds_kernels::lu::blocked::lu_blocked;
 use inbounds_kernels::lu::determinant::lu_determinant;
 use inbounds_kernels::lu::small::{WARPS, lu_small};
 use inbounds_kernels::lu::solve::lu_solve;
+use inbounds_kernels::lu::tiny::{self, lu_tiny};
 
 /// The element types that have LU kernels. In each method all shapes fit.
 #[allow(unreachable_pub, reason = "a supertrait of a public trait")]
@@ -57,7 +58,7 @@ fn teams([_, n, sides]: [usize; 3], element: usize) -> (u32, [usize; 3]) {
 macro_rules! kernels {
     ($type:ty {
         vector: $vector:literal,
-        small: [$(($size:literal, $runs:literal, $pitch:literal, $lanes:literal, $rows:literal, $each:literal, $depth:literal, $blocks:literal)),+],
+        small: [$(($size:literal, $runs:literal, $pitch:literal, $lanes:literal, $rows:literal, $each:literal, $blocks:literal)),+],
         panels: [$panel:literal, $long_panel:literal],
         blocks: [$on_chip:literal, $off_chip:literal],
     }) => {
@@ -69,10 +70,15 @@ macro_rules! kernels {
                 info: TensorViewMut<'_, i32, 1>,
             ) -> Result<()> {
                 let (device, [_, n]) = (a.device(), pivots.shape());
+                let reciprocal = (1u32 << 20).div_ceil(n as u32);
+                if n <= tiny::SIZE {
+                    let kernel = lu_tiny::<Self, $vector, { (tiny::SIZE / $vector) | 1 }>;
+                    return device.launch(kernel, (by_columns, reciprocal, a, pivots, info));
+                }
                 $(if n <= $size {
-                    let (tile, reciprocal) = (WARPS * $each, (1u32 << 20).div_ceil(n as u32));
+                    let tile = WARPS * $each;
                     let tiles = (a.tiles([tile, WHOLE, WHOLE]), pivots.tiles([tile, WHOLE]), info.tiles([tile]));
-                    let kernel = lu_small::<Self, $size, $vector, $runs, $pitch, $lanes, $rows, $each, $depth, $blocks>;
+                    let kernel = lu_small::<Self, $size, $vector, $runs, $pitch, $lanes, $rows, $each, $blocks>;
                     return device.launch(kernel, (by_columns, reciprocal, tiles.0, tiles.1, tiles.2));
                 })+
                 let stage = n * (n | 1);
@@ -105,18 +111,17 @@ macro_rules! kernels {
     };
 }
 
-// Each small kernel is its size, runs, pitch, lanes, rows, matrices for a warp and a lane, and blocks.
+// Each small kernel is its size, runs, pitch, lanes, rows, matrices in a warp, and blocks.
 kernels!(f32 {
     vector: 4,
     small: [
-        (4, 1, 1, 2, 2, 16, 8, 12),
-        (8, 2, 3, 4, 2, 8, 8, 12),
-        (12, 3, 3, 4, 3, 8, 8, 8),
-        (16, 4, 5, 8, 2, 4, 4, 10),
-        (20, 4, 5, 8, 2, 4, 4, 8),
-        (32, 8, 9, 16, 2, 2, 2, 8),
-        (40, 8, 11, 16, 2, 2, 2, 7),
-        (64, 16, 19, 32, 2, 1, 1, 4)
+        (8, 2, 3, 4, 2, 8, 12),
+        (12, 3, 3, 4, 3, 8, 8),
+        (16, 4, 5, 8, 2, 4, 10),
+        (20, 4, 5, 8, 2, 4, 8),
+        (32, 8, 9, 16, 2, 2, 8),
+        (40, 8, 11, 16, 2, 2, 7),
+        (64, 16, 19, 32, 2, 1, 4)
     ],
     panels: [16, 16],
     blocks: [5, 3],
@@ -124,14 +129,13 @@ kernels!(f32 {
 kernels!(f64 {
     vector: 2,
     small: [
-        (4, 2, 3, 2, 2, 16, 8, 12),
-        (8, 4, 5, 4, 2, 8, 8, 10),
-        (12, 6, 7, 4, 3, 8, 8, 6),
-        (16, 8, 9, 8, 2, 4, 4, 6),
-        (20, 8, 11, 8, 2, 4, 4, 6),
-        (32, 16, 19, 32, 1, 1, 1, 8),
-        (40, 16, 23, 32, 1, 1, 1, 6),
-        (56, 16, 31, 32, 1, 1, 1, 4)
+        (8, 4, 5, 4, 2, 8, 10),
+        (12, 6, 7, 4, 3, 8, 6),
+        (16, 8, 9, 8, 2, 4, 6),
+        (20, 8, 11, 8, 2, 4, 6),
+        (32, 16, 19, 32, 1, 1, 8),
+        (40, 16, 23, 32, 1, 1, 6),
+        (56, 16, 31, 32, 1, 1, 4)
     ],
     panels: [16, 8],
     blocks: [4, 2],
@@ -139,13 +143,12 @@ kernels!(f64 {
 kernels!(Complex<f32> {
     vector: 2,
     small: [
-        (4, 2, 3, 2, 2, 16, 8, 12),
-        (8, 4, 5, 4, 2, 8, 8, 10),
-        (16, 8, 9, 8, 2, 4, 4, 8),
-        (20, 8, 11, 8, 2, 4, 4, 6),
-        (32, 16, 19, 32, 1, 1, 1, 8),
-        (40, 16, 23, 32, 1, 1, 1, 6),
-        (56, 16, 31, 32, 1, 1, 1, 4)
+        (8, 4, 5, 4, 2, 8, 10),
+        (16, 8, 9, 8, 2, 4, 8),
+        (20, 8, 11, 8, 2, 4, 6),
+        (32, 16, 19, 32, 1, 1, 8),
+        (40, 16, 23, 32, 1, 1, 6),
+        (56, 16, 31, 32, 1, 1, 4)
     ],
     panels: [8, 8],
     blocks: [4, 2],
@@ -153,12 +156,11 @@ kernels!(Complex<f32> {
 kernels!(Complex<f64> {
     vector: 1,
     small: [
-        (4, 4, 5, 4, 1, 8, 4, 10),
-        (8, 8, 9, 8, 1, 4, 4, 10),
-        (16, 16, 19, 16, 1, 2, 2, 4),
-        (20, 16, 23, 16, 1, 2, 2, 4),
-        (32, 32, 35, 32, 1, 1, 1, 4),
-        (40, 32, 43, 32, 1, 1, 1, 4)
+        (8, 8, 9, 8, 1, 4, 10),
+        (16, 16, 19, 16, 1, 2, 4),
+        (20, 16, 23, 16, 1, 2, 4),
+        (32, 32, 35, 32, 1, 1, 4),
+        (40, 32, 43, 32, 1, 1, 4)
     ],
     panels: [8, 4],
     blocks: [4, 2],
