@@ -31,6 +31,10 @@ const PROFILE: [&str; 8] = [
 const NO_SINKING: [&str; 2] =
     ["-Cllvm-args=-instcombine-code-sinking=false", "-Cllvm-args=-disable-machine-sink"];
 
+/// This pass copies a call into both arms of a branch. It runs before inlining, and so does not know that
+/// the function has a barrier.
+const NO_SPLITTING: &str = "-Cllvm-args=-opt-disable=callsite-splitting";
+
 fn tool(variable: &str, default: &str) -> OsString {
     env::var_os(variable).unwrap_or_else(|| default.into())
 }
@@ -77,7 +81,7 @@ pub(crate) fn compile(wrapper: &Wrapper, capability: u32) -> Result<String, Erro
 
     let (mut cargo, crate_flag) = device_cargo("rustc", capability, &wrapper.target);
     cargo.args(["--quiet", "--crate-type", "staticlib", "--", crate_flag, "--cap-lints=allow"]);
-    cargo.args(NO_SINKING);
+    cargo.args(NO_SINKING).arg(NO_SPLITTING);
     cargo.arg(format!("--emit=asm={}", ptx.display()));
     for (from, to) in
         [(&library, "library"), (&wrapper.device, "inbounds-device"), (&wrapper.workspace, "")]

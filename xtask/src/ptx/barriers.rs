@@ -5,22 +5,27 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-const COLLECTIVES: [&str; 5] =
-    ["barrier.sync", "barrier.cta", "bar.sync", "bar.warp.sync", "shfl.sync"];
+const BARRIERS: [&str; 4] = ["barrier.sync", "barrier.cta", "bar.sync", "bar.warp.sync"];
+const SHUFFLES: [&str; 2] = ["shfl.sync", "redux.sync"];
 
 /// For each line, the lines that can run next.
 type Graph = Vec<Vec<usize>>;
 
-/// The line numbers of two barriers or shuffles in one function, neither of which leads to the other.
-pub(super) fn rivals(ptx: &str) -> Option<[usize; 2]> {
+/// The line numbers of two barriers in one function, neither of which leads to the other. Shuffles count
+/// as barriers if `with_shuffles`.
+pub(super) fn rivals(ptx: &str, with_shuffles: bool) -> Option<[usize; 2]> {
     let lines: Vec<_> = ptx.lines().map(str::trim).collect();
     let graph = control_flow(&lines);
     let is_function =
         |line: &&str| line.split(' ').take(2).any(|word| word == ".entry" || word == ".func");
     (0..lines.len()).filter(|&start| is_function(&lines[start])).find_map(|start| {
         let once = each_loop_once(&graph, start);
-        let is_collective =
-            |&line: &usize| COLLECTIVES.iter().any(|name| lines[line].starts_with(name));
+        let is_collective = |&line: &usize| {
+            BARRIERS
+                .iter()
+                .chain(SHUFFLES.iter().filter(|_| with_shuffles))
+                .any(|name| lines[line].starts_with(name))
+        };
         let found = reachable(&once, start, None).into_iter().filter(is_collective);
         let found: Vec<_> = found.map(|line| (line, reachable(&once, line, None))).collect();
         found.iter().find_map(|(one, after_one)| {
@@ -102,7 +107,7 @@ mod tests {
     use super::rivals;
 
     fn find(body: &str) -> Option<[usize; 2]> {
-        rivals(&format!(".visible .entry k()\n{}\nret;", body.replace('|', "\n")))
+        rivals(&format!(".visible .entry k()\n{}\nret;", body.replace('|', "\n")), true)
     }
 
     const COPIED: &str = "@%p bra ELSE;|barrier.sync 0;|bra.uni END;|ELSE:|barrier.sync 0;|END:";

@@ -14,6 +14,9 @@ const TESTS: &str = "inbounds-tests";
 /// A test kernel with barriers in rival branches. Finding them shows that the search works.
 const HAS_RIVAL_BARRIERS: &str = "unordered";
 
+/// A kernel whose source picks one of several routines with shuffles, by a size that all threads share.
+const HAS_RIVAL_SHUFFLES: &str = "iaa_toeplitz";
+
 /// What a kernel's PTX must contain from some capability on, lest a compiler change drop it unseen.
 const REQUIRED: [(&str, u32, &str); 11] = [
     ("shifted", 75, "[INBOUNDS_FAULT_SINK]"),
@@ -133,7 +136,7 @@ pub(crate) fn check(sh: &Shell) -> Result<()> {
         for (module, spills) in modules.iter().zip(assemble_all(&modules, &ptxas)?) {
             let Module { name, capability, text, .. } = module;
             ensure!(!spills || package == TESTS, "{name} spills registers");
-            match barriers::rivals(text) {
+            match barriers::rivals(text, !name.starts_with(HAS_RIVAL_SHUFFLES)) {
                 Some([one, other]) => ensure!(
                     name == HAS_RIVAL_BARRIERS,
                     "{name} has a barrier in each of two branches: lines {one} and {other} of {}",
