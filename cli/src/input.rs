@@ -132,3 +132,16 @@ pub(crate) fn unify(
     inputs.iter_mut().try_for_each(|input| input.convert(dtype))?;
     Ok(dtype)
 }
+
+/// Calls a function with the real or complex type that [`unify`] chose as its generic argument.
+macro_rules! with_unified {
+    ($dtype:expr, $function:ident $arguments:tt) => {
+        match $dtype {
+            $crate::array::DType::Float32 => $function::<f32> $arguments,
+            $crate::array::DType::Float64 => $function::<f64> $arguments,
+            $crate::array::DType::Complex64 => $function::<inbounds::Complex<f32>> $arguments,
+            _ => $function::<inbounds::Complex<f64>> $arguments,
+        }
+    };
+}
+pub(crate) use with_unified;

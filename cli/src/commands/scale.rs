@@ -1,8 +1,8 @@
 //! `inbounds scale`.
 
 use crate::args::{Options, ScaleArgs};
-use crate::array::{Array, DType, Scalar, Value};
-use crate::input::{Field, Input, unify};
+use crate::array::{Array, Scalar, Value};
+use crate::input::{Field, Input, unify, with_unified};
 use crate::output::note;
 use crate::selection::Selection;
 use crate::session::Session;
@@ -32,12 +32,7 @@ pub(crate) fn run(args: &ScaleArgs, options: &Options) -> Result<()> {
         note("the slice is empty, so nothing is scaled");
     }
     let mut array = input.array;
-    match dtype {
-        DType::Float32 => scale::<f32>(&session, &mut array, &selection, factor),
-        DType::Float64 => scale::<f64>(&session, &mut array, &selection, factor),
-        DType::Complex64 => scale::<Complex<f32>>(&session, &mut array, &selection, factor),
-        _ => scale::<Complex<f64>>(&session, &mut array, &selection, factor),
-    }?;
+    with_unified!(dtype, scale(&session, &mut array, &selection, factor))?;
     session.deliver(&[("result".to_owned(), array)])
 }
 

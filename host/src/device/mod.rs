@@ -7,7 +7,7 @@ pub(crate) use buffer::Buffer;
 pub use choice::{DeviceChoice, DeviceInfo};
 
 use crate::backend::{Backend, cuda, lock, sim};
-use crate::{Element, Error, ErrorKind, Layout, Result, TensorViewMut};
+use crate::{Element, Error, ErrorKind, Layout, Result, TensorView, TensorViewMut};
 use buffer::Heap;
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
@@ -101,6 +101,24 @@ impl Device {
         let message =
             format!("{name} is on {again}{there}, but the work is on {here}: upload it there");
         Err(Error::new(ErrorKind::WrongDevice, message))
+    }
+
+    /// Requires `view`, called `name`, to be on this device and of the shape `needed`, whose axes `axes`
+    /// lists.
+    pub(crate) fn check_fits<T: Element, const N: usize>(
+        &self,
+        name: &str,
+        view: TensorView<'_, T, N>,
+        axes: &str,
+        needed: [usize; N],
+    ) -> Result<()> {
+        self.check_holds(name, view.device())?;
+        if view.shape() == needed {
+            return Ok(());
+        }
+        let message =
+            format!("{name} is {:?}, and must be [{axes}], which is {needed:?}", view.shape());
+        Err(Error::new(ErrorKind::Shape, message))
     }
 
     pub(crate) fn allocate(&self, bytes: usize, element: usize) -> Result<Buffer> {

@@ -99,9 +99,8 @@ fn simulate(geometry: &Geometry, snapshots: usize) -> Array3<Complex<f64>> {
 /// Prints each target beside the nearest of the strong peaks in its bin.
 fn print_targets(maps: &[(&str, Levels<'_>); 2]) -> Result<()> {
     const STRONG_DB: f64 = 6.0;
-    let peaks = maps
-        .each_ref()
-        .map(|(_, map)| peaks::find(&Levels { first_bin: 0, dynamic_range: 40.0, ..*map }));
+    let peaks =
+        maps.each_ref().map(|(_, map)| peaks::find(&Levels { dynamic_range: 40.0, ..*map }));
     to_stdout(format_args!("\n{:>8}{:>21}{:>21}{:>21}", "range", "true", maps[0].0, maps[1].0))?;
     for (bin, angle, level) in TARGETS {
         let cell = |angle: f64, level: f64| format!("{angle:+.2} deg {level:5.1} dB");

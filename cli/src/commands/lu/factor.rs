@@ -1,10 +1,10 @@
 //! `inbounds lu`.
 
-use super::{Batch, Entry, examples, is_finite, judge, precision, widen, with_entry};
+use super::{Batch, Entry, examples, is_finite, judge, precision, widen};
 use crate::args::{LuArgs, Options, Usage};
-use crate::array::{Array, DType};
+use crate::array::Array;
 use crate::files::Destination;
-use crate::input::{Field, Input, unify};
+use crate::input::{Field, Input, unify, with_unified};
 use crate::output::{note, warn};
 use crate::session::Session;
 use anyhow::{Result, bail};
@@ -25,7 +25,7 @@ pub(crate) fn run(args: &LuArgs, options: &Options) -> Result<()> {
     for (mut a, batch) in inputs.into_iter().zip(&batches) {
         let dtype = unify(options.dtype, Field::Either, &mut [&mut a])?;
         session.report("lu", format_args!("A {:?}, {dtype}", a.shape()))?;
-        results.push(with_entry!(dtype, factor(&session, &a, batch))?);
+        results.push(with_unified!(dtype, factor(&session, &a, batch))?);
     }
     session.deliver(&results[0])
 }

@@ -19,19 +19,6 @@ trait Entry: LuElement<Real: Scalar + Into<f64>> + Scalar {}
 
 impl<T: LuElement<Real: Scalar + Into<f64>> + Scalar> Entry for T {}
 
-/// Calls a function that is generic over [`Entry`] with the type of a [`DType`] that `unify` gave.
-macro_rules! with_entry {
-    ($dtype:expr, $function:ident $arguments:tt) => {
-        match $dtype {
-            DType::Float32 => $function::<f32> $arguments,
-            DType::Float64 => $function::<f64> $arguments,
-            DType::Complex64 => $function::<inbounds::Complex<f32>> $arguments,
-            _ => $function::<inbounds::Complex<f64>> $arguments,
-        }
-    };
-}
-use with_entry;
-
 /// The shape of A, which is `[.., n, n]`.
 struct Batch {
     /// The axes before the matrices'. One matrix has none.

@@ -1,9 +1,9 @@
 //! `inbounds solve`.
 
-use super::{Batch, Entry, examples, is_finite, judge, precision, reshape, widen, with_entry};
+use super::{Batch, Entry, examples, is_finite, judge, precision, reshape, widen};
 use crate::args::{Options, SolveArgs};
-use crate::array::{Array, DType};
-use crate::input::{Field, Input, unify};
+use crate::array::Array;
+use crate::input::{Field, Input, unify, with_unified};
 use crate::output::{note, warn};
 use crate::session::Session;
 use anyhow::{Result, bail};
@@ -38,7 +38,7 @@ pub(crate) fn run(args: &SolveArgs, options: &Options) -> Result<()> {
         let b =
             system.b.as_ref().map_or("the identity".to_owned(), |b| format!("B {:?}", b.shape()));
         session.report("solve", format_args!("A {:?} X = {b}, {dtype}", system.a.shape()))?;
-        results.push(with_entry!(dtype, solve(&session, &system))?);
+        results.push(with_unified!(dtype, solve(&session, &system))?);
     }
     let (x, singular) = results.swap_remove(0);
     session.deliver(&[("result".to_owned(), x)])?;

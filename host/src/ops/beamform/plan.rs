@@ -197,25 +197,15 @@ impl Plan {
         y: TensorView<'_, T, 3>,
         out: Outputs<'_>,
     ) -> Result<()> {
-        let needed = [self.bins_of(y)?, self.directions, y.shape()[2]];
-        let check = |name: &str, device: &Device, shape: &[usize]| {
-            y.device().check_holds(format_args!("`{name}`"), device)?;
-            let (needed, axes) = (&needed[..shape.len()], ["bins", "directions", "snapshots"]);
-            if shape == needed {
-                return Ok(());
-            }
-            let axes = axes[..shape.len()].join(", ");
-            let message =
-                format!("`{name}` is {shape:?}, and must be [{axes}], which is {needed:?}");
-            Err(Error::new(ErrorKind::Shape, message))
-        };
-        check("power", out.power.device(), &out.power.shape())?;
-        check("status", out.status.device(), &out.status.shape())?;
+        let (device, bins, directions) = (y.device(), self.bins_of(y)?, self.directions);
+        device.check_fits("`power`", out.power.view(), "bins, directions", [bins, directions])?;
+        device.check_fits("`status`", out.status.view(), "bins", [bins])?;
         if let Some(amplitudes) = &out.amplitudes {
             if self.method == Method::Capon {
                 return bad_setting("Capon gives no amplitudes: delay-and-sum and IAA do");
             }
-            check("amplitudes", amplitudes.device(), &amplitudes.shape())?;
+            let (axes, needed) = ("bins, directions, snapshots", [bins, directions, y.shape()[2]]);
+            device.check_fits("`amplitudes`", amplitudes.view(), axes, needed)?;
         }
         T::launch(self, y.permute([1, 0, 2])?, out)
     }

@@ -67,7 +67,7 @@ fn sizes(shape @ [batch, rows, cols]: [usize; 3]) -> Result<[usize; 2]> {
     Err(Error::new(kind, format!("A is {shape:?} as [batch, n, n]: {problem}")).within("lu"))
 }
 
-/// Requires `view`, called `name`, to be on `device` and of the shape `needed`, which `axes` describes.
+/// [`Device::check_fits`], with an error that names the operation.
 fn check<T: Element, const N: usize>(
     name: &str,
     view: TensorView<'_, T, N>,
@@ -75,13 +75,7 @@ fn check<T: Element, const N: usize>(
     axes: &str,
     needed: [usize; N],
 ) -> Result<()> {
-    device.check_holds(name, view.device()).map_err(|error| error.within("lu"))?;
-    if view.shape() == needed {
-        return Ok(());
-    }
-    let message =
-        format!("{name} is {:?}, and must be [{axes}], which is {needed:?}", view.shape());
-    Err(Error::new(ErrorKind::Shape, message).within("lu"))
+    device.check_fits(name, view, axes, needed).map_err(|error| error.within("lu"))
 }
 
 impl<T: LuElement> Lu<'static, T> {
