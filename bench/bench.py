@@ -45,6 +45,10 @@ def main() -> int:
     parser.add_argument(
         "--quick", action="store_true", help="leave out PyTorch's own permutes, and the transfers"
     )
+    parser.add_argument(
+        "--accuracy", action="store_true", help="compare matmul's errors with cuBLAS's instead"
+    )
+    parser.add_argument("--command", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--ours", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     cases = read_cases(arguments.filter)
@@ -55,10 +59,13 @@ def main() -> int:
     if launch is None:
         return 1
     try:
+        import accuracy
         import peers
     except ImportError as error:
         sys.exit(f"the benchmark's peers need PyTorch with CUDA: {error}")
     print(peers.card())
+    if arguments.accuracy:
+        return int(not accuracy.report(arguments.command))
     print(
         f"host time per launch: matmul {launch[0]:.1f} us, permute {launch[1]:.1f} us"
         f" (limit {LAUNCH_LIMIT_MICROSECONDS})"

@@ -20,6 +20,8 @@ LU_BATCHES = {4: 10**6, 10: 200_000, 16: 100_000, 40: 50_000, 64: 10_000, 128: 4
 DTYPES = {
     "u8": torch.uint8,
     "i16": torch.int16,
+    "bf16": torch.bfloat16,
+    "f16": torch.float16,
     "f32": torch.float32,
     "f64": torch.float64,
     "c128": torch.complex128,
@@ -51,8 +53,9 @@ def device_milliseconds(
 
 
 def matmul(dtype: str, size: str) -> float:
-    """cuBLAS without tf32: the faster of ``addmm`` alone and ``addmm`` fused with ReLU."""
-    torch.backends.cuda.matmul.allow_tf32 = False
+    """The faster of cuBLAS's ``addmm`` alone and fused with ReLU. ``split`` meets plain f32."""
+    torch.backends.cuda.matmul.allow_tf32 = dtype in ("tf32", "rounded")
+    dtype = dtype if dtype in DTYPES else "f32"
     m, n, k = map(int, size.split("x"))
     a, w, bias, out = (
         torch.rand(shape, dtype=DTYPES[dtype], device="cuda") * 2 - 1

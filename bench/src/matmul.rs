@@ -4,9 +4,9 @@ use crate::timing::device_milliseconds;
 use anyhow::{Context, Result, bail, ensure};
 use inbounds::__internal::{Plan, run_with_plan, tile_shapes};
 use inbounds::ndarray::{Array1, Array2, Axis};
-use inbounds::ops::{Activation, Matmul, MatmulElement};
-use inbounds::{Device, Tensor};
-use inbounds_reference::{self as reference, Expected, Precision};
+use inbounds::ops::{Activation, Matmul, MatmulElement, Precision};
+use inbounds::{Device, Tensor, bf16, f16};
+use inbounds_reference::{self as reference, Arithmetic, Expected};
 
 /// Every this many rows are compared. It is a prime below the height of every tile.
 const ROW_STEP: usize = 31;
@@ -18,7 +18,8 @@ pub(crate) trait Case {
     fn sweep(&self) -> Result<()>;
 }
 
-/// Reads `matmul-TYPE-MxNxK`.
+/// Reads `matmul-TYPE-MxNxK`. The type can also be `split`, `tf32` or `rounded`: `f32` at that precision,
+/// the last being `Precision::Bf16`.
 pub(crate) fn parse(device: &Device, name: &str) -> Result<Box<dyn Case>> {
     let unknown = || format!("{name} is not a case: it should be like matmul-f32-MxNxK");
     let (dtype, size) =
@@ -30,15 +31,22 @@ pub(crate) fn parse(device: &Device, name: &str) -> Result<Box<dyn Case>> {
         .ok()
         .filter(|size: &[usize; 3]| !size.contains(&0))
         .with_context(unknown)?;
+    let single = |precision| Product::new(device, size, precision, |x| x as f32).map(Box::new);
     Ok(match dtype {
-        "f32" => Box::new(Product::new(device, size, |x| x as f32)?),
-        "f64" => Box::new(Product::new(device, size, |x| x)?),
+        "bf16" => Box::new(Product::new(device, size, Precision::Exact, bf16::from_f64)?),
+        "f16" => Box::new(Product::new(device, size, Precision::Exact, f16::from_f64)?),
+        "f32" => single(Precision::Exact)?,
+        "split" => single(Precision::Split)?,
+        "tf32" => single(Precision::Tf32)?,
+        "rounded" => single(Precision::Bf16)?,
+        "f64" => Box::new(Product::new(device, size, Precision::Exact, |x| x)?),
         _ => bail!(unknown()),
     })
 }
 
 struct Product<T> {
     size: [usize; 3],
+    precision: Precision,
     a: Tensor<T, 2>,
     w: Tensor<T, 2>,
     bias: Tensor<T, 1>,
@@ -48,7 +56,12 @@ struct Product<T> {
 }
 
 impl<T: MatmulElement + Into<f64>> Product<T> {
-    fn new(device: &Device, size @ [m, n, k]: [usize; 3], narrow: fn(f64) -> T) -> Result<Self> {
+    fn new(
+        device: &Device,
+        size @ [m, n, k]: [usize; 3],
+        precision: Precision,
+        narrow: fn(f64) -> T,
+    ) -> Result<Self> {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut random = || narrow(2.0 * rng.f64() - 1.0);
         let a = Array2::from_shape_simple_fn([m, k], &mut random);
@@ -56,10 +69,11 @@ impl<T: MatmulElement + Into<f64>> Product<T> {
         let bias = Array1::from_shape_simple_fn(n, random);
         let rows: Vec<_> = (0..m).step_by(ROW_STEP).chain([m - 1]).collect();
         let sample = Expected::exact(&a.select(Axis(0), &rows));
-        let expected = reference::matmul(&sample, &w, Some(&bias), reference::Activation::Relu);
+        let (relu, arithmetic) = (reference::Activation::Relu, Arithmetic::of(T::NAME, precision));
+        let expected = reference::matmul(&sample, &w, Some(&bias), relu, arithmetic);
         let poison = Array2::from_elem([m, n], narrow(f64::NAN));
         let (a, w, bias) = (device.upload(&a)?, device.upload(&w)?, device.upload(&bias)?);
-        Ok(Self { size, a, w, bias, poison, rows, expected })
+        Ok(Self { size, precision, a, w, bias, poison, rows, expected })
     }
 }
 
@@ -67,6 +81,7 @@ impl<T: MatmulElement + Into<f64>> Case for Product<T> {
     fn measure(&self, plan: Option<Plan>) -> Result<(f64, f64)> {
         let device = self.a.device();
         let product = Matmul::new(&self.a, &self.w).bias(&self.bias).activation(Activation::Relu);
+        let product = product.precision(self.precision);
         let mut out = device.upload(&self.poison)?;
         let milliseconds = device_milliseconds(device, || match plan {
             None => product.run_into(&mut out),
@@ -81,15 +96,18 @@ impl<T: MatmulElement + Into<f64>> Case for Product<T> {
         }
         // On random data rounding errors add up as a random walk, far below the worst-case bound.
         let (error, steps) = (comparison.relative_error, self.size[2] as f64);
-        let limit = (2.0 + steps.sqrt()) * Precision::of::<T>().epsilon;
+        let Arithmetic { operands, sums, result } = Arithmetic::of(T::NAME, self.precision);
+        let limit = (2.0 + steps.sqrt()) * sums.epsilon + (operands.epsilon + result.epsilon) / 2.0;
         ensure!(error <= limit, "wrong result: a relative error of {error:e} is over {limit:e}");
         Ok((milliseconds, error))
     }
 
     fn sweep(&self) -> Result<()> {
         let ([m, n, k], info) = (self.size, self.a.device().info());
-        let chosen = Plan::choose::<T>(self.size, info);
-        for (tile, shape @ [rows, cols]) in tile_shapes::<T>().into_iter().enumerate() {
+        let chosen = Plan::choose::<T>(self.size, self.precision, info);
+        for (tile, shape @ [rows, cols]) in
+            tile_shapes::<T>(self.precision, info).into_iter().enumerate()
+        {
             let tiles = m.div_ceil(rows) * n.div_ceil(cols);
             let mut splits = vec![1];
             splits.extend((1..=4).map(|each| (each * info.multiprocessors / tiles).max(1)));

@@ -138,9 +138,9 @@ pub(crate) struct MatmulArgs {
     /// Which inputs to transpose first
     #[arg(long, requires = "a")]
     pub(crate) transpose: Option<Transpose>,
-    /// How to multiply
+    /// How to multiply. All but exact compute in float32, on the tensor cores of a Hopper GPU
     #[arg(long, default_value = "exact")]
-    precision: Precision,
+    pub(crate) precision: Precision,
 }
 
 #[derive(clap::Args)]
@@ -164,9 +164,9 @@ pub(crate) struct MlpArgs {
     /// Give each layer's output, as a1, a2, ...; a file for them must be an .npz
     #[arg(long)]
     pub(crate) all_layers: bool,
-    /// How to multiply
+    /// How to multiply. All but exact compute in float32, on the tensor cores of a Hopper GPU
     #[arg(long, default_value = "exact")]
-    precision: Precision,
+    pub(crate) precision: Precision,
 }
 
 impl MlpArgs {
@@ -177,9 +177,26 @@ impl MlpArgs {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Precision {
-    /// Every product and sum in the element type
+pub(crate) enum Precision {
+    /// The operands as they are
     Exact,
+    /// As accurate as exact in float32, and faster on large matrices
+    Split,
+    /// Operands rounded to 11 binary digits
+    Tf32,
+    /// Operands rounded to 8 binary digits
+    Bf16,
+}
+
+impl From<Precision> for ops::Precision {
+    fn from(precision: Precision) -> Self {
+        match precision {
+            Precision::Exact => Self::Exact,
+            Precision::Split => Self::Split,
+            Precision::Tf32 => Self::Tf32,
+            Precision::Bf16 => Self::Bf16,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -4,12 +4,13 @@ use crate::args::Usage;
 use crate::array::{Array, DType, Order, Scalar};
 use crate::output::note;
 use anyhow::{Context, Result, bail};
-use inbounds::ops::MatmulElement;
+use inbounds::ops::{MatmulElement, Precision};
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
-/// `f32` or `f64`.
+/// `f16`, `f32` or `f64`.
 pub(crate) trait Number: MatmulElement + Scalar + Into<f64> {}
 
+impl Number for half::f16 {}
 impl Number for f32 {}
 impl Number for f64 {}
 
@@ -88,7 +89,8 @@ impl Input {
 /// The numbers that an operation takes.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Field {
-    Real,
+    /// What a product at this precision takes.
+    Real(Precision),
     /// Complex if an input is.
     Either,
     Complex,
@@ -101,10 +103,11 @@ pub(crate) fn unify(
     inputs: &mut [&mut Input],
 ) -> Result<DType> {
     let complex = inputs.iter().find(|input| input.array.dtype().is_complex());
-    if let (Field::Real, Some(input)) = (field, complex) {
+    if let (Field::Real(_), Some(input)) = (field, complex) {
         bail!("{}: it holds complex numbers, and this operation takes real ones", input.name);
     }
-    let single = inputs.iter().all(|input| input.array.dtype().is_single());
+    let rounds = matches!(field, Field::Real(precision) if precision != Precision::Exact);
+    let single = rounds || inputs.iter().all(|input| input.array.dtype().is_single());
     let dtype = match (asked, field == Field::Complex || complex.is_some(), single) {
         (Some(dtype), ..) => dtype,
         (None, false, true) => DType::Float32,
@@ -113,7 +116,10 @@ pub(crate) fn unify(
         (None, true, false) => DType::Complex128,
     };
     let (allowed, names) = match (field, matches!(dtype, DType::Float32 | DType::Float64)) {
-        (Field::Real, real) => (real, "float32 or float64"),
+        (Field::Real(_), _) if rounds => {
+            (dtype == DType::Float32, "only float32, unless --precision is exact")
+        }
+        (Field::Real(_), real) => (real || dtype == DType::Float16, "float16, float32 or float64"),
         (Field::Either, real) => {
             (real || dtype.is_complex(), "float32, float64, complex64 or complex128")
         }

@@ -26,7 +26,7 @@ mod tensor;
 
 pub use device::{Device, DeviceChoice, DeviceInfo};
 pub use error::{Error, ErrorKind, Fault, Result};
-pub use inbounds_device::Element;
+pub use inbounds_device::{Element, bf16, f16};
 pub use inbounds_index::{self as index, Bytes, Layout};
 pub use inbounds_sim::{Cause, Site};
 pub use launch::{Argument, Arguments, Kernel, Tiled};
@@ -38,9 +38,10 @@ pub use tensor::{Tensor, TensorView, TensorViewMut};
 #[doc(hidden)]
 pub mod __internal {
     pub use crate::backend::host_memory::free_host_memory_below;
-    pub use crate::ops::matmul::plan::{Plan, tile_shapes};
-    pub use crate::ops::matmul::run_with_plan;
+    pub use crate::device::older_simulator;
+    pub use crate::ops::matmul::plan::Plan;
     pub use crate::ops::matmul::shapes::check_shapes as check_matmul_shapes;
+    pub use crate::ops::matmul::{run_with_plan, tile_shapes};
 }
 
 mod sealed {

@@ -1,39 +1,41 @@
 //! Softmax over each row, in place.
 
+use core::ops::Add;
 use inbounds_device::prelude::*;
+use inbounds_device::{bf16, f16};
 
 const THREADS: usize = 256;
 const WARPS: usize = THREADS / warp::SIZE;
 
 /// A warp for each row, which suits short rows.
-#[kernel(threads = THREADS, instances(<f32>, <f64>))]
-pub fn softmax_by_warp<T: Real>(rows: TileMut<T, (Row, Col), Tile2<WARPS, WHOLE>>) {
+#[kernel(threads = THREADS, instances(<bf16>, <f16>, <f32>, <f64>))]
+pub fn softmax_by_warp<T: Float>(rows: TileMut<T, (Row, Col), Tile2<WARPS, WHOLE>>) {
     if Row(warp::index()) < rows.shape().0 {
         let row = rows.at(Row(warp::index()));
         softmax(
             row,
             warp::lane(),
             warp::SIZE,
-            |top| warp::reduce(top, T::max),
-            |sum| warp::reduce(sum, T::add),
+            |top| warp::reduce(top, Real::max),
+            |sum| warp::reduce(sum, Add::add),
         );
     }
 }
 
 /// A block for each row, which suits long rows.
-#[kernel(threads = THREADS, instances(<f32>, <f64>))]
-pub fn softmax_by_block<T: Real>(
+#[kernel(threads = THREADS, instances(<bf16>, <f16>, <f32>, <f64>))]
+pub fn softmax_by_block<T: Float>(
     rows: TileMut<T, (Row, Col), Tile2<1, WHOLE>>,
-    tops: Shared<[T; WARPS]>,
-    sums: Shared<[T; WARPS]>,
+    tops: Shared<[T::Wide; WARPS]>,
+    sums: Shared<[T::Wide; WARPS]>,
 ) {
     let row = rows.at(Row(0));
     softmax(
         row,
         thread::index(),
         THREADS,
-        |top| reduce_block(top, T::max, tops),
-        |sum| reduce_block(sum, T::add, sums),
+        |top| reduce_block(top, Real::max, tops),
+        |sum| reduce_block(sum, Add::add, sums),
     );
 }
 
@@ -41,21 +43,19 @@ pub fn softmax_by_block<T: Real>(
 ///
 /// A NaN or +inf in the row, or a row of -inf alone, makes the whole row NaN.
 #[inline(always)]
-fn softmax<T: Real>(
+fn softmax<T: Float>(
     row: ViewMut<T, Col>,
     first: usize,
     step: usize,
-    largest: impl FnOnce(T) -> T,
-    total: impl FnOnce(T) -> T,
+    largest: impl FnOnce(T::Wide) -> T::Wide,
+    total: impl FnOnce(T::Wide) -> T::Wide,
 ) {
     let mine = || (first..row.shape().0).step_by(step).map(Col);
-    let top = largest(mine().fold(T::NEG_INFINITY, |top, col| top.max(row.get(col))));
-    let sum = total(mine().fold(T::ZERO, |sum, col| {
-        let weight = (row.get(col) - top).exp();
-        row.set(col, weight);
-        sum + weight
-    }));
-    mine().for_each(|col| row.set(col, row.get(col) / sum));
+    let top = largest(mine().fold(T::Wide::NEG_INFINITY, |top, col| top.max(row.get(col).widen())));
+    // Each weight is worked out twice, as keeping it in a 16-bit row would round it.
+    let weight = |col| (row.get(col).widen() - top).exp();
+    let sum = total(mine().fold(T::Wide::ZERO, |sum, col| sum + weight(col)));
+    mine().for_each(|col| row.set(col, T::round_from(weight(col) / sum)));
 }
 
 /// Combines the `value` of every thread, in a fixed order.

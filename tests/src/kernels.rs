@@ -1,4 +1,5 @@
 //! Kernels as a user would write them, right and wrong.
 
 pub mod faulty;
+pub mod pipelined;
 pub mod working;

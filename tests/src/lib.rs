@@ -1,5 +1,5 @@
 //! The kernels that the integration tests launch.
 #![no_std]
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 pub mod kernels;

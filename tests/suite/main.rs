@@ -5,9 +5,9 @@ mod beamform;
 mod beamform_cases;
 mod beamform_plan;
 mod copy;
-
 mod copy_cases;
 mod faults;
+mod hopper;
 mod kernels;
 mod launch;
 mod layouts;
@@ -16,6 +16,7 @@ mod lu;
 mod lu_cases;
 mod matmul;
 mod matmul_cases;
+mod matmul_precision;
 mod mlp;
 mod sanitizer;
 mod scale;

@@ -4,9 +4,9 @@ use crate::matmul::ACTIVATIONS;
 use crate::support::{device, gpu, refusal, say_skipped};
 use inbounds::__internal::{Plan, run_with_plan};
 use inbounds::ndarray::{Array1, Array2, array};
-use inbounds::ops::{Activation, Matmul};
+use inbounds::ops::{Activation, Matmul, Precision};
 use inbounds::{Bytes, Device, ErrorKind, Layout, Tensor, TensorView};
-use inbounds_reference::{self as reference, Expected};
+use inbounds_reference::{self as reference, Arithmetic, Expected};
 
 fn counting(device: &Device, len: usize) -> Tensor<f32, 1> {
     device.upload(&Array1::from_iter((0..len).map(|i| i as f32))).unwrap()
@@ -67,7 +67,13 @@ fn every_activation_handles_extreme_values_split_or_not() {
         let mut out = device.unwritten([extremes.len(), 3]).unwrap();
         let product = Matmul::new(&on_a, &on_w).activation(activation);
         run_with_plan(product, out.view_mut(), Some(Plan { tile: 0, splits })).unwrap();
-        let expected = reference::matmul(&Expected::exact(&a), &w, None, same);
+        let expected = reference::matmul(
+            &Expected::exact(&a),
+            &w,
+            None,
+            same,
+            Arithmetic::of("float32", "exact"),
+        );
         assert_eq!(expected.compare(&out.download().unwrap()).mismatch, None, "{activation:?}");
     }
 }
@@ -179,7 +185,8 @@ fn a_product_takes_only_its_result_and_the_stated_workspace() {
     let mut large = device.info().clone();
     large.multiprocessors = 2000;
     for side in (1..60).map(|i| i * i) {
-        let Plan { splits, .. } = Plan::choose::<f64>([side, side, 1 << 20], &large);
+        let Plan { splits, .. } =
+            Plan::choose::<f64>([side, side, 1 << 20], Precision::Exact, &large);
         assert!(
             splits == 1 || splits * side * side * 8 <= 32 << 20,
             "{splits} parts of side {side}"

@@ -5,7 +5,7 @@ use crate::support::{device, refusal};
 use inbounds::ErrorKind;
 use inbounds::ndarray::{Array1, Array2};
 use inbounds::ops::{Layer, Mlp};
-use inbounds_reference::{self as reference, Expected};
+use inbounds_reference::{self as reference, Arithmetic, Expected};
 
 #[test]
 fn every_layer_matches_the_reference() {
@@ -14,12 +14,18 @@ fn every_layer_matches_the_reference() {
     let mut random = || rng.f32() - 0.5;
     let x = Array2::from_shape_simple_fn([37, 20], &mut random);
     let mut expected = vec![Expected::exact(&x)];
-    let mut stored = Vec::new();
+    let (mut stored, arithmetic) = (Vec::new(), Arithmetic::of("float32", "exact"));
     for (inputs, outputs, activation) in [(20, 50, 1), (50, 9, 2), (9, 4, 5)] {
         let (activation, same) = ACTIVATIONS[activation];
         let w = Array2::from_shape_simple_fn([outputs, inputs], &mut random);
         let bias = Array1::from_shape_simple_fn(outputs, &mut random);
-        expected.push(reference::matmul(expected.last().unwrap(), &w.t(), Some(&bias), same));
+        expected.push(reference::matmul(
+            expected.last().unwrap(),
+            &w.t(),
+            Some(&bias),
+            same,
+            arithmetic,
+        ));
         stored.push((device.upload(&w).unwrap(), device.upload(&bias).unwrap(), activation));
     }
     let layers = stored

@@ -25,6 +25,15 @@ pub(crate) fn gpu() -> Option<Device> {
     gpu
 }
 
+/// The device under test. Unless it runs kernels for Hopper, says that the calling test is skipped.
+pub(crate) fn hopper() -> Option<Device> {
+    let hopper = Some(device()).filter(|device| device.info().hopper);
+    if hopper.is_none() {
+        say_skipped("it needs the sm_90a kernels");
+    }
+    hopper
+}
+
 /// Unlike `eprintln!`, this is not hidden by the test harness.
 pub(crate) fn say_skipped(reason: impl std::fmt::Display) {
     let line = format!("skipped {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
@@ -58,10 +67,12 @@ pub(crate) fn refusal<T: std::fmt::Debug>(result: Result<T, Error>, kind: ErrorK
     error.to_string()
 }
 
-/// The line of `kernels/faulty.rs` that ends in `// [mark]`.
+/// The line of `kernels/faulty.rs` or `kernels/pipelined.rs` that ends in `// [mark]`.
 pub(crate) fn marked_line(mark: &str) -> u32 {
-    let mut lines = include_str!("../src/kernels/faulty.rs").lines();
-    lines.position(|line| line.ends_with(&format!("// [{mark}]"))).expect(mark) as u32 + 1
+    let files =
+        [include_str!("../src/kernels/faulty.rs"), include_str!("../src/kernels/pipelined.rs")];
+    let find = |file: &str| file.lines().position(|line| line.ends_with(&format!("// [{mark}]")));
+    files.into_iter().find_map(find).expect(mark) as u32 + 1
 }
 
 /// A way to lay an array out in a larger buffer.

@@ -24,7 +24,7 @@ pub(crate) fn make(sh: &Shell) -> Result<PathBuf> {
         ["test", "bench"].map(|name| (format!("xtask/bundle/{name}").into(), dir.join(name))),
     );
     files.extend(
-        ["bench.py", "peers.py", "targets.tsv"]
+        ["accuracy.py", "bench.py", "peers.py", "targets.tsv"]
             .map(|name| (format!("bench/{name}").into(), lib.join(name))),
     );
 

@@ -2,7 +2,7 @@
 
 use crate::{cargo, cuda, ptx, tools};
 use anyhow::{Result, ensure};
-use inbounds_ptx_build::{ARCHITECTURES, device_cargo};
+use inbounds_ptx_build::{ARCHITECTURES, HOPPER, device_cargo};
 use xshell::{Shell, cmd};
 
 const EXAMPLE: &str = "--manifest-path=examples/index-only/Cargo.toml";
@@ -69,7 +69,8 @@ fn lint_rust(sh: &Shell) -> Result<()> {
         .run()?;
     cmd!(sh, "cargo doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings").run()?;
 
-    for capability in ARCHITECTURES {
+    // No line is for sm_90a alone but the entries that `#[kernel]` writes.
+    for capability in ARCHITECTURES.into_iter().filter(|&capability| capability != HOPPER) {
         eprintln!("$ cargo clippy for sm_{capability}");
         let (mut clippy, crate_flag) =
             device_cargo("clippy", capability, &target.join("device-lint"));

@@ -3,11 +3,13 @@
 use crate::args::{Activation, MatmulArgs, Options, Transpose};
 use crate::array::{Array, DType};
 use crate::input::{Field, Input, Number, unify};
+use crate::output::note;
 use crate::session::Session;
 use anyhow::Result;
 use inbounds::__internal::check_matmul_shapes;
-use inbounds::ops::Matmul;
-use inbounds_reference::{self as reference, Expected};
+use inbounds::Device;
+use inbounds::ops::{Matmul, Precision};
+use inbounds_reference::{self as reference, Arithmetic, Expected};
 use ndarray::Axis;
 
 struct Inputs {
@@ -27,7 +29,8 @@ pub(crate) fn run(args: &MatmulArgs, options: &Options) -> Result<()> {
     };
     let mut all: Vec<_> =
         [&mut inputs.a, &mut inputs.w].into_iter().chain(&mut inputs.bias).collect();
-    match unify(options.dtype, Field::Real, &mut all)? {
+    match unify(options.dtype, Field::Real(args.precision.into()), &mut all)? {
+        DType::Float16 => compute::<half::f16>(&inputs, args, options),
         DType::Float32 => compute::<f32>(&inputs, args, options),
         _ => compute::<f64>(&inputs, args, options),
     }
@@ -58,6 +61,19 @@ fn transpose_advice(given: Option<Transpose>) -> [&'static str; 3] {
     }
 }
 
+/// The type and any precision, for a report. Notes a precision that `device` has no use for.
+pub(super) fn describe<T: Number>(precision: Precision, device: &Device) -> String {
+    if precision == Precision::Exact {
+        return T::NAME.to_owned();
+    }
+    if !device.info().hopper {
+        note(format_args!(
+            "--precision {precision} runs as exact: it needs a Hopper GPU's sm_90a kernels"
+        ));
+    }
+    format!("{} at precision {precision}", T::NAME)
+}
+
 fn compute<T: Number>(inputs: &Inputs, args: &MatmulArgs, options: &Options) -> Result<()> {
     let is_example = args.a.is_none();
     let activation =
@@ -86,7 +102,9 @@ fn compute<T: Number>(inputs: &Inputs, args: &MatmulArgs, options: &Options) -> 
     let session = Session::open(options, is_example, &shape)?;
     let plus_bias = bias_len.map_or(String::new(), |len| format!(" + B [{len}]"));
     let shapes = format!("A {a_shape:?} x W {w_shape:?}{plus_bias} = {shape:?}");
-    session.report("matmul", format_args!("{shapes}, {}, activation {activation}", T::NAME))?;
+    let precision = Precision::from(args.precision);
+    let computed = describe::<T>(precision, &session.device);
+    session.report("matmul", format_args!("{shapes}, {computed}, activation {activation}"))?;
 
     activation.note_if_trivial(shape[1], "--activation");
 
@@ -94,15 +112,13 @@ fn compute<T: Number>(inputs: &Inputs, args: &MatmulArgs, options: &Options) -> 
     let device = &session.device;
     let (on_a, on_w) = (device.upload(&a)?, device.upload(&w)?);
     let on_bias = bias.as_ref().map(|bias| device.upload(bias)).transpose()?;
-    let product = Matmul::new(&on_a, &on_w).activation(activation);
+    let product = Matmul::new(&on_a, &on_w).activation(activation).precision(precision);
     let product = on_bias.as_ref().map_or(product, |bias| product.bias(bias));
     let result = session.run(|| product.run())?.download()?;
     if session.checks() {
-        session.check(
-            "",
-            &reference::matmul(&Expected::exact(&a), &w, bias.as_deref(), same_activation),
-            &result,
-        )?;
+        let (a, arithmetic) = (Expected::exact(&a), Arithmetic::of(T::NAME, precision));
+        let expected = reference::matmul(&a, &w, bias.as_deref(), same_activation, arithmetic);
+        session.check("", &expected, &result)?;
     }
 
     let mut result = result.view().into_dyn();

@@ -1,14 +1,15 @@
 //! `inbounds mlp`.
 
+use super::matmul::describe;
 use crate::args::{MlpArgs, Options, Usage};
 use crate::array::{Array, DType};
 use crate::files::{Destination, Model};
 use crate::input::{Field, Input, Number, unify};
 use crate::session::Session;
 use anyhow::{Result, anyhow, bail};
-use inbounds::ops::{Layer, Mlp};
+use inbounds::ops::{Layer, Mlp, Precision};
 use inbounds::{Tensor, TensorView};
-use inbounds_reference::{self as reference, Expected};
+use inbounds_reference::{self as reference, Arithmetic, Expected};
 use ndarray::{ArrayRef2, ArrayView1, ArrayView2, Axis};
 
 pub(crate) fn run(args: &MlpArgs, options: &Options) -> Result<()> {
@@ -26,9 +27,10 @@ pub(crate) fn run(args: &MlpArgs, options: &Options) -> Result<()> {
         model.layers.iter_mut().flat_map(|(weights, bias)| [weights].into_iter().chain(bias));
     match unify(
         options.dtype,
-        Field::Real,
+        Field::Real(args.precision.into()),
         &mut [&mut x].into_iter().chain(parameters).collect::<Vec<_>>(),
     )? {
+        DType::Float16 => compute::<half::f16>(&x, &model, args, options),
         DType::Float32 => compute::<f32>(&x, &model, args, options),
         _ => compute::<f64>(&x, &model, args, options),
     }
@@ -65,7 +67,8 @@ impl<T: Number> Uploaded<T> {
         };
         let layers = self.layers.iter().enumerate().map(|(index, (weights, bias))| {
             let layer = Layer::new(orient(weights, transpose_weights))
-                .activation(args.after(index, self.layers.len()).both().0);
+                .activation(args.after(index, self.layers.len()).both().0)
+                .precision(args.precision.into());
             bias.as_ref().map_or(layer, |bias| layer.bias(bias))
         });
         let (mlp, x) = (Mlp::new(layers)?, orient(&self.x, transpose_x));
@@ -147,7 +150,8 @@ fn compute<T: Number>(
     let [samples, features] = input.shape();
     let widths: String =
         layers.iter().map(|(w, _)| format!("-{}", w.shape()[1 - sample_axis])).collect();
-    let (dtype, hidden, last) = (T::NAME, args.activation, args.last);
+    let precision = Precision::from(args.precision);
+    let (dtype, hidden, last) = (describe::<T>(precision, device), args.activation, args.last);
     session.report(
         "mlp",
         format_args!("{samples} x {features}{widths}, {dtype}, {hidden} then {last}"),
@@ -169,8 +173,9 @@ fn compute<T: Number>(
         {
             let (weights, activation) =
                 (oriented(weights, args), args.after(index, layers.len()).both().1);
+            let (input, arithmetic) = (Expected::exact(&input), Arithmetic::of(T::NAME, precision));
             let expected =
-                reference::matmul(&Expected::exact(&input), &weights, bias.as_deref(), activation);
+                reference::matmul(&input, &weights, bias.as_deref(), activation, arithmetic);
             session.check(&format!("layer {}: ", index + 1), &expected, output)?;
         }
     }

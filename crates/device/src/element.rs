@@ -3,6 +3,7 @@
 use crate::sealed::Sealed;
 use bytemuck::Pod;
 use core::fmt::Debug;
+use half::{bf16, f16};
 use num_complex::Complex;
 
 /// Plain data of 1, 2, 4, 8 or 16 bytes, for which every bit pattern is valid.
@@ -10,7 +11,7 @@ use num_complex::Complex;
 /// Fresh memory and races give arbitrary bits, so the trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an element type",
-    note = "elements are the fixed-width integers, `f32`, `f64` and their complex types"
+    note = "elements are the fixed-width integers, `bf16`, `f16`, `f32`, `f64`, and `Complex` of the last two"
 )]
 pub trait Element: Pod + Debug + PartialEq + Send + Sync + Sealed {
     /// NumPy's name for the type.
@@ -30,6 +31,7 @@ macro_rules! elements {
 elements! {
     u8: "uint8", u16: "uint16", u32: "uint32", u64: "uint64",
     i8: "int8", i16: "int16", i32: "int32", i64: "int64",
+    bf16: "bfloat16", f16: "float16",
     f32: "float32", f64: "float64", Complex<f32>: "complex64", Complex<f64>: "complex128",
 }
 

@@ -22,6 +22,7 @@
 //! | [`AtomicView`] | a whole array that all blocks add to or store to | `tensor.view_mut()` |
 //! | [`Shared`] | a shared array of fixed size | nothing |
 //! | [`SharedSlice`] | a shared array sized by the launch | its length |
+//! | the types of [`hopper`] | operands and shared memory for the tensor cores | see there |
 //!
 //! Every access is checked. A failed check or a panic stops the thread, and the host gets an error
 //! with the file and line. Memory is read and written by value, so a race can give a wrong number
@@ -46,8 +47,10 @@ pub mod block;
 mod by_value;
 mod check;
 mod element;
+mod float;
 mod global;
 pub mod hint;
+pub mod hopper;
 pub mod pipeline;
 mod real;
 mod shared;
@@ -58,11 +61,13 @@ pub mod warp;
 
 pub use by_value::ByValue;
 pub use element::{AtomicElement, Element};
+pub use float::Float;
 pub use global::kinds::{
     Access, Aligned, Alignment, Atomic, ReadOnly, ReadWrite, Readable, Strided,
 };
 pub use global::tile::{Cell, TileBase, TileMut, TileView};
 pub use global::view::{AtomicView, View, ViewBase, ViewMut};
+pub use half::{bf16, f16};
 pub use inbounds_index as index;
 pub use inbounds_macros::kernel;
 pub use num_complex::Complex;
@@ -76,7 +81,7 @@ pub use unroll::unroll as __unroll;
 pub mod prelude {
     pub use crate::index::{Col, Row, Tile1, Tile2, Tile3, WHOLE, axes};
     pub use crate::{
-        Aligned, Alignment, AtomicView, ByValue, Complex, Element, Padded, Real, Shared,
+        Aligned, Alignment, AtomicView, ByValue, Complex, Element, Float, Padded, Real, Shared,
         SharedSlice, Strided, TileMut, TileView, View, ViewMut, block, hint, kernel, pipeline,
         thread, unroll, warp,
     };

@@ -17,7 +17,7 @@ pub(crate) fn expand(kernel: &Kernel) -> TokenStream {
 
 /// A type with the kernel's generics, which holds the user's function and a way into it.
 fn body(kernel: &Kernel, holder: &Ident) -> TokenStream {
-    let Kernel { function, params, threads, blocks_per_sm, .. } = kernel;
+    let Kernel { function, params, threads, blocks_per_sm, hopper, .. } = kernel;
     let (vis, block, inputs) = (&function.vis, &function.block, &function.sig.inputs);
     let attributes = function.attrs.iter().filter(|attribute| !attribute.path().is_ident("doc"));
     let (generics, arguments, bounds) = function.sig.generics.split_for_impl();
@@ -38,7 +38,7 @@ fn body(kernel: &Kernel, holder: &Ident) -> TokenStream {
         #[allow(dead_code)]
         impl #generics #holder #arguments #bounds {
             const SPEC: #abi::Spec = {
-                let spec = #abi::Spec::new(#threads) #(#specs)*;
+                let spec = #abi::Spec::new(#threads, #hopper) #(#specs)*;
                 ::core::assert!(spec.tiled, "a kernel needs a `TileMut` or `TileView`: each block takes a tile");
                 spec
             };
@@ -69,11 +69,26 @@ fn instance(kernel: &Kernel, instance: &Instance, holder: &Ident) -> TokenStream
         kernel.params.iter().filter(|param| !param.is_fixed_shared).map(|param| &param.name);
     let ptx = embedded_ptx(entry);
     let abi = quote!(::inbounds_device::abi);
+    // Each kernel is built either for sm_90a or for the rest. `inbounds-ptx-build` makes the former build
+    // only if it finds this symbol in the others.
+    let (for_this_gpu, request) = if kernel.hopper {
+        let symbol = format!("INBOUNDS_NEEDS_HOPPER_{entry}");
+        let request = quote! {
+            #[cfg(all(target_arch = "nvptx64", not(target_feature = "sm_90a")))]
+            #[unsafe(export_name = #symbol)]
+            static __REQUEST: u8 = 0;
+        };
+        (quote!(target_feature = "sm_90a"), request)
+    } else {
+        (quote!(not(target_feature = "sm_90a")), quote!())
+    };
     quote! {
         const _: () = {
             type __Instance = #holder #arguments;
 
-            #[cfg(target_arch = "nvptx64")]
+            #request
+
+            #[cfg(all(target_arch = "nvptx64", #for_this_gpu))]
             #[unsafe(export_name = #entry)]
             unsafe extern "ptx-kernel" fn __entry(words: #abi::Arguments<{ __Instance::SPEC.words }>) {
                 #abi::mark_entry::<

@@ -14,6 +14,7 @@ pub(crate) struct Kernel {
     pub(crate) params: Vec<Param>,
     pub(crate) threads: Expr,
     pub(crate) blocks_per_sm: Expr,
+    pub(crate) hopper: bool,
     pub(crate) instances: Vec<Instance>,
 }
 
@@ -40,11 +41,14 @@ impl Kernel {
         let signature = &function.sig;
 
         let (mut threads, mut blocks_per_sm, mut listed) = (None, None, Vec::new());
+        let mut hopper = false;
         let option = syn::meta::parser(|meta| {
             if meta.path.is_ident("threads") {
                 threads = Some(meta.value()?.parse()?);
             } else if meta.path.is_ident("blocks_per_sm") {
                 blocks_per_sm = Some(meta.value()?.parse()?);
+            } else if meta.path.is_ident("hopper") {
+                hopper = true;
             } else if meta.path.is_ident("instances") {
                 let list;
                 syn::parenthesized!(list in meta.input);
@@ -52,7 +56,9 @@ impl Kernel {
                     list.parse_terminated(AngleBracketedGenericArguments::parse, Token![,])?;
                 listed.extend(parsed.into_iter().map(Some));
             } else {
-                return Err(meta.error("expected `threads`, `blocks_per_sm` or `instances`"));
+                return Err(
+                    meta.error("expected `threads`, `blocks_per_sm`, `instances` or `hopper`")
+                );
             }
             Ok(())
         });
@@ -69,8 +75,13 @@ impl Kernel {
         }
         let name = signature.ident.to_string();
         Ok(Self {
-            params: signature.inputs.iter().map(Param::parse).collect::<Result<_>>()?,
+            params: signature
+                .inputs
+                .iter()
+                .map(|input| Param::parse(input, hopper))
+                .collect::<Result<_>>()?,
             threads,
+            hopper,
             blocks_per_sm: blocks_per_sm.unwrap_or_else(|| syn::parse_quote!(1)),
             instances: listed.into_iter().map(|list| Instance::new(&name, list, &source)).collect(),
             function,
@@ -97,7 +108,7 @@ fn check_signature(function: &ItemFn) -> Result<()> {
 }
 
 impl Param {
-    fn parse(input: &FnArg) -> Result<Self> {
+    fn parse(input: &FnArg, hopper: bool) -> Result<Self> {
         let FnArg::Typed(typed) = input else {
             return Err(Error::new_spanned(input, "a kernel is a free function"));
         };
@@ -109,14 +120,20 @@ impl Param {
             Pat::Ident(pattern) => pattern.ident.to_string(),
             pattern => pattern.to_token_stream().to_string(),
         };
-        Ok(Self { name, ty: (*typed.ty).clone(), is_fixed_shared: is_named_shared(&typed.ty) })
+        let is_pipeline = is_named(&typed.ty, "Pipeline");
+        if is_pipeline && !hopper {
+            let message = "a kernel with a `Pipeline` must be marked: `#[kernel(hopper, ..)]`";
+            return Err(Error::new_spanned(&typed.ty, message));
+        }
+        let is_fixed_shared = is_pipeline || is_named(&typed.ty, "Shared");
+        Ok(Self { name, ty: (*typed.ty).clone(), is_fixed_shared })
     }
 }
 
-fn is_named_shared(ty: &Type) -> bool {
+fn is_named(ty: &Type, name: &str) -> bool {
     match ty {
-        Type::Path(ty) => ty.path.segments.last().is_some_and(|last| last.ident == "Shared"),
-        Type::Group(group) => is_named_shared(&group.elem),
+        Type::Path(ty) => ty.path.segments.last().is_some_and(|last| last.ident == name),
+        Type::Group(group) => is_named(&group.elem, name),
         _ => false,
     }
 }

@@ -7,8 +7,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-/// The compute capabilities that every kernel is compiled for, in rising order.
-pub const ARCHITECTURES: [u32; 2] = [75, 80];
+/// The compute capabilities that kernels are compiled for, in rising order.
+pub const ARCHITECTURES: [u32; 3] = [75, 80, HOPPER];
+
+/// Kernels marked `hopper` are compiled for this one alone, and no others are.
+pub const HOPPER: u32 = 90;
+
+/// The compiler's name for the GPUs of a capability.
+pub fn gpu_name(capability: u32) -> String {
+    format!("sm_{capability}{}", if capability == HOPPER { "a" } else { "" })
+}
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
@@ -35,6 +43,9 @@ const NO_SINKING: [&str; 2] =
 /// the function has a barrier.
 const NO_SPLITTING: &str = "-Cllvm-args=-opt-disable=callsite-splitting";
 
+/// The assembler runs a kernel's tensor-core products one at a time if it has a call.
+const INLINE_ALL: &str = "-Cllvm-args=-inline-threshold=1000000";
+
 fn tool(variable: &str, default: &str) -> OsString {
     env::var_os(variable).unwrap_or_else(|| default.into())
 }
@@ -48,7 +59,7 @@ pub fn device_cargo(
     target_dir: &Path,
 ) -> (Command, &'static str) {
     let flags = [
-        &format!("-Ctarget-cpu=sm_{capability}"),
+        &format!("-Ctarget-cpu={}", gpu_name(capability)),
         "-Ctarget-feature=+ptx80",
         // This pass copies a barrier into both arms of a branch.
         "-Zmir-enable-passes=-JumpThreading",
@@ -81,7 +92,7 @@ pub(crate) fn compile(wrapper: &Wrapper, capability: u32) -> Result<String, Erro
 
     let (mut cargo, crate_flag) = device_cargo("rustc", capability, &wrapper.target);
     cargo.args(["--quiet", "--crate-type", "staticlib", "--", crate_flag, "--cap-lints=allow"]);
-    cargo.args(NO_SINKING).arg(NO_SPLITTING);
+    cargo.args(NO_SINKING).arg(NO_SPLITTING).args((capability == HOPPER).then_some(INLINE_ALL));
     cargo.arg(format!("--emit=asm={}", ptx.display()));
     for (from, to) in
         [(&library, "library"), (&wrapper.device, "inbounds-device"), (&wrapper.workspace, "")]

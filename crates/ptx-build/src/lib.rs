@@ -18,7 +18,7 @@ mod split;
 mod wrapper;
 
 #[doc(hidden)]
-pub use backend::{ARCHITECTURES, device_cargo};
+pub use backend::{ARCHITECTURES, HOPPER, device_cargo, gpu_name};
 
 use error::{Error, IoContext};
 use std::collections::BTreeMap;
@@ -71,8 +71,14 @@ impl Builder {
 
         // Beside the modules goes a table for each entry, which `#[kernel]` includes.
         let mut tables = BTreeMap::<String, String>::new();
+        let mut needs_hopper = false;
         for capability in ARCHITECTURES {
-            for (entry, module) in split::modules(&backend::compile(&wrapper, capability)?)? {
+            if capability == HOPPER && !needs_hopper {
+                continue;
+            }
+            let ptx = backend::compile(&wrapper, capability)?;
+            needs_hopper |= ptx.contains(split::HOPPER_REQUEST);
+            for (entry, module) in split::modules(&ptx)? {
                 let file = format!("{entry}.sm_{capability}.ptx");
                 write(&out.join(&file), &module)?;
                 // Each check's report repeats much text, so this takes a fifth of the room.

@@ -7,6 +7,12 @@ use std::collections::{BTreeSet, HashMap};
 /// How the comment starts that `inbounds-device` leaves in each entry.
 const MARK: &str = "// inbounds threads=";
 
+/// How the symbol starts that stands for a kernel marked `hopper` in a build for another GPU.
+pub(crate) const HOPPER_REQUEST: &str = "INBOUNDS_NEEDS_HOPPER_";
+
+/// What `inbounds-device` calls an entry's parameter, when it needs the address of a tensor map in it.
+const ARGUMENTS: &str = "INBOUNDS_ARGUMENTS";
+
 /// A top-level declaration or definition.
 struct Item {
     name: String,
@@ -78,6 +84,8 @@ pub(crate) fn modules(ptx: &str) -> Result<Vec<(String, String)>, Error> {
         check_calls(entry, &by_name, &mut Vec::new(), &mut BTreeSet::new()).map_err(refuse)?;
         let bounded = with_launch_bounds(&entry.text)
             .ok_or_else(|| refuse("was not made by `#[kernel]`".to_owned()))?;
+        let bounded =
+            if header.contains("sm_90a") { for_hopper(&entry.name, &bounded) } else { bounded };
 
         let (mut named, mut unread) = (BTreeSet::from([&*entry.name]), vec![entry]);
         while let Some(item) = unread.pop() {
@@ -135,6 +143,14 @@ fn with_launch_bounds(entry: &str) -> Option<String> {
     let (blocks, _) = rest.split_once(' ')?;
     let (signature, body) = entry.split_once('{')?;
     Some(format!("{signature}.maxntid {threads}, 1, 1\n.minnctapersm {blocks}\n{{{body}"))
+}
+
+/// Makes the blocks of an entry run in pairs, and lets it reach the tensor maps among its arguments.
+fn for_hopper(name: &str, entry: &str) -> String {
+    entry
+        .replacen(".param .align 8 ", ".param .align 64 ", 1)
+        .replacen(".maxntid", ".explicitcluster\n.reqnctapercluster 2, 1, 1\n.maxntid", 1)
+        .replace(ARGUMENTS, &format!("{name}_param_0"))
 }
 
 #[cfg(test)]

@@ -12,5 +12,5 @@ mod matmul;
 mod scale;
 
 pub use expected::{Comparison, Expected, Mismatch, Precision};
-pub use matmul::{Activation, matmul};
+pub use matmul::{Activation, Arithmetic, matmul};
 pub use scale::scale;

@@ -26,7 +26,47 @@ pub enum Activation {
     Softmax,
 }
 
-/// `activation(a w + bias)` as computed in the precision of `T`.
+/// Where a product rounds.
+#[derive(Clone, Copy, Debug)]
+pub struct Arithmetic {
+    /// What the operands are rounded to first. Exact ones have zeros here.
+    pub operands: Precision,
+    /// What sums and activations are worked out in.
+    pub sums: Precision,
+    /// What the result is rounded to last, if that is less.
+    pub result: Precision,
+}
+
+impl Arithmetic {
+    /// That of tensors with NumPy's type name `dtype`, at the precision of this name.
+    pub fn of(dtype: &str, precision: impl ToString) -> Self {
+        let exact = Precision { epsilon: 0.0, tiny: 0.0 };
+        let digits = |digits: i32, tiny: i32| Precision {
+            epsilon: 2f64.powi(1 - digits),
+            tiny: 2f64.powi(tiny),
+        };
+        let operands = match &*precision.to_string() {
+            "split" => Precision { epsilon: 0.0, ..digits(8, -133) },
+            "tf32" => digits(11, -136),
+            "bf16" => digits(8, -133),
+            _ => exact,
+        };
+        let result = match dtype {
+            "bfloat16" => digits(8, -133),
+            "float16" => digits(11, -24),
+            _ => exact,
+        };
+        let sums = if dtype == "float64" { Precision::of::<f64>() } else { Precision::of::<f32>() };
+        Self { operands, sums, result }
+    }
+}
+
+/// The most that rounding to `precision` changes a number of this `size`.
+fn rounding(precision: Precision, size: f64) -> f64 {
+    if size.is_finite() { (precision.epsilon * size + precision.tiny) / 2.0 } else { 0.0 }
+}
+
+/// `activation(a w + bias)` as computed in `arithmetic`.
 ///
 /// Any error that `a` may carry is passed on, so that layers can be chained.
 pub fn matmul<T: Copy + Into<f64>>(
@@ -34,31 +74,56 @@ pub fn matmul<T: Copy + Into<f64>>(
     w: &ArrayRef2<T>,
     bias: Option<&ArrayRef1<T>>,
     activation: Activation,
+    arithmetic: Arithmetic,
 ) -> Expected {
     let shape = [a.values.nrows(), w.ncols()];
     if shape.contains(&0) {
         // `ndarray` would visit each of any number of empty rows.
         return Expected::exact(&Array2::<f64>::zeros(shape));
     }
-    let precision @ Precision { epsilon, tiny } = Precision::of::<T>();
+    let Arithmetic { operands, sums: sums @ Precision { epsilon, tiny }, result } = arithmetic;
     let w = w.mapv(Into::into);
     let bias = bias.map_or_else(|| Array1::zeros(w.ncols()), |bias| bias.mapv(Into::into));
-    let mut values = a.values.dot(&w) + &bias;
+    let values = a.values.dot(&w) + &bias;
 
     // A sum of n terms, in any order, is within n roundings of the sum of their magnitudes.
     let terms = (w.nrows() + 2) as f64;
-    let slack = (a.values.abs() + &a.tolerance) * (terms * epsilon) + &a.tolerance;
+    let a_error = a.values.abs().mapv(|size| rounding(operands, size)) + &a.tolerance;
+    let a_size = a.values.abs() + &a_error;
+    let slack = &a_size * (terms * epsilon) + a_error;
     let mut tolerance = slack.dot(&w.abs()) + (bias.abs() * epsilon + tiny) * terms;
+    if operands.tiny > 0.0 {
+        tolerance += &a_size.dot(&w.abs().mapv(|size| rounding(operands, size)));
+    }
     Zip::from(&mut tolerance).and(&values).for_each(|tolerance, value| {
         *tolerance = if value.is_finite() { *tolerance } else { 0.0 };
     });
 
+    let mut expected = Expected { values, tolerance };
+    let round = |Expected { values, tolerance }: &mut Expected| {
+        tolerance
+            .zip_mut_with(values, |error, value| *error += rounding(result, value.abs() + *error));
+    };
+    if activation == Activation::Softmax {
+        // It reads the stored result.
+        round(&mut expected);
+    }
+    activate(&mut expected, activation, sums);
+    round(&mut expected);
+    expected
+}
+
+fn activate(
+    Expected { values, tolerance }: &mut Expected,
+    activation: Activation,
+    precision: Precision,
+) {
+    let Precision { epsilon, tiny } = precision;
     let pointwise: fn(f64) -> f64 = match activation {
-        Activation::None => return Expected { values, tolerance },
+        Activation::None => return,
         Activation::Softmax => {
             let rows = Zip::from(values.rows_mut()).and(tolerance.rows_mut());
-            rows.for_each(|row, tolerance| softmax(row, tolerance, precision));
-            return Expected { values, tolerance };
+            return rows.for_each(|row, tolerance| softmax(row, tolerance, precision));
         }
         Activation::Relu => |x| if x < 0.0 { 0.0 } else { x },
         Activation::Tanh => f64::tanh,
@@ -69,12 +134,11 @@ pub fn matmul<T: Copy + Into<f64>>(
     };
     // This form of the sigmoid has an absolute error, not a relative one.
     let floor = if activation == Activation::Sigmoid { f64::EPSILON } else { tiny };
-    Zip::from(&mut values).and(&mut tolerance).for_each(|value, tolerance| {
+    Zip::from(values).and(tolerance).for_each(|value, tolerance| {
         *value = pointwise(*value);
         *tolerance =
             *tolerance * STEEPEST_SLOPE + FUNCTION_ROUNDINGS * epsilon * value.abs() + floor;
     });
-    Expected { values, tolerance }
 }
 
 fn softmax(mut row: ArrayViewMut1<f64>, mut tolerance: ArrayViewMut1<f64>, precision: Precision) {

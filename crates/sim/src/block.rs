@@ -1,5 +1,8 @@
 //! The memory side of a running block: loads, stores, atomics and asynchronous copies.
+//!
+//! A pair of blocks runs as one, with the second's threads and shared memory after the first's.
 
+use crate::hopper::Hopper;
 use crate::race::{Access, History, Kind};
 use crate::{Address, Cause, Launch, Memory, WARP};
 use rustc_hash::FxHashMap;
@@ -7,7 +10,10 @@ use std::collections::VecDeque;
 use std::panic::Location;
 use std::sync::Arc;
 
-type Caller = &'static Location<'static>;
+pub(crate) type Caller = &'static Location<'static>;
+
+/// From the shared memory of a pair's first block to that of its second: all that a descriptor can address.
+pub(crate) const PAIR_STRIDE: u32 = 1 << 18;
 
 /// An asynchronous copy. Its data lands at the last moment allowed, so that a missing wait shows.
 struct PendingCopy {
@@ -25,11 +31,15 @@ struct CopyQueue {
 }
 
 pub(crate) struct Block {
-    pub(crate) index: usize,
+    /// The index of the first block.
+    first: usize,
+    /// The threads in one block.
+    pub(crate) size: usize,
     pub(crate) thread: usize,
-    pub(crate) block_barriers: u32,
+    pub(crate) block_barriers: [u32; 2],
     pub(crate) warp_barriers: Vec<u32>,
-    checked: bool,
+    pub(crate) hopper: Hopper,
+    pub(crate) checked: bool,
     globals: Vec<Arc<Memory>>,
     shared: Memory,
     shared_history: Vec<History>,
@@ -40,31 +50,49 @@ pub(crate) struct Block {
 
 impl Block {
     pub(crate) fn new(launch: &Launch) -> Self {
-        let shared = Memory::new(launch.shared_bytes, launch.shared_element, launch.checked)
+        let threads = launch.threads * launch.together();
+        let bytes = (launch.together() - 1) * PAIR_STRIDE as usize + launch.shared_bytes;
+        let shared = Memory::new(bytes, launch.shared_element, launch.checked)
             .expect("shared memory is small");
-        let tracked =
-            if launch.checked { shared.elements(0, launch.shared_bytes).len() } else { 0 };
+        let tracked = if launch.checked { shared.elements(0, bytes).len() } else { 0 };
         Self {
-            index: 0,
+            first: 0,
+            size: launch.threads,
             thread: 0,
-            block_barriers: 0,
-            warp_barriers: vec![0; launch.threads.div_ceil(WARP)],
+            block_barriers: [0; 2],
+            warp_barriers: vec![0; threads.div_ceil(WARP)],
+            hopper: Hopper::default(),
             checked: launch.checked,
             globals: launch.memories.clone(),
             shared,
             shared_history: vec![History::default(); tracked],
             global_history: FxHashMap::default(),
-            copies: (0..launch.threads).map(|_| CopyQueue::default()).collect(),
+            copies: (0..threads).map(|_| CopyQueue::default()).collect(),
         }
     }
 
-    pub(crate) fn size(&self) -> usize {
-        self.copies.len()
+    /// Which block of its pair the running thread is in.
+    #[inline]
+    fn rank(&self) -> usize {
+        (self.thread >= self.size).into()
     }
 
-    /// Becomes block `index`, with nothing left of the block before.
-    pub(crate) fn start(&mut self, index: usize) {
-        self.index = index;
+    /// The running thread's index in its block, and that block's in the launch.
+    #[inline]
+    pub(crate) fn place(&self) -> (usize, usize) {
+        (self.thread - self.rank() * self.size, self.first + self.rank())
+    }
+
+    pub(crate) fn shared_base(&self) -> u32 {
+        self.rank() as u32 * PAIR_STRIDE
+    }
+
+    /// Becomes block `first` and any partner, with nothing left of the block before.
+    pub(crate) fn start(&mut self, first: usize) {
+        self.first = first;
+        if self.copies.len() > self.size {
+            self.hopper = Hopper::new(self.copies.len());
+        }
         self.shared.scramble();
         self.shared_history.fill(History::default());
         self.global_history.clear();
@@ -73,7 +101,7 @@ impl Block {
 
     /// The memory that holds `len` bytes at `address`. Safe kernels never fail this check.
     #[inline]
-    fn memory(&self, address: Address, len: usize) -> Result<&Memory, Cause> {
+    pub(crate) fn memory(&self, address: Address, len: usize) -> Result<&Memory, Cause> {
         let memory = match address.slot() {
             None => Some(&self.shared),
             Some(slot) => self.globals.get(slot).map(Arc::as_ref),
@@ -90,7 +118,7 @@ impl Block {
             location,
             kind,
             thread: self.thread as u16,
-            block_barriers: self.block_barriers,
+            block_barriers: self.block_barriers[self.rank()],
             warp_barriers: self.warp_barriers[self.thread / WARP],
         }
     }

@@ -87,6 +87,14 @@ pub enum Cause {
         /// Where it waits instead, or `None` when it has returned.
         waits_at: Option<Site>,
     },
+    /// A thread waits for a stage of a pipeline, and no thread is left to fill or release it.
+    #[non_exhaustive]
+    Deadlock {
+        /// A thread that waits elsewhere, in this block or its partner, if there is one.
+        other: Option<Site>,
+    },
+    /// Sums were read while the tensor cores were still adding to them.
+    SumsInFlight,
 }
 
 impl fmt::Display for Cause {
@@ -127,6 +135,15 @@ impl fmt::Display for Cause {
             Self::DivergentBarrier { waits_at: Some(site), .. } => {
                 write!(f, "divergent barrier or shuffle: another one holds {site}")
             }
+            Self::Deadlock { other: None } => {
+                write!(f, "deadlock: all who could end this wait have returned")
+            }
+            Self::Deadlock { other: Some(site) } => {
+                write!(f, "deadlock: this wait cannot end, nor can that of {site}")
+            }
+            Self::SumsInFlight => {
+                write!(f, "race: these sums are read before their product has been waited for")
+            }
         }
     }
 }
@@ -140,4 +157,23 @@ pub struct Fault {
     pub site: Site,
     /// What it did.
     pub cause: Cause,
+}
+
+impl Fault {
+    /// `site` and `cause` count threads from the start of block `first`, and on through its partner.
+    pub(crate) fn new(first: usize, block_size: usize, mut site: Site, mut cause: Cause) -> Self {
+        let block = first + site.thread / block_size;
+        site.thread %= block_size;
+        match &mut cause {
+            Cause::Race { other, .. }
+            | Cause::CopyInFlight { copy: other }
+            | Cause::Deadlock { other: Some(other) } => other.thread %= block_size,
+            Cause::DivergentBarrier { absent, waits_at } => {
+                *absent %= block_size;
+                waits_at.iter_mut().for_each(|other| other.thread %= block_size);
+            }
+            _ => {}
+        }
+        Self { block, site, cause }
+    }
 }

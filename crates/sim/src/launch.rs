@@ -24,6 +24,8 @@ pub struct Launch {
     pub blocks: usize,
     /// The number of threads in each.
     pub threads: usize,
+    /// Whether blocks run in pairs, as a cluster of two. Their number is then even.
+    pub paired: bool,
     /// The size of each block's shared memory.
     pub shared_bytes: usize,
     /// The size of the smallest element in shared memory.
@@ -35,17 +37,24 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// The number of blocks that run together.
+    pub(crate) fn together(&self) -> usize {
+        1 + usize::from(self.paired)
+    }
+
     /// Calls `kernel` once for each thread of each block. The lowest block that faults is reported.
     pub fn run(&self, kernel: &(dyn Fn() + Sync)) -> Result<(), Fault> {
-        let run_block = |state: &mut Option<Block>, index: usize| {
+        let run_block = |state: &mut Option<Block>, turn: usize| {
+            let first = turn * self.together();
             let mut block = state.take().unwrap_or_else(|| Block::new(self));
-            block.start(index);
+            block.start(first);
             BLOCK.set(Some(block));
-            let outcome = scheduler::run_block(self.threads, self.checked, kernel);
+            let outcome = scheduler::run_block(self, kernel);
             *state = BLOCK.take();
-            outcome.err().map(|(site, cause)| Fault { block: index, site, cause })
+            outcome.err().map(|(site, cause)| Fault::new(first, self.threads, site, cause))
         };
-        let blocks = (0..self.blocks).into_par_iter().map_init(|| None, run_block);
+        let blocks =
+            (0..self.blocks / self.together()).into_par_iter().map_init(|| None, run_block);
         WORKERS.install(|| blocks.find_map_first(|fault| fault)).map_or(Ok(()), Err)
     }
 }

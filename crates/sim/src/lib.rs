@@ -2,15 +2,18 @@
 //!
 //! It knows addresses, not views. Each access is checked against its allocation independently of
 //! `inbounds-device`, so the simulator also tests that crate's `unsafe` code. With checking on it
-//! reports races, reads of unwritten memory and barriers that not all threads reach.
+//! reports races, reads of unwritten memory, barriers that not all threads reach and deadlocks.
 //!
 //! Programs reach it through `inbounds::Device`. Its own interface serves the other inbounds crates
 //! and is not kept stable, except for the types that `inbounds` re-exports.
 
 mod block;
 mod fault;
+mod hopper;
 mod launch;
 mod memory;
+#[doc(hidden)]
+pub mod pair;
 mod race;
 mod scheduler;
 #[doc(hidden)]
@@ -20,6 +23,7 @@ pub use fault::{Cause, Site};
 #[doc(hidden)]
 pub use {
     fault::Fault,
+    hopper::{Format, Product, TensorMap},
     launch::Launch,
     memory::{Address, Memory},
 };

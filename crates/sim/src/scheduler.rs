@@ -1,8 +1,8 @@
-//! Runs the threads of one block: each warp in turn, from one barrier to the next.
+//! Runs the threads of one block, or of a pair: each warp in turn, from one barrier to the next.
 
 use crate::block::Block;
 use crate::thread::{self, BLOCK};
-use crate::{Cause, Site, WARP};
+use crate::{Cause, Launch, Site, WARP};
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
 use std::any::Any;
@@ -21,11 +21,20 @@ thread_local! {
 }
 
 /// Who a thread waits for, and why.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Meeting {
+    Pair,
     Block,
     Warp,
-    Shuffle { value: u32, from: usize },
+    Shuffle {
+        value: u32,
+        from: usize,
+    },
+    /// The end of a phase of the memory barrier at this address.
+    Phase {
+        barrier: u32,
+        parity: u32,
+    },
 }
 
 /// Why a thread handed control back.
@@ -51,19 +60,26 @@ struct Threads<'a> {
     kernel: PhantomData<&'a ()>,
 }
 
-/// Runs `count` threads of `kernel` as the block in `BLOCK`.
-pub(crate) fn run_block(count: usize, checked: bool, kernel: &(dyn Fn() + Sync)) -> Outcome {
-    let mut threads = Threads::new(count, checked, kernel);
+impl State {
+    fn meeting(&self) -> Option<Meeting> {
+        if let Self::Waiting(_, meeting) = self { Some(*meeting) } else { None }
+    }
+
+    fn waits_for_phase(&self) -> bool {
+        matches!(self, Self::Waiting(_, Meeting::Phase { .. }))
+    }
+}
+
+/// Runs the threads of `kernel` as the block in `BLOCK`.
+pub(crate) fn run_block(launch: &Launch, kernel: &(dyn Fn() + Sync)) -> Outcome {
+    let (size, count) = (launch.threads, launch.threads * launch.together());
+    let mut threads = Threads::new(count, launch.checked, kernel);
     loop {
         for warp in 0..count.div_ceil(WARP) {
             threads.run_warp(warp * WARP..count.min((warp + 1) * WARP))?;
         }
-        let is_waiting = |state: &State| matches!(state, State::Waiting(..));
-        let Some(first) = threads.states.iter().position(is_waiting) else { return Ok(()) };
-        threads.check_all_meet(first, 0..count)?;
-        with_block(|block| block.block_barriers = block.block_barriers.wrapping_add(1));
-        for state in threads.states.iter_mut().filter(|state| is_waiting(state)) {
-            *state = State::Ready(0);
+        if !(launch.paired && threads.end_phase_waits() || threads.release_barrier(size)?) {
+            return threads.check_none_waits();
         }
     }
 }
@@ -90,7 +106,62 @@ impl<'a> Threads<'a> {
         Self { coroutines, states: vec![State::Ready(0); count], checked, kernel: PhantomData }
     }
 
-    /// Runs `lanes` until each has returned or waits for the block.
+    /// Readies the threads whose phase has ended, and says whether there were any.
+    fn end_phase_waits(&mut self) -> bool {
+        let mut any = false;
+        with_block(|block| {
+            for (thread, state) in self.states.iter_mut().enumerate() {
+                if let Some(Meeting::Phase { barrier, parity }) = state.meeting()
+                    && block.hopper.try_wait(thread, barrier, parity)
+                {
+                    (*state, any) = (State::Ready(0), true);
+                }
+            }
+        });
+        any
+    }
+
+    /// Lets one block of `size` threads, or else the pair, through a barrier. Says whether it could.
+    fn release_barrier(&mut self, size: usize) -> Result<bool, (Site, Cause)> {
+        let count = self.states.len();
+        let blocks = (0..count).step_by(size).map(|start| (start..start + size, Meeting::Block));
+        for (group, meeting) in blocks.chain([(0..count, Meeting::Pair)]) {
+            let states = &self.states[group.clone()];
+            let is_there = |state: &State| state.meeting() == Some(meeting);
+            let Some(first) = states.iter().position(is_there) else { continue };
+            if states.iter().any(State::waits_for_phase) {
+                continue;
+            }
+            self.check_all_meet(group.start + first, group.clone())?;
+            with_block(|block| {
+                let passed = &mut block.block_barriers[group.start / size..group.end / size];
+                passed.iter_mut().for_each(|passed| *passed = passed.wrapping_add(1));
+            });
+            for state in self.states[group].iter_mut().filter(|state| is_there(state)) {
+                *state = State::Ready(0);
+            }
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    /// Reports a deadlock if a thread still waits for a phase, now that none can run.
+    fn check_none_waits(&self) -> Outcome {
+        let site = |(thread, state): (usize, &State)| match *state {
+            State::Waiting(at, _) => Some(Site::at(at, thread)),
+            _ => None,
+        };
+        let threads = || self.states.iter().enumerate();
+        let Some(stuck) = threads().find(|(_, state)| state.waits_for_phase()).and_then(site)
+        else {
+            return Ok(());
+        };
+        let is_elsewhere = |other: &Site| (&other.file, other.line) != (&stuck.file, stuck.line);
+        let other = threads().filter_map(site).find(is_elsewhere);
+        Err((stuck, Cause::Deadlock { other }))
+    }
+
+    /// Runs `lanes` until each has returned, or waits for more than its warp.
     fn run_warp(&mut self, lanes: Range<usize>) -> Outcome {
         loop {
             for thread in lanes.clone() {
@@ -103,6 +174,9 @@ impl<'a> Threads<'a> {
                 )
             };
             let Some(first) = lanes.clone().find(waits_for_warp) else { return Ok(()) };
+            if self.states[lanes.clone()].iter().any(State::waits_for_phase) {
+                return Ok(());
+            }
             self.check_all_meet(first, lanes.clone())?;
             if let State::Waiting(_, Meeting::Warp) = self.states[first] {
                 with_block(|block| {

@@ -55,7 +55,7 @@ pub(crate) fn take_panic_site(thread: usize) -> Site {
 }
 
 /// Hands control to the scheduler, and returns its answer.
-fn suspend(stop: Stop) -> u32 {
+pub(crate) fn suspend(stop: Stop) -> u32 {
     // A `Drop` that runs while a stopped thread is unwound must not suspend it again.
     if std::thread::panicking() {
         return 0;
@@ -78,13 +78,13 @@ pub fn fault(at: &'static Location<'static>, cause: Cause) -> ! {
 
 #[inline]
 #[track_caller]
-fn with_block<R: Default>(action: impl FnOnce(&mut Block) -> Result<R, Cause>) -> R {
+pub(crate) fn with_block<R: Default>(action: impl FnOnce(&mut Block) -> Result<R, Cause>) -> R {
     with_block_at(Location::caller(), action)
 }
 
 #[inline]
 #[track_caller]
-fn with_block_at<R: Default>(
+pub(crate) fn with_block_at<R: Default>(
     at: &'static Location<'static>,
     action: impl FnOnce(&mut Block) -> Result<R, Cause>,
 ) -> R {
@@ -98,19 +98,25 @@ fn with_block_at<R: Default>(
 /// This thread's index in its block.
 #[track_caller]
 pub fn index() -> usize {
-    with_block(|block| Ok(block.thread))
+    with_block(|block| Ok(block.place().0))
 }
 
 /// This block's index in the launch.
 #[track_caller]
 pub fn block_index() -> usize {
-    with_block(|block| Ok(block.index))
+    with_block(|block| Ok(block.place().1))
 }
 
 /// The number of threads in this block.
 #[track_caller]
 pub fn block_size() -> usize {
-    with_block(|block| Ok(block.size()))
+    with_block(|block| Ok(block.size))
+}
+
+/// The address of this block's shared memory.
+#[track_caller]
+pub fn shared_base() -> u32 {
+    with_block(|block| Ok(block.shared_base()))
 }
 
 /// Reads memory that nothing writes during the launch.

@@ -12,8 +12,8 @@ pub(crate) mod sim;
 pub(crate) use rows::{PIECE_BYTES, Rows, Scratch};
 
 use crate::Result;
-use inbounds_device::abi::Code;
-use inbounds_sim::Memory;
+use inbounds_device::abi::{Code, MAP_WORDS};
+use inbounds_sim::{Memory, TensorMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -66,6 +66,9 @@ pub(crate) trait Backend: Send + Sync {
         pieces: &[Rows],
         drain: &mut dyn FnMut(usize, &[u8]),
     ) -> Result<()>;
+
+    /// What a kernel for Hopper takes to reach `map`'s elements by bulk copies.
+    fn encode_map(&self, map: TensorMap) -> Result<[u64; MAP_WORDS]>;
 
     /// `launch.words` must be what the kernel's parameters decode, for views that fit their
     /// allocations, with nothing else reaching what the kernel may write.

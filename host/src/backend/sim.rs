@@ -3,7 +3,8 @@
 use super::host_memory::free_host_memory_below;
 use super::{Allocation, Backend, Launch, Rows, Scratch, lock};
 use crate::{DeviceChoice, DeviceInfo, Error, ErrorKind, Fault, Result};
-use inbounds_sim::Memory;
+use inbounds_device::abi::MAP_WORDS;
+use inbounds_sim::{Memory, TensorMap};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -12,12 +13,13 @@ struct Simulator {
     fault: Mutex<Option<Fault>>,
 }
 
-pub(crate) fn open(checked: bool) -> (Arc<dyn Backend>, DeviceInfo) {
+pub(crate) fn open(checked: bool, hopper: bool) -> (Arc<dyn Backend>, DeviceInfo) {
     let info = DeviceInfo {
         choice: DeviceChoice::Sim,
         name: if checked { "simulator, with checks" } else { "simulator" }.to_owned(),
         capability: None,
         architecture: None,
+        hopper,
         memory_bytes: None,
         // Few, so that small inputs meet the same tiles and splits as large ones on a GPU.
         multiprocessors: 4,
@@ -96,11 +98,16 @@ impl Backend for Simulator {
         Ok(())
     }
 
+    fn encode_map(&self, map: TensorMap) -> Result<[u64; MAP_WORDS]> {
+        Ok(map.encode())
+    }
+
     unsafe fn launch(&self, launch: Launch<'_>) -> Result<()> {
         let Launch { code, blocks, shared_bytes, words, memories } = launch;
         let launch = inbounds_sim::Launch {
             blocks: blocks as usize,
             threads: code.spec.threads,
+            paired: code.spec.hopper,
             shared_bytes,
             shared_element: code.spec.shared_element,
             memories,

@@ -2,12 +2,14 @@
 
 mod buffer;
 mod choice;
+mod workspace;
 
 pub(crate) use buffer::Buffer;
 pub use choice::{DeviceChoice, DeviceInfo};
+pub(crate) use workspace::Region;
 
-use crate::backend::{Backend, cuda, lock, sim};
-use crate::{Element, Error, ErrorKind, Layout, Result, TensorView, TensorViewMut};
+use crate::backend::{Backend, cuda, sim};
+use crate::{Element, Error, ErrorKind, Result, TensorView};
 use buffer::Heap;
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
@@ -40,14 +42,14 @@ impl Device {
     pub fn open(choice: DeviceChoice) -> Result<Self> {
         Ok(Self::new(match choice {
             DeviceChoice::Auto if Self::gpu_count().is_ok_and(|count| count > 0) => cuda::open(0)?,
-            DeviceChoice::Auto | DeviceChoice::Sim => sim::open(false),
+            DeviceChoice::Auto | DeviceChoice::Sim => sim::open(false, true),
             DeviceChoice::Cuda(ordinal) => cuda::open(ordinal)?,
         }))
     }
 
     /// Opens a simulator that also reports races, reads of unwritten memory and divergent barriers.
     pub fn checking_simulator() -> Self {
-        Self::new(sim::open(true))
+        Self::new(sim::open(true, true))
     }
 
     fn new((backend, info): (Arc<dyn Backend>, DeviceInfo)) -> Self {
@@ -124,23 +126,11 @@ impl Device {
     pub(crate) fn allocate(&self, bytes: usize, element: usize) -> Result<Buffer> {
         Buffer::new(&self.0.heap, bytes, element)
     }
+}
 
-    /// Lends `work` scratch memory of `shape`. The device keeps it for the next caller.
-    pub(crate) fn with_workspace<T: Element, const N: usize>(
-        &self,
-        shape: [usize; N],
-        work: impl FnOnce(TensorViewMut<'_, T, N>) -> Result<()>,
-    ) -> Result<()> {
-        let layout = Layout::row_major(shape)?;
-        let bytes = layout.len().saturating_mul(size_of::<T>());
-        // Taken out, not locked: while the simulator runs, a caller in a thread pool may start
-        // another task that wants it. Whoever finds none allocates another.
-        let kept = lock(&self.0.workspace).take().filter(|kept| kept.bytes() >= bytes);
-        let mut buffer = kept.map_or_else(|| self.allocate(bytes, size_of::<f32>()), Ok)?;
-        let outcome = work(TensorViewMut::new(self, &mut buffer, layout)?);
-        *lock(&self.0.workspace) = Some(buffer);
-        outcome
-    }
+/// A checking simulator that takes the kernels of a GPU older than Hopper.
+pub fn older_simulator() -> Device {
+    Device::new(sim::open(true, false))
 }
 
 impl PartialEq for Device {

@@ -8,7 +8,7 @@ use inbounds_sim::{Address, Memory};
 use std::sync::Arc;
 
 /// The grid has one dimension, which CUDA limits to this.
-const MAX_BLOCKS: usize = i32::MAX as usize;
+pub(super) const MAX_BLOCKS: usize = i32::MAX as usize;
 
 /// The elements that a thread gets when the launch chooses the tile.
 const ELEMENTS_PER_THREAD: usize = 4;
@@ -16,7 +16,7 @@ const ELEMENTS_PER_THREAD: usize = 4;
 /// A launch being put together. No other crate can name this type.
 #[allow(unreachable_pub, reason = "a sealed trait's method takes it")]
 pub struct Binder<'a> {
-    device: &'a Device,
+    pub(super) device: &'a Device,
     code: &'static Code,
     pub(super) words: Words,
     /// The number of the parameter being bound.
@@ -74,7 +74,19 @@ impl<'a> Binder<'a> {
         }
     }
 
-    fn name(&self) -> &'static str {
+    /// Refuses a kernel for Hopper on another GPU.
+    pub(super) fn check_device(&self) -> Result<()> {
+        let info = self.device.info();
+        if info.hopper || !self.code.spec.hopper {
+            return Ok(());
+        }
+        let message = format!(
+            "it is marked `hopper`, and {info} does not run sm_90a code: see `DeviceInfo::hopper`"
+        );
+        Err(Error::new(ErrorKind::Unavailable, message))
+    }
+
+    pub(super) fn name(&self) -> &'static str {
         self.code.params[self.param]
     }
 
@@ -156,15 +168,22 @@ impl<'a> Binder<'a> {
                 format!("{}, and a launch has at most {MAX_BLOCKS}: use larger tiles", cut());
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        let &mut (blocks, first) = self.blocks.get_or_insert((count, name));
-        if blocks != count {
-            let message =
-                format!("{}, but `{first}` has {blocks}: each block needs one of each", cut());
-            return Err(Error::new(ErrorKind::Shape, message));
-        }
+        self.require_blocks(count, cut)?;
         self.match_cuts(A::NAMES, &tile, &counts)?;
         encode_tiling(&raw, &tiling, &mut self.words);
         Ok(())
+    }
+
+    /// Sets the number of blocks, unless an earlier argument has set another. `why` explains `count`.
+    pub(super) fn require_blocks(&mut self, count: usize, why: impl Fn() -> String) -> Result<()> {
+        let name = self.name();
+        let &mut (blocks, first) = self.blocks.get_or_insert((count, name));
+        if blocks == count {
+            return Ok(());
+        }
+        let message =
+            format!("{}, but `{first}` has {blocks}: each block needs one of each", why());
+        Err(Error::new(ErrorKind::Shape, message))
     }
 
     /// Requires a block to get the same part of an axis in each argument that cuts it.

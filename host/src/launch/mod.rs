@@ -2,9 +2,11 @@
 
 mod arguments;
 mod binder;
+mod bulk;
 
 pub use arguments::{Argument, Arguments, Tiled};
 pub(crate) use binder::is_aligned;
+pub(crate) use bulk::bulk_order;
 
 use crate::{Device, Result};
 use binder::Binder;
@@ -59,9 +61,10 @@ impl Device {
     pub fn launch<K: Kernel>(&self, kernel: K, arguments: impl Arguments<K::Params>) -> Result<()> {
         let code = kernel.describe().code();
         let mut binder = Binder::new(self, code);
+        let bound = binder.check_device().and_then(|()| arguments.bind_all(&mut binder));
         // SAFETY: `Arguments<K::Params>` binds one argument for each parameter of `code`, in order and
         // of its type. The borrows that they hold last until this function returns.
-        let queued = arguments.bind_all(&mut binder).and_then(|()| unsafe { binder.submit() });
+        let queued = bound.and_then(|()| unsafe { binder.submit() });
         queued.map_err(|error| error.within(format_args!("kernel {}", code.name)))
     }
 }

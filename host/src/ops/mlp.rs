@@ -1,6 +1,6 @@
 //! The forward pass of a multilayer perceptron.
 
-use super::{Activation, Matmul, MatmulElement};
+use super::{Activation, Matmul, MatmulElement, Precision};
 use crate::{Error, ErrorKind, Result, Tensor, TensorView, TensorViewMut};
 
 /// One layer, `activation(x weights + bias)`, with weights `[inputs, outputs]`.
@@ -12,12 +12,18 @@ pub struct Layer<'a, T: MatmulElement> {
     weights: TensorView<'a, T, 2>,
     bias: Option<TensorView<'a, T, 1>>,
     activation: Activation,
+    precision: Precision,
 }
 
 impl<'a, T: MatmulElement> Layer<'a, T> {
     /// A layer with no bias or activation.
     pub fn new(weights: impl Into<TensorView<'a, T, 2>>) -> Self {
-        Self { weights: weights.into(), bias: None, activation: Activation::None }
+        Self {
+            weights: weights.into(),
+            bias: None,
+            activation: Activation::None,
+            precision: Precision::Exact,
+        }
     }
 
     /// Adds `bias` to each sample's outputs.
@@ -30,11 +36,17 @@ impl<'a, T: MatmulElement> Layer<'a, T> {
         Self { activation, ..self }
     }
 
+    /// Multiplies at `precision`, as [`Matmul::precision`] does.
+    pub fn precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
+    }
+
     fn on<'x>(&self, x: TensorView<'x, T, 2>) -> Matmul<'x, T>
     where
         'a: 'x,
     {
-        let product = Matmul::new(x, self.weights).activation(self.activation);
+        let product =
+            Matmul::new(x, self.weights).activation(self.activation).precision(self.precision);
         self.bias.map_or(product, |bias| product.bias(bias))
     }
 }

@@ -13,12 +13,12 @@ mod softmax;
 
 pub use copy::copy;
 pub use lu::{LogDeterminant, Lu};
-pub use matmul::Matmul;
+pub use matmul::{Matmul, Precision};
 pub use mlp::{Layer, Mlp};
 pub use scale::{scale, scale_into};
 
 use crate::sealed::Sealed;
-use crate::{Complex, Element};
+use crate::{Complex, Element, bf16, f16};
 
 /// What is applied to the result of a product. Each passes NaN on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -39,7 +39,7 @@ pub enum Activation {
     Softmax,
 }
 
-/// An element type that [`Matmul`] and [`Mlp`] take: `f32` or `f64`.
+/// An element type that [`Matmul`] and [`Mlp`] take: [`bf16`], [`f16`](struct@f16), `f32` or `f64`.
 pub trait MatmulElement: Element + matmul::Kernels + Sealed {}
 
 /// An element type that [`scale`] takes: `f32`, `f64` or their [`Complex`] types.
@@ -70,10 +70,14 @@ impl LuElement for Complex<f64> {
     type Real = f64;
 }
 
+impl Sealed for bf16 {}
+impl Sealed for f16 {}
 impl Sealed for f32 {}
 impl Sealed for f64 {}
 impl Sealed for Complex<f32> {}
 impl Sealed for Complex<f64> {}
+impl MatmulElement for bf16 {}
+impl MatmulElement for f16 {}
 impl MatmulElement for f32 {}
 impl MatmulElement for f64 {}
 impl BeamformElement for Complex<f32> {}

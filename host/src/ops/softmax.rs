@@ -1,6 +1,6 @@
 //! Chooses the softmax kernel.
 
-use crate::{Element, Result, TensorViewMut};
+use crate::{Element, Result, TensorViewMut, bf16, f16};
 use inbounds_kernels::softmax::{softmax_by_block, softmax_by_warp};
 
 /// From this length on a row gets a block, not a warp.
@@ -27,4 +27,4 @@ macro_rules! softmax {
     )+};
 }
 
-softmax!(f32, f64);
+softmax!(bf16, f16, f32, f64);

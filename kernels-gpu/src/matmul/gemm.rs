@@ -8,6 +8,7 @@ use super::epilogue::activate;
 use super::{K, M, N, Smooth, Split};
 use inbounds_device::pipeline::TileStream;
 use inbounds_device::prelude::*;
+use inbounds_device::{bf16, f16};
 
 /// The slices in shared memory: one in use, and the others on their way.
 const STAGES: usize = 3;
@@ -17,7 +18,7 @@ const RUN: usize = 4;
 const LANES: [usize; 2] = [4, 8];
 
 /// `out[s] = activation(A[.., part s] W[part s, ..] + bias)`, where part `s` of the inner axis starts
-/// at `s * depth`. An unsplit product has one part.
+/// at `s * depth`. An unsplit product has one part. For a 16-bit result, A and W come widened.
 ///
 /// `BLOCKS` blocks share a multiprocessor. A slice's copies are spread over `SPREAD` steps, which helps
 /// a block that has too few warps to hide a burst of them.
@@ -30,13 +31,15 @@ const LANES: [usize; 2] = [4, 8];
     <f32, Strided, 128, 64, 16, 8, 8, 128, 3, 4>,
     <f32, Aligned, 64, 32, 32, 4, 4, 128, 4, 1>,
     <f32, Strided, 64, 32, 32, 4, 4, 128, 4, 1>,
+    <bf16, Strided, 128, 64, 16, 8, 8, 128, 3, 4>,
+    <f16, Strided, 128, 64, 16, 8, 8, 128, 3, 4>,
     <f64, Aligned, 128, 128, 8, 8, 8, 256, 1, 1>,
     <f64, Strided, 128, 128, 8, 8, 8, 256, 1, 1>,
     <f64, Aligned, 64, 32, 8, 4, 4, 128, 3, 1>,
     <f64, Strided, 64, 32, 8, 4, 4, 128, 3, 1>,
 ))]
 pub fn gemm<
-    T: Smooth,
+    T: Float<Wide: Smooth>,
     L: Alignment,
     const BM: usize,
     const BN: usize,
@@ -47,14 +50,14 @@ pub fn gemm<
     const BLOCKS: usize,
     const SPREAD: usize,
 >(
-    a: View<T, (M, K)>,
-    w: View<T, (K, N), L>,
+    a: View<T::Wide, (M, K)>,
+    w: View<T::Wide, (K, N), L>,
     bias: Option<View<T, N>>,
     activation: u32,
     depth: usize,
     out: TileMut<T, (Split, M, N), Tile3<1, BM, BN>>,
-    a_ring: Shared<[[Padded<[T; BM]>; BK]; STAGES]>,
-    w_ring: Shared<[[Padded<[T; BN]>; BK]; STAGES]>,
+    a_ring: Shared<[[Padded<[T::Wide; BM]>; BK]; STAGES]>,
+    w_ring: Shared<[[Padded<[T::Wide; BN]>; BK]; STAGES]>,
 ) {
     const { assert!(THREADS * TM * TN == BM * BN && 0 < SPREAD && SPREAD < BK) };
     const { assert!(BM.is_multiple_of(TM * LANES[0]) && BN.is_multiple_of(TN * LANES[1])) };
@@ -76,9 +79,9 @@ pub fn gemm<
     wait_for_oldest();
 
     // 3. One slice a turn. The operands of each step are read during the step before.
-    let mut sums = [[T::ZERO; TN]; TM];
+    let mut sums = [[T::Wide::ZERO; TN]; TM];
     let (mut stage, mut spare) = (0, STAGES - 1);
-    let mut next = place.operands::<T, BM, BN, TM, TN>(a_ring.at(0).at(0), w_ring.at(0).at(0));
+    let mut next = place.operands::<_, BM, BN, TM, TN>(a_ring.at(0).at(0), w_ring.at(0).at(0));
     let (K(inner), _) = a.shape();
     for _ in 0..inner.div_ceil(BK) {
         unroll!(k in 0..BK => {
@@ -185,8 +188,8 @@ fn col_offset(j: usize) -> usize {
 /// Writes `activation(sums + bias)`. Both views start at the thread's first element, and what lies
 /// past their edges is left out.
 #[inline(always)]
-fn store<T: Smooth, const TM: usize, const TN: usize>(
-    mut sums: [[T; TN]; TM],
+fn store<T: Float<Wide: Smooth>, const TM: usize, const TN: usize>(
+    mut sums: [[T::Wide; TN]; TM],
     bias: Option<View<T, N>>,
     activation: u32,
     out: ViewMut<T, (M, N)>,
@@ -194,7 +197,7 @@ fn store<T: Smooth, const TM: usize, const TN: usize>(
     if let Some(bias) = bias {
         unroll!(j in 0..TN => {
             let n = N(col_offset(j));
-            let term = if bias.contains(n) { bias.get(n) } else { T::ZERO };
+            let term = if bias.contains(n) { bias.get(n).widen() } else { T::Wide::ZERO };
             unroll!(i in 0..TM => sums[i][j] += term);
         });
     }
@@ -203,6 +206,7 @@ fn store<T: Smooth, const TM: usize, const TN: usize>(
         let (row, mut values) = (out.at(m), sums[0]);
         unroll!(i in 0..TM - 1 => sums[i] = sums[i + 1]);
         activate(activation, &mut values);
+        let values = values.map(T::round_from);
         match row.aligned() {
             Some(row) if row.contains(N(col_offset(TN - 1))) => unroll!(j in 0..TN / RUN => {
                 row.set_vector(N(col_offset(j * RUN)), values.as_chunks::<RUN>().0[j]);

@@ -2,13 +2,18 @@
 
 mod epilogue;
 mod gemm;
+pub mod repack;
 mod smooth;
 mod sum_splits;
+mod sums;
+mod tensor;
 
 pub use epilogue::Pointwise;
 pub use gemm::gemm;
+pub use repack::repack;
 pub use smooth::Smooth;
 pub use sum_splits::sum_splits;
+pub use tensor::tensor_gemm;
 
 inbounds_device::index::axes! {
     /// The rows of A and of the result.
@@ -19,4 +24,6 @@ inbounds_device::index::axes! {
     pub N,
     /// The parts that the inner axis is split into.
     pub Split,
+    /// The matrices that add up to an operand.
+    pub Part,
 }

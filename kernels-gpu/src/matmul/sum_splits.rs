@@ -3,6 +3,7 @@
 use super::epilogue::activate;
 use super::{M, N, Smooth, Split};
 use inbounds_device::prelude::*;
+use inbounds_device::{bf16, f16};
 
 /// A warp takes part of one row, with an element for each lane.
 const ROWS: usize = 8;
@@ -10,9 +11,9 @@ const ROWS: usize = 8;
 const BATCH: usize = 16;
 
 /// `out = activation(sum of parts + bias)`. The parts are added in order, so the bits repeat.
-#[kernel(threads = ROWS * warp::SIZE, instances(<f32>, <f64>))]
-pub fn sum_splits<T: Smooth>(
-    parts: View<T, (Split, M, N)>,
+#[kernel(threads = ROWS * warp::SIZE, instances(<bf16>, <f16>, <f32>, <f64>))]
+pub fn sum_splits<T: Float<Wide: Smooth>>(
+    parts: View<T::Wide, (Split, M, N)>,
     bias: Option<View<T, N>>,
     activation: u32,
     out: TileMut<T, (M, N), Tile2<ROWS, { warp::SIZE }>>,
@@ -23,12 +24,12 @@ pub fn sum_splits<T: Smooth>(
     }
     let (m, n) = (out.origin().0 + warp::index(), out.origin().1 + warp::lane());
     let (Split(splits), ..) = parts.shape();
-    let term = bias.map_or(T::ZERO, |bias| bias.get(n));
+    let term = bias.map_or(T::Wide::ZERO, |bias| bias.get(n).widen());
 
-    let mut sum = T::ZERO;
+    let mut sum = T::Wide::ZERO;
     for first in (0..splits).step_by(BATCH) {
         let batch = parts.window((Split(first), m, n), (Split(BATCH), M(1), N(1)));
-        let mut terms = [T::ZERO; BATCH];
+        let mut terms = [T::Wide::ZERO; BATCH];
         unroll!(i in 0..BATCH => if batch.contains((Split(i), M(0), N(0))) {
             terms[i] = batch.get((Split(i), M(0), N(0)));
         });
@@ -36,5 +37,5 @@ pub fn sum_splits<T: Smooth>(
     }
     let mut value = [sum + term];
     activate(activation, &mut value);
-    out.set(mine, value[0]);
+    out.set(mine, T::round_from(value[0]));
 }

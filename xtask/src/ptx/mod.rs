@@ -4,6 +4,7 @@ mod barriers;
 
 use crate::{cargo, cuda, tools};
 use anyhow::{Context, Result, ensure};
+use inbounds_ptx_build::{HOPPER, gpu_name};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
@@ -14,11 +15,14 @@ const TESTS: &str = "inbounds-tests";
 /// A test kernel with barriers in rival branches. Finding them shows that the search works.
 const HAS_RIVAL_BARRIERS: &str = "unordered";
 
+/// A test kernel that misuses the tensor cores on purpose.
+const BREAKS_ITS_PIPELINE: &str = "out_of_step";
+
 /// A kernel whose source picks one of several routines with shuffles, by a size that all threads share.
 const HAS_RIVAL_SHUFFLES: &str = "iaa_toeplitz";
 
 /// What a kernel's PTX must contain from some capability on, lest a compiler change drop it unseen.
-const REQUIRED: [(&str, u32, &str); 11] = [
+const REQUIRED: [(&str, u32, &str); 14] = [
     ("shifted", 75, "[INBOUNDS_FAULT_SINK]"),
     ("copy_flat", 75, "st.global.v4"),
     ("copy_rows", 75, "ld.global.nc.v4"),
@@ -30,6 +34,9 @@ const REQUIRED: [(&str, u32, &str); 11] = [
     ("gemm_f32", 75, "st.global.v4"),
     ("gemm_f32", 80, "cp.async.ca"),
     ("gemm_f32_Aligned", 80, "cp.async.cg"),
+    ("repack", 75, "st.global.v4"),
+    ("tensor_gemm", 90, "wgmma.mma_async"),
+    ("tensor_gemm", 90, "multicast::cluster"),
 ];
 
 /// One kernel, compiled for one capability.
@@ -72,12 +79,15 @@ impl Module {
             numbers_before(&self.text, " signature=").next().context("the entry has no mark")?;
         let (mut rows, mut spills) = (String::new(), false);
         for gpu in if self.capability == 80 { vec![80, 90] } else { vec![self.capability] } {
-            let arch = format!("sm_{gpu}");
+            let arch = if self.capability == HOPPER { gpu_name(gpu) } else { format!("sm_{gpu}") };
             let output = cmd!(sh, "{ptxas} --verbose --gpu-name {arch} {path} -o /dev/null")
                 .ignore_status()
                 .output()?;
             let report = String::from_utf8_lossy(&output.stderr);
             ensure!(output.status.success(), "ptxas refuses {name} for {arch}:\n{report}");
+            // Its notes on `wgmma` and `setmaxnreg` each mean a large loss of speed.
+            let is_slowed = report.contains("(C75") && name != BREAKS_ITS_PIPELINE;
+            ensure!(!is_slowed, "ptxas has slowed {name} down:\n{report}");
             let [registers, stack, spilled] =
                 [" registers", " bytes stack frame", " bytes spill stores"]
                     .map(|words| numbers_before(&report, words).max());

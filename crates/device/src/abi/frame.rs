@@ -13,8 +13,8 @@ use bytemuck::Pod;
 /// The arguments that one thread has yet to take. Its lifetime bounds the parameters', so that no
 /// view outlives the launch.
 pub struct Frame<'a> {
-    words: &'a [u64],
-    next_word: usize,
+    pub(super) words: &'a [u64],
+    pub(super) next_word: usize,
     /// Arrays of fixed size come first, so that their addresses are constants.
     next_fixed: u32,
     next_slice: u32,
@@ -53,6 +53,14 @@ impl<'a> Frame<'a> {
         }
         array
     }
+
+    /// The address of the next shared array of fixed size.
+    #[inline(always)]
+    pub(super) fn fixed(&mut self, bytes: usize) -> u32 {
+        let address = self.next_fixed;
+        self.next_fixed += shared_footprint(bytes) as u32;
+        address
+    }
 }
 
 /// A parameter for which the host passes an argument.
@@ -65,6 +73,7 @@ pub trait Param<'a>: Sealed {
     const WORDS: usize;
     const SIGNATURE: u64;
     const TILED: bool = false;
+    const HOPPER: bool = false;
     const SHARED_ELEMENT: usize = usize::MAX;
 
     /// # Safety
@@ -72,7 +81,7 @@ pub trait Param<'a>: Sealed {
     unsafe fn take(frame: &mut Frame<'a>) -> Self;
 }
 
-const fn signature<T: Element>(kind: &str, values: &[usize]) -> u64 {
+pub(super) const fn signature<T: Element>(kind: &str, values: &[usize]) -> u64 {
     hash(hash_bytes(hash_bytes(1, kind.as_bytes()), T::NAME.as_bytes()), values)
 }
 
@@ -186,6 +195,8 @@ impl<'a, X: SharedData> Param<'a> for SharedSlice<'a, X> {
 pub trait FixedShared<'a>: Sealed {
     const BYTES: usize;
     const ELEMENT: usize;
+    /// Whether it must start the block's shared memory.
+    const FIRST: bool = false;
 
     /// # Safety
     /// The next such parameter of the frame's kernel must have this type.
@@ -200,9 +211,7 @@ impl<'a, X: SharedData> FixedShared<'a> for Shared<'a, X> {
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {
-        let address = frame.next_fixed;
-        frame.next_fixed += shared_footprint(X::BYTES) as u32;
         // SAFETY: `Spec::shared` added the same footprints to the launch's shared memory.
-        unsafe { Self::from_address(address) }
+        unsafe { Self::from_address(frame.fixed(X::BYTES)) }
     }
 }

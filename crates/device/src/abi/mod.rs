@@ -5,6 +5,7 @@
 
 mod fault;
 mod frame;
+mod hopper;
 #[cfg(not(target_arch = "nvptx64"))]
 mod kernel;
 mod raw;
@@ -13,6 +14,8 @@ mod tiling;
 
 pub use fault::{FAULT_SINK, FaultCode, FaultRecord};
 pub use frame::{FixedShared, Frame, Param};
+pub(crate) use hopper::Multiply;
+pub use hopper::{LOAD_ROWS, MAP_WORDS, MAX_BULK_EXTENT, STORE_ROWS};
 #[cfg(not(target_arch = "nvptx64"))]
 pub use kernel::{Code, Compiled, Describe, Descriptor};
 pub use raw::{RawView, Scalar, Words, shared_footprint};

@@ -17,24 +17,39 @@ pub struct Spec {
     pub signature: u64,
     /// Whether some parameter sets the number of blocks.
     pub tiled: bool,
+    /// Whether it is compiled for sm_90a alone, and its blocks run in pairs.
+    pub hopper: bool,
 }
 
 impl Spec {
-    pub const fn new(threads: usize) -> Self {
+    pub const fn new(threads: usize, hopper: bool) -> Self {
         let valid = matches!(threads, 32..=1024) && threads.is_multiple_of(32);
         assert!(valid, "`threads` must be a multiple of 32, from 32 to 1024");
-        let signature = hash(0xcbf2_9ce4_8422_2325, &[threads]);
-        Self { threads, words: 0, shared_bytes: 0, shared_element: 16, signature, tiled: false }
+        assert!(!hopper || threads <= 512, "a kernel marked `hopper` has at most 512 threads");
+        let signature = hash(0xcbf2_9ce4_8422_2325, &[threads, hopper as usize]);
+        Self {
+            threads,
+            words: 0,
+            shared_bytes: 0,
+            shared_element: 16,
+            signature,
+            tiled: false,
+            hopper,
+        }
     }
 
     pub const fn param<'a, P: Param<'a>>(mut self) -> Self {
         self.words += P::WORDS;
         assert!(self.words <= Words::CAPACITY, "a kernel's arguments must fit in 4 KiB");
+        assert!(self.hopper || !P::HOPPER, "a kernel with this parameter must be marked `hopper`");
+        let pairs_up = !self.hopper || !P::TILED || P::HOPPER;
+        assert!(pairs_up, "a kernel marked `hopper` takes a `TileQueue`, and no other tile");
         self.tiled |= P::TILED;
         self.add(P::SIGNATURE, P::SHARED_ELEMENT)
     }
 
     pub const fn shared<'a, S: FixedShared<'a>>(mut self) -> Self {
+        assert!(!S::FIRST || self.shared_bytes == 0, "a `Pipeline` must come before any `Shared`");
         self.shared_bytes = self.shared_bytes.saturating_add(shared_footprint(S::BYTES));
         self.add(hash(0, &[S::BYTES]), S::ELEMENT)
     }

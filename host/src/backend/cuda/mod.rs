@@ -5,7 +5,8 @@ mod driver;
 use super::{Allocation, Backend, Launch, Rows, lock};
 use crate::{DeviceChoice, DeviceInfo, Error, ErrorKind, Fault, Result, Site};
 use driver::{Function, Queue};
-use inbounds_device::abi::{Code, FAULT_SINK, FaultRecord};
+use inbounds_device::abi::{Code, FAULT_SINK, FaultRecord, MAP_WORDS};
+use inbounds_sim::TensorMap;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::{Arc, Mutex};
@@ -13,7 +14,9 @@ use std::time::Duration;
 
 /// The compute capabilities that kernels are compiled for, with the shared memory that a block may
 /// have on a GPU of just that capability.
-const ARCHITECTURES: [(u32, usize); 2] = [(75, 64 << 10), (80, 163 << 10)];
+const ARCHITECTURES: [(u32, usize); 3] = [(75, 64 << 10), (80, 163 << 10), (HOPPER, 227 << 10)];
+/// Code for this one is sm_90a, which later GPUs do not run.
+const HOPPER: u32 = 90;
 
 struct Gpu {
     /// By the address of their `Code`, which is also their number in the fault record.
@@ -51,6 +54,7 @@ pub(crate) fn open(ordinal: usize) -> Result<(Arc<dyn Backend>, DeviceInfo)> {
         name: gpu.name,
         capability: Some(gpu.capability),
         architecture: Some(architecture),
+        hopper: architecture == HOPPER,
         memory_bytes: Some(gpu.memory_bytes),
         multiprocessors: gpu.multiprocessors,
         shared_bytes,
@@ -63,10 +67,13 @@ pub(crate) fn open(ordinal: usize) -> Result<(Arc<dyn Backend>, DeviceInfo)> {
 
 /// The architecture to load, and the limit on shared memory that forcing one brings.
 fn choose_architecture(capability: u32, forced: Option<&str>) -> Result<(u32, usize)> {
-    let mut usable = ARCHITECTURES.into_iter().filter(|&(oldest, _)| oldest <= capability);
+    let runs = |code: u32| code == capability || code < capability && code != HOPPER;
+    let mut usable = ARCHITECTURES.into_iter().filter(|&(oldest, _)| runs(oldest));
     let names: Vec<_> = usable.clone().map(|(oldest, _)| format!("sm_{oldest}")).collect();
     let chosen = match forced {
-        Some(name) => usable.find(|(oldest, _)| name == format!("sm_{oldest}")),
+        Some(name) => {
+            usable.find(|(oldest, _)| name.replace("90a", "90") == format!("sm_{oldest}"))
+        }
         None => usable.next_back().map(|(oldest, _)| (oldest, usize::MAX)),
     };
     chosen.ok_or_else(|| {
@@ -149,6 +156,10 @@ impl Backend for Gpu {
         unsafe { self.queue.download(address(allocation), pieces, drain) }
     }
 
+    fn encode_map(&self, map: TensorMap) -> Result<[u64; MAP_WORDS]> {
+        self.queue.encode_map(map)
+    }
+
     unsafe fn launch(&self, launch: Launch<'_>) -> Result<()> {
         let Launch { code, blocks, shared_bytes, words, .. } = launch;
         let number = std::ptr::from_ref(code).addr() as u64;
@@ -202,6 +213,8 @@ mod tests {
     #[test]
     fn a_gpu_takes_the_newest_architecture_unless_one_is_forced() {
         assert_eq!(choose_architecture(75, None).unwrap().0, 75);
+        assert_eq!(choose_architecture(90, None).unwrap().0, 90);
+        assert_eq!(choose_architecture(90, Some("sm_90a")).unwrap().0, 90);
         assert_eq!(choose_architecture(120, None).unwrap(), (80, usize::MAX));
         assert_eq!(choose_architecture(90, Some("sm_75")).unwrap(), (75, 64 << 10));
         let refusal =

@@ -1,16 +1,24 @@
 //! `activation(A W + bias)`.
 
+mod engine;
+mod feed;
 mod kernels;
 pub(crate) mod plan;
+mod precision;
 pub(crate) mod shapes;
 
 pub(super) use kernels::Kernels;
+pub use precision::Precision;
 
 use super::{Activation, MatmulElement};
-use crate::{Error, ErrorKind, Result, Tensor, TensorView, TensorViewMut};
+use crate::{DeviceInfo, Error, ErrorKind, Result, Tensor, TensorView, TensorViewMut};
+use engine::{AnyEngine, Job};
+use inbounds_device::abi::MAX_BULK_EXTENT;
 use inbounds_kernels::matmul::Pointwise;
-use kernels::Operands;
 use plan::Plan;
+
+/// A shorter inner axis leaves the tensor cores nothing to gain, and its copy would be mostly padding.
+const LEAST_TENSOR_DEPTH: usize = 16;
 
 /// The product `activation(A W + bias)` of A `[m, k]`, W `[k, n]` and a bias `[n]`.
 ///
@@ -27,11 +35,13 @@ use plan::Plan;
 /// # Ok::<(), inbounds::Error>(())
 /// ```
 ///
-/// Products and sums are fused multiply-adds in `T`. The same call on the same kind of device gives
-/// the same bits every time.
+/// Sums, the bias and the activation are worked out in `f32`, or in `f64` for `f64`, and rounded to `T` once.
+/// `bf16` and `f16` run on the tensor cores of a Hopper GPU, and so can `f32`: see [`Precision`]. The same
+/// call on the same kind of device gives the same bits every time.
 ///
-/// When the result is too small to fill the device, the inner axis is split, and the partial sums go
-/// through a workspace of at most 32 MiB that the device keeps. No other memory is taken.
+/// The device keeps a workspace, until [`release_workspace`](crate::Device::release_workspace). It holds:
+/// - at most 32 MiB of partial sums, when the result is too small to fill the device;
+/// - unless the product is `Exact` in `f32` or `f64`, copies of the operands of up to about twice their size.
 #[derive(Clone, Copy, Debug)]
 #[must_use = "call `run` or `run_into`"]
 pub struct Matmul<'a, T: MatmulElement> {
@@ -39,12 +49,19 @@ pub struct Matmul<'a, T: MatmulElement> {
     w: TensorView<'a, T, 2>,
     bias: Option<TensorView<'a, T, 1>>,
     activation: Activation,
+    precision: Precision,
 }
 
 impl<'a, T: MatmulElement> Matmul<'a, T> {
     /// `a` times `w`, with no bias or activation.
     pub fn new(a: impl Into<TensorView<'a, T, 2>>, w: impl Into<TensorView<'a, T, 2>>) -> Self {
-        Self { a: a.into(), w: w.into(), bias: None, activation: Activation::None }
+        Self {
+            a: a.into(),
+            w: w.into(),
+            bias: None,
+            activation: Activation::None,
+            precision: Precision::Exact,
+        }
     }
 
     /// Adds `bias` to each row.
@@ -55,6 +72,11 @@ impl<'a, T: MatmulElement> Matmul<'a, T> {
     /// Applies `activation` last.
     pub fn activation(self, activation: Activation) -> Self {
         Self { activation, ..self }
+    }
+
+    /// Multiplies at `precision`. For any `T` but `f32`, running at another than `Exact` is an error.
+    pub fn precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
     }
 
     /// Queues the product into a new tensor.
@@ -88,7 +110,7 @@ pub fn run_with_plan<T: MatmulElement>(
     mut out: TensorViewMut<'_, T, 2>,
     plan: Option<Plan>,
 ) -> Result<()> {
-    let Matmul { a, w, bias, activation } = product;
+    let Matmul { a, w, bias, activation, precision } = product;
     let (shape @ [rows, cols], device, inner) = (product.check()?, a.device(), a.shape()[1]);
     device.check_holds("the output", out.device()).map_err(|error| error.within("matmul"))?;
     if out.shape() != shape {
@@ -96,6 +118,7 @@ pub fn run_with_plan<T: MatmulElement>(
         let message = format!("matmul: {a:?} times {w:?} is {shape:?}, but the output is {out:?}");
         return Err(Error::new(ErrorKind::Shape, message));
     }
+    let engine = engine::<T>([rows, cols, inner], precision, device.info())?;
     if shape.contains(&0) {
         return Ok(());
     }
@@ -107,18 +130,31 @@ pub fn run_with_plan<T: MatmulElement>(
         Activation::Sigmoid => Pointwise::Sigmoid,
         Activation::Gelu => Pointwise::Gelu,
     };
-    let plan = plan.unwrap_or_else(|| Plan::choose::<T>([rows, cols, inner], device.info()));
-    let (gemm, (splits, depth)) = (T::TILES[plan.tile].launch, plan.parts(inner));
-    if splits == 1 {
-        gemm(Operands { a, w, bias, pointwise, depth }, out.view_mut().insert_axis(0)?)?;
-    } else {
-        device.with_workspace([splits, rows, cols], |mut parts| {
-            gemm(
-                Operands { a, w, bias: None, pointwise: Pointwise::Identity, depth },
-                parts.view_mut(),
-            )?;
-            T::sum_splits(parts.view(), bias, pointwise, out.view_mut())
-        })?;
-    }
+    let plan =
+        plan.unwrap_or_else(|| Plan::choose::<T>([rows, cols, inner], precision, device.info()));
+    let queued = engine.run(Job { a, w, bias, pointwise }, plan, out.view_mut());
+    queued.map_err(|error| error.within("matmul"))?;
     if activation == Activation::Softmax { T::softmax(out) } else { Ok(()) }
+}
+
+/// The way to multiply `[rows, inner]` by `[inner, cols]`.
+fn engine<T: MatmulElement>(
+    size @ [.., inner]: [usize; 3],
+    precision: Precision,
+    device: &DeviceInfo,
+) -> Result<&'static dyn AnyEngine<T>> {
+    let fits = inner >= LEAST_TENSOR_DEPTH && size.iter().all(|&extent| extent <= MAX_BULK_EXTENT);
+    T::engine(precision, device.hopper && fits).ok_or_else(|| {
+        let message = format!(
+            "matmul: precision {precision} is for float32, and these tensors are {}: leave it at exact",
+            T::NAME
+        );
+        Error::new(ErrorKind::Value, message)
+    })
+}
+
+/// The rows and columns of each tile that a large product could take.
+pub fn tile_shapes<T: MatmulElement>(precision: Precision, device: &DeviceInfo) -> Vec<[usize; 2]> {
+    let costs = T::engine(precision, device.hopper).map(AnyEngine::costs).unwrap_or_default();
+    costs.iter().map(|cost| cost.shape).collect()
 }

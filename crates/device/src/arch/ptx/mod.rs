@@ -3,10 +3,11 @@
 mod collective;
 mod copy;
 mod fault;
+mod hopper;
 mod math;
 mod memory;
 
-pub(crate) use {collective::*, copy::*, fault::*, math::*, memory::*};
+pub(crate) use {collective::*, copy::*, fault::*, hopper::*, math::*, memory::*};
 
 use core::arch::{asm, nvptx};
 use core::hint::assert_unchecked;

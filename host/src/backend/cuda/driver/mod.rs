@@ -3,6 +3,7 @@
 //! It goes to `cust::sys` where `cust` has no call: pool allocation, pitched transfers, the compiler's
 //! log and shared memory past 48 KiB.
 
+mod tensor_map;
 mod transfer;
 
 use crate::{Error, ErrorKind, Result};

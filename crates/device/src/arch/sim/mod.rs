@@ -3,21 +3,23 @@
 //! The simulator checks every address itself, so nothing here can go wrong. The functions that are
 //! `unsafe` on the GPU are so here too, with the same contracts, so that one source serves both.
 
+mod hopper;
+
+pub(crate) use hopper::*;
+
 use super::Space;
 use crate::AtomicElement;
 use crate::abi::FaultCode;
 use crate::element::VECTOR_BYTES;
 use bytemuck::{Pod, cast};
 use core::panic::Location;
+use half::{bf16, f16};
 use inbounds_sim::{Address, Cause, thread};
 
 pub(crate) use thread::{
-    block_index, block_size, commit_copies, index as thread_index, shuffle, sync_block, sync_warp,
+    block_index, block_size, commit_copies, index as thread_index, shared_base, shuffle,
+    sync_block, sync_warp,
 };
-
-pub(crate) fn shared_base() -> u32 {
-    0
-}
 
 pub(crate) unsafe fn assume_block_size(_: usize) {}
 
@@ -105,6 +107,21 @@ pub(crate) fn quick_recip_f32(value: f32) -> f32 {
 #[inline]
 pub(crate) fn quick_recip_f64(value: f64) -> f64 {
     1.0 / value
+}
+
+#[inline]
+pub(crate) fn pack_bf16(pair: [f32; 2]) -> [bf16; 2] {
+    pair.map(bf16::from_f32)
+}
+
+#[inline]
+pub(crate) fn pack_f16(pair: [f32; 2]) -> [f16; 2] {
+    pair.map(f16::from_f32)
+}
+
+#[inline]
+pub(crate) fn widen_f16(value: f16) -> f32 {
+    value.to_f32()
 }
 
 /// Where `mul_add`, `sqrt` and `floor` are.

@@ -1,0 +1,100 @@
+//! Hopper's tensor cores, fed by bulk copies (TMA), for a kernel marked `hopper`.
+//!
+//! Such a kernel runs on GPUs of compute capability 9.0 and in the simulator. Its blocks come in pairs,
+//! about one block for each multiprocessor, and each works through a [`TileQueue`]. In a [`Pipeline`], one
+//! thread loads slices of A and W into a ring of stages, while warpgroups of 128 threads multiply them.
+//!
+//! ```
+//! use inbounds_device::hopper::{BulkView, Pipeline, Sums, TileQueue};
+//! use inbounds_device::{bf16, prelude::*};
+//!
+//! axes!(pub Batch, pub M, pub N, pub K);
+//!
+//! /// `out[b] = a[b] w[b]^T`
+//! #[kernel(hopper, threads = 384)]
+//! pub fn product(
+//!     a: BulkView<bf16, (Batch, M, K)>,
+//!     w: BulkView<bf16, (Batch, N, K)>,
+//!     out: TileQueue<f32, (Batch, M, N), 128, 128>,
+//!     pipeline: Pipeline<bf16, 128, 128, 4>,
+//! ) {
+//!     let slices = || (0..a.shape().2.0).step_by(64).map(K);
+//!     // SAFETY: all threads come here, and every warpgroup takes and releases each slice in turn.
+//!     unsafe { pipeline.start() }.run(
+//!         |ring| {
+//!             for (batch, m, n) in out.tiles().map(|tile| tile.origin()) {
+//!                 slices().for_each(|k| ring.load(a, (batch, m, k), w, (batch, n, k)));
+//!             }
+//!         },
+//!         |ring| {
+//!             for tile in out.tiles() {
+//!                 let mut sums = Sums::zero();
+//!                 for _ in slices() {
+//!                     let stage = ring.take(a, w);
+//!                     ring.add_product(&mut sums, stage.a, stage.w, 0..4);
+//!                     ring.finish::<0>();
+//!                     ring.release();
+//!                 }
+//!                 ring.store(&tile, sums.values());
+//!             }
+//!         },
+//!     );
+//! }
+//! ```
+//!
+//! Shapes, addresses and layouts are checked or fixed by types, as everywhere. What the types cannot see is
+//! whether threads keep in step, so [`Pipeline::start`] is `unsafe`. The checking simulator reports a stage
+//! that is read before its barrier or refilled while in use, sums that are read too early, and a deadlock.
+
+mod bulk;
+mod consumer;
+mod pipeline;
+mod producer;
+mod queue;
+mod store;
+mod sums;
+
+pub use bulk::BulkView;
+pub use consumer::{Consumer, Slice, Stage};
+pub use pipeline::{Pipeline, Started};
+pub use producer::Producer;
+pub use queue::{QueuedTile, TileQueue};
+pub use sums::Sums;
+
+use crate::{Float, bf16, f16};
+
+/// The width of a row in shared memory. The 128-byte swizzle permutes its 16-byte pieces.
+const ROW_BYTES: usize = 128;
+/// One box of a load: 64 rows of A or columns of W, one slice deep.
+const PANEL_BYTES: usize = crate::abi::LOAD_ROWS * ROW_BYTES;
+/// The threads that share one product.
+const WARPGROUP: usize = 128;
+
+/// What the tensor cores multiply: `bf16`, `f16`, or `f32`, which a load rounds to tf32's 11 digits.
+pub trait Factor: Float<Wide = f32> {
+    /// The elements along the inner axis in one slice, which has four steps.
+    const DEPTH: usize = ROW_BYTES / size_of::<Self>();
+
+    #[doc(hidden)]
+    const FORMAT: Format;
+}
+
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub enum Format {
+    Bf16,
+    F16,
+    Tf32,
+}
+
+impl Factor for bf16 {
+    const FORMAT: Format = Format::Bf16;
+}
+
+impl Factor for f16 {
+    const FORMAT: Format = Format::F16;
+}
+
+impl Factor for f32 {
+    const FORMAT: Format = Format::Tf32;
+}

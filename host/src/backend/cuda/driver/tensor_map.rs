@@ -1,0 +1,84 @@
+//! Tensor maps, which are newer than `cust`'s bindings.
+
+use super::{Queue, check};
+use crate::Result;
+use cust::sys::{self, CUresult};
+use inbounds_device::abi::MAP_WORDS;
+use inbounds_sim::TensorMap;
+use std::ffi::c_void;
+use std::sync::OnceLock;
+
+#[repr(C, align(128))]
+struct Encoded([u64; MAP_WORDS]);
+
+/// `cuTensorMapEncodeTiled`.
+type Encode = unsafe extern "C" fn(
+    map: *mut Encoded,
+    data_type: u32,
+    rank: u32,
+    address: u64,
+    extents: *const u64,
+    strides: *const u64,
+    box_extents: *const u32,
+    steps: *const u32,
+    interleave: u32,
+    swizzle: u32,
+    l2_promotion: u32,
+    fill: u32,
+) -> CUresult;
+
+const UINT16: u32 = 1;
+const UINT32: u32 = 2;
+const TFLOAT32: u32 = 11;
+const NO_INTERLEAVE: u32 = 0;
+const SWIZZLE_128_BYTES: u32 = 3;
+const PROMOTE_256_BYTES: u32 = 3;
+const FILL_WITH_ZEROS: u32 = 0;
+
+/// Looked up, not linked, so that a program starts on an older driver and can say that it is too old.
+fn encoder() -> Result<Encode> {
+    static FOUND: OnceLock<Result<Encode>> = OnceLock::new();
+    let find = || {
+        let (name, mut function) = (c"cuTensorMapEncodeTiled", std::ptr::null_mut());
+        // SAFETY: the name ends in a NUL, and the driver writes one pointer.
+        check("find its tensor maps", unsafe {
+            sys::cuGetProcAddress(name.as_ptr(), &mut function, super::OLDEST_DRIVER, 0)
+        })?;
+        // SAFETY: in that version of CUDA the function has this signature, and null becomes `None`.
+        let function = unsafe { std::mem::transmute::<*mut c_void, Option<Encode>>(function) };
+        function.ok_or_else(|| super::failure("find its tensor maps", name))
+    };
+    FOUND.get_or_init(find).clone()
+}
+
+impl Queue {
+    pub(in crate::backend::cuda) fn encode_map(&self, map: TensorMap) -> Result<[u64; MAP_WORDS]> {
+        self.enter()?;
+        let data_type = match (map.rounds, map.element) {
+            (true, _) => TFLOAT32,
+            (false, 2) => UINT16,
+            (false, _) => UINT32,
+        };
+        let (box_extents, steps) = ([(128 / map.element) as u32, map.box_rows as u32, 1], [1; 3]);
+        let (encode, mut encoded) = (encoder()?, Encoded([0; MAP_WORDS]));
+        // SAFETY: each array has the length that a rank of 3 asks for, and the map is aligned. The call
+        // does not touch the memory at `address`.
+        check("describe a tensor", unsafe {
+            encode(
+                &mut encoded,
+                data_type,
+                3,
+                map.address,
+                map.extents.as_ptr(),
+                map.strides.as_ptr(),
+                box_extents.as_ptr(),
+                steps.as_ptr(),
+                NO_INTERLEAVE,
+                SWIZZLE_128_BYTES,
+                PROMOTE_256_BYTES,
+                FILL_WITH_ZEROS,
+            )
+        })?;
+        Ok(encoded.0)
+    }
+}

@@ -1,0 +1,86 @@
+//! Gets an operand into the type and layout that a kernel reads.
+
+use crate::device::Region;
+use crate::launch::bulk_order;
+use crate::{Element, Result, TensorView, TensorViewMut, Tiled, ops};
+use inbounds_kernels::matmul::repack::{RUN, THREADS};
+
+/// Rows of a copy that are shorter than this would be mostly padding, so it is stored the other way round.
+const SHORT_ROW: usize = 32;
+/// From this length on, rows are padded to whole cache lines.
+const LONG_ROW: usize = 512;
+const LINE_BYTES: usize = 128;
+
+/// Launches an instance of `repack`.
+pub(super) type Repack<S, T> =
+    fn(TensorView<'_, S, 2>, Tiled<TensorViewMut<'_, T, 3>, 3>, u32) -> Result<()>;
+
+/// How operands of `S` become operands of `T`. Unless they are converted, the two are one type.
+#[derive(Clone, Copy)]
+pub(super) enum Feed<S, T> {
+    /// The kernel takes any layout.
+    AsGiven,
+    /// A layout that bulk copies cannot take is copied first.
+    Bulk,
+    /// Each is converted into this many parts.
+    Converted(usize, Repack<S, T>),
+}
+
+/// An operand `[lines, k]`, and what is to be done with it.
+pub(super) struct Prepared<'a, S, T> {
+    operand: TensorView<'a, S, 2>,
+    feed: Feed<S, T>,
+    /// Whether its copy is stored `[k, lines]`, and that copy's shape with padding.
+    copy: Option<(bool, [usize; 3])>,
+}
+
+impl<S: Element, T: Element> Feed<S, T> {
+    pub(super) fn prepare(self, operand: TensorView<'_, S, 2>) -> Prepared<'_, S, T> {
+        let suits = || operand.layout().insert_axis(0).ok().and_then(bulk_order::<S>).is_some();
+        let parts = match self {
+            Self::Converted(parts, _) if !operand.layout().is_empty() => Some(parts),
+            Self::Bulk if !suits() => Some(1),
+            _ => None,
+        };
+        let copy = parts.map(|parts| {
+            // A copy is fastest if it keeps the order, but tf32 must have its inner axis last.
+            let ([lines, inner], [down, across]) = (operand.shape(), operand.layout().strides());
+            let transposed = match self {
+                Self::Bulk if size_of::<T>() == 4 => false,
+                _ if lines.min(inner) < SHORT_ROW => lines > inner,
+                _ => down.unsigned_abs() < across.unsigned_abs(),
+            };
+            let (rows, cols) = if transposed { (inner, lines) } else { (lines, inner) };
+            let multiple = if cols < LONG_ROW { RUN } else { LINE_BYTES / size_of::<T>() };
+            (transposed, [parts, rows, cols.next_multiple_of(multiple)])
+        });
+        Prepared { operand, feed: self, copy }
+    }
+}
+
+impl<'a, S: Element, T: Element> Prepared<'a, S, T> {
+    /// The workspace that it needs.
+    pub(super) fn bytes(&self) -> usize {
+        self.copy
+            .map_or(0, |(_, shape)| shape.into_iter().fold(size_of::<T>(), usize::saturating_mul))
+    }
+
+    /// Queues any copy into `region`, and returns the operand as `[parts, lines, k]`.
+    pub(super) fn deliver(self, region: Region<'a>) -> Result<TensorView<'a, T, 3>> {
+        let Some((transposed, padded)) = self.copy else {
+            // `T` is `S`, or there is no element.
+            return self.operand.recast(self.operand.layout().insert_axis(0)?);
+        };
+        let source = if transposed { self.operand.transposed() } else { self.operand };
+        let (mut copy, cols) = (region.shaped::<T, 3>(padded)?, source.shape()[1]);
+        if let Feed::Converted(parts, repack) = self.feed {
+            let across = cols.div_ceil(RUN).min(THREADS).next_power_of_two();
+            let runs = copy.view_mut().slice(2, ..cols.next_multiple_of(RUN))?;
+            repack(source, runs.tiles([parts, THREADS / across, across * RUN]), across.ilog2())?;
+        } else {
+            let target = copy.view_mut().select(0, 0)?.slice(1, ..cols)?;
+            ops::copy(source.recast::<T, 2>(source.layout())?, target)?;
+        }
+        copy.into_view().slice(2, ..cols)?.permute(if transposed { [0, 2, 1] } else { [0, 1, 2] })
+    }
+}

@@ -1,0 +1,36 @@
+//! How many digits a product keeps.
+
+use std::fmt;
+
+/// How `f32` operands are multiplied. Sums are `f32` in each case, as is the result.
+///
+/// All but `Exact` run on the tensor cores of a Hopper GPU, and of the simulator. On other GPUs, and for
+/// an inner size below 16, they run as `Exact`. It prints as `exact`, `split`, `tf32` or `bf16`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Precision {
+    /// The operands as they are. This is the only choice for the other element types.
+    #[default]
+    Exact,
+    /// As accurate as `Exact`, and about twice as fast on large matrices: each operand becomes three
+    /// `bf16` parts that add up to it.
+    ///
+    /// Infinity and NaN come out as with `Exact`, unless a sum nears overflow. An operand below 2^-110
+    /// (8e-34) is rounded to a multiple of 2^-133.
+    Split,
+    /// Operands are rounded to 11 binary digits.
+    Tf32,
+    /// Operands are rounded to 8 binary digits.
+    Bf16,
+}
+
+impl fmt::Display for Precision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Exact => "exact",
+            Self::Split => "split",
+            Self::Tf32 => "tf32",
+            Self::Bf16 => "bf16",
+        })
+    }
+}
