@@ -57,8 +57,10 @@ def matmul(dtype: str, size: str) -> float:
     torch.backends.cuda.matmul.allow_tf32 = dtype in ("tf32", "rounded")
     dtype = dtype if dtype in DTYPES else "f32"
     m, n, k = map(int, size.split("x"))
+    # Drawn in f64 and rounded, as ours are. Drawn in 16 bits they would end in zeros, which take
+    # less power to multiply, and the clock would rise.
     a, w, bias, out = (
-        torch.rand(shape, dtype=DTYPES[dtype], device="cuda") * 2 - 1
+        (torch.rand(shape, dtype=torch.float64, device="cuda") * 2 - 1).to(DTYPES[dtype])
         for shape in [(m, k), (k, n), (n,), (m, n)]
     )
     return min(

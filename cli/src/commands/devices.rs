@@ -24,8 +24,9 @@ fn describe(info: &DeviceInfo) -> String {
     match (info.capability, info.architecture, info.memory_bytes) {
         (Some(capability), Some(architecture), Some(bytes)) => format!(
             "{name}: sm_{capability}, {multiprocessors} multiprocessors, {:.1} GiB; \
-             runs the sm_{architecture} kernels",
-            bytes as f64 / f64::from(1 << 30)
+             runs the sm_{architecture}{} kernels",
+            bytes as f64 / f64::from(1 << 30),
+            if info.hopper { "a and sm_80" } else { "" }
         ),
         _ => format!("{name}: runs the same kernels on the CPU"),
     }

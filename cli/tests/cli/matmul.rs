@@ -5,7 +5,15 @@ use ndarray::{Array2, array};
 
 #[test]
 fn the_example_reports_device_shapes_time_and_error() {
-    for line in ["matmul", "matmul --dtype float64 --activation gelu", "matmul --sanitize"] {
+    for line in [
+        "matmul",
+        "matmul --dtype float64 --activation gelu",
+        "matmul --sanitize",
+        "matmul --precision split",
+        "matmul --precision tf32 --activation softmax",
+        "matmul --precision bf16 --sanitize",
+        "matmul --dtype float16",
+    ] {
         let report = Folder::new().run(line, 0).stdout;
         let labels: Vec<_> = report.lines().map(|line| line.split(' ').next().unwrap()).collect();
         assert_eq!(labels, ["device", "matmul", "time", "error"]);
@@ -26,6 +34,27 @@ fn files_are_multiplied_printed_and_saved() {
         assert_eq!(folder.run(&format!("{line} -o {file}"), 0).stdout, "");
         assert_eq!(folder.read::<f32>(array), array![[21.5, 1.], [43.5, 0.]].into_dyn());
     }
+}
+
+#[test]
+fn a_precision_computes_in_float32_and_says_so() {
+    let folder = Folder::new();
+    // 1 + 2^-9 has 10 binary digits.
+    folder.write("a.npy", npy(&Array2::from_elem([1, 16], 1.0 + 1.0 / 512.0)));
+    folder.write("w.npy", npy(&Array2::<f32>::ones([16, 1])));
+    for (precision, sum) in [("split", "16.03125\n"), ("tf32", "16.03125\n"), ("bf16", "16.0\n")] {
+        let line = format!("matmul a.npy w.npy --precision {precision} --device sim --check");
+        let output = folder.run(&line, 0);
+        assert_eq!(output.stdout, sum);
+        assert!(
+            output.stderr.contains("converting to float32: a.npy (float64)"),
+            "{}",
+            output.stderr
+        );
+        assert!(output.stderr.contains(&format!("float32 at precision {precision}")));
+    }
+    let line = "matmul a.npy w.npy --precision split --dtype float64";
+    folder.refuses(line, 2, "only float32, unless --precision is exact");
 }
 
 #[test]

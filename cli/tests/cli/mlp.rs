@@ -58,8 +58,13 @@ fn digits_match_scikit_learn() {
     for name in ["x.npy", "model.npz", "probabilities.npy"] {
         folder.write(name, std::fs::read(digits.join(name)).unwrap());
     }
-    folder.run("mlp x.npy --model model.npz --check -o y.npy", 0);
-    let errors = (folder.read::<f32>("y.npy") - folder.read::<f32>("probabilities.npy")).abs();
-    assert_eq!(errors.shape(), [1797, 10]);
-    assert!(errors.iter().all(|&error| error < 1e-5));
+    for precision in ["exact", "split"] {
+        folder.run(
+            &format!("mlp x.npy --model model.npz --precision {precision} --check -o y.npy"),
+            0,
+        );
+        let errors = (folder.read::<f32>("y.npy") - folder.read::<f32>("probabilities.npy")).abs();
+        assert_eq!(errors.shape(), [1797, 10]);
+        assert!(errors.iter().all(|&error| error < 1e-5), "{precision}");
+    }
 }

@@ -44,6 +44,8 @@ pub trait Real:
     fn min(self, other: Self) -> Self;
     /// The larger of the two. A NaN is passed over.
     fn max(self, other: Self) -> Self;
+    /// `self`, or 0 if that is less. Unlike [`max`](Self::max), it passes NaN on.
+    fn positive_part(self) -> Self;
     /// The square root, correctly rounded.
     fn sqrt(self) -> Self;
     /// `1 / self` with no branch, which `/` has on the GPU. If `self` and its reciprocal are normal
@@ -80,7 +82,7 @@ macro_rules! forward {
 }
 
 macro_rules! real {
-    ($type:ident, $instructions:path, $quick_recip:path) => {
+    ($type:ident, $instructions:path, $quick_recip:path, $positive_part:path) => {
         const _: () = {
             use $instructions as instructions;
 
@@ -101,6 +103,7 @@ macro_rules! real {
                     abs() => $type::abs,
                     min(other) => $type::min,
                     max(other) => $type::max,
+                    positive_part() => $positive_part,
                     sqrt() => instructions::sqrt,
                     quick_recip() => $quick_recip,
                     floor() => instructions::floor,
@@ -118,5 +121,13 @@ macro_rules! real {
     };
 }
 
-real!(f32, arch::F32Math, arch::quick_recip_f32);
-real!(f64, arch::F64Math, arch::quick_recip_f64);
+#[inline(always)]
+fn positive_part<T: Real>(value: T) -> T {
+    if value <= T::ZERO { T::ZERO } else { value }
+}
+
+#[cfg(target_feature = "sm_80")]
+real!(f32, arch::F32Math, arch::quick_recip_f32, arch::positive_part_f32);
+#[cfg(not(target_feature = "sm_80"))]
+real!(f32, arch::F32Math, arch::quick_recip_f32, positive_part);
+real!(f64, arch::F64Math, arch::quick_recip_f64, positive_part);

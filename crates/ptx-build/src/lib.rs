@@ -21,10 +21,14 @@ mod wrapper;
 pub use backend::{ARCHITECTURES, HOPPER, device_cargo, gpu_name};
 
 use error::{Error, IoContext};
+use miniz_oxide::deflate::compress_to_vec;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 use wrapper::Wrapper;
+
+/// The level of compression. It is low, as a build script is not optimised.
+const EFFORT: u8 = 2;
 
 /// Builds the kernels of one source file.
 #[derive(Clone, Debug)]
@@ -82,8 +86,8 @@ impl Builder {
                 let file = format!("{entry}.sm_{capability}.ptx");
                 write(&out.join(&file), &module)?;
                 // Each check's report repeats much text, so this takes a fifth of the room.
-                let packed = format!("{file}.lz4");
-                write(&out.join(&packed), lz4_flex::compress_prepend_size(module.as_bytes()))?;
+                let packed = format!("{file}.deflate");
+                write(&out.join(&packed), compress_to_vec(module.as_bytes(), EFFORT))?;
                 *tables.entry(entry).or_default() +=
                     &format!("({capability}, include_bytes!({packed:?})),");
             }

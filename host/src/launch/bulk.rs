@@ -3,7 +3,8 @@
 use super::Argument;
 use super::binder::{Binder, MAX_BLOCKS};
 use crate::{Error, ErrorKind, Layout, Result, TensorView, TensorViewMut};
-use inbounds_device::abi::{LOAD_ROWS, MAP_WORDS, MAX_BULK_EXTENT, STORE_ROWS};
+use inbounds_device::ByValue;
+use inbounds_device::abi::{LOAD_ROWS, MAP_WORDS, MAX_BULK_EXTENT, STORE_ROWS, Scalar, Schedule};
 use inbounds_device::hopper::{BulkView, Factor, TileQueue};
 use inbounds_index::Axis;
 use inbounds_sim::TensorMap;
@@ -80,18 +81,21 @@ impl<T: Factor, S: Axis, M: Axis, N: Axis, const ROWS: usize, const COLS: usize>
     fn bind(self, binder: &mut Binder<'_>) -> Result<()> {
         let raw = binder.view::<T, (S, M, N), 3>(self.view(), false)?;
         let (name, shape @ [matrices, rows, cols]) = (binder.name(), self.shape());
-        let tile_pairs = matrices * rows.div_ceil(2 * ROWS) * cols.div_ceil(COLS);
+        let counts = [matrices, rows.div_ceil(2 * ROWS), cols.div_ceil(COLS)];
+        let tile_pairs = counts.into_iter().fold(1, usize::saturating_mul);
         if tile_pairs > MAX_BLOCKS || shape.iter().any(|&extent| extent > MAX_BULK_EXTENT) {
             let message = format!(
                 "`{name}` is {shape:?}, and a `TileQueue` has axes of at most 2^30, and under 2^32 tiles"
             );
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        let pairs = tile_pairs.min((binder.device.info().multiprocessors / 2).max(1));
+        // The fewest pairs that need no more turns: the GPU spends the power that they save on its clock.
+        let turns = tile_pairs.div_ceil((binder.device.info().multiprocessors / 2).max(1));
+        let pairs = tile_pairs.div_ceil(turns.max(1));
         binder.require_blocks(2 * pairs, || {
             format!("`{name}` is {shape:?}, for {} blocks", 2 * pairs)
         })?;
-        binder.words.push(pairs);
+        ByValue(Schedule::new(counts, pairs)).encode(&mut binder.words);
         // A bulk store writes whole pieces of 16 bytes.
         let aligned = raw.aligned(size_of::<T>());
         let map = aligned.and_then(|_| tensor_map::<T>(raw.address, self.layout(), false));

@@ -23,8 +23,7 @@ pub enum Pointwise {
 #[inline(always)]
 pub(super) fn activate<T: Smooth, const LEN: usize>(code: u32, values: &mut [T; LEN]) {
     if code == Pointwise::Relu as u32 {
-        // `max` would turn NaN into 0.
-        unroll!(i in 0..LEN => values[i] = if values[i] < T::ZERO { T::ZERO } else { values[i] });
+        unroll!(i in 0..LEN => values[i] = values[i].positive_part());
     } else if code == Pointwise::Tanh as u32 {
         unroll!(i in 0..LEN => values[i] = values[i].smooth_tanh());
     } else if code == Pointwise::Sigmoid as u32 {

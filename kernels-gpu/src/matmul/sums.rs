@@ -16,37 +16,37 @@ pub(super) fn combine<const BN: usize>(
 
 /// A tile's bias, spread over the lanes of a warp. It takes so few registers that it can be loaded before
 /// the product.
-pub(super) struct Bias<T, const BN: usize>([T; 8]);
+pub(super) struct Bias<T, const BN: usize>(Option<[T; 8]>);
 
 impl<T: Float<Wide = f32>, const BN: usize> Bias<T, BN> {
     #[inline(always)]
-    pub(super) fn load(bias: View<T, N>, first: N) -> Self {
-        let mut mine = [T::zeroed(); 8];
-        unroll!(i in 0..BN / warp::SIZE => {
-            let n = first + i * warp::SIZE + warp::lane();
-            if bias.contains(n) {
-                mine[i] = bias.get(n);
-            }
-        });
-        Self(mine)
+    pub(super) fn load(bias: Option<View<T, N>>, first: N) -> Self {
+        let mine = bias.map(|bias| bias.line::<N>(first + warp::lane(), 0).step_by(warp::SIZE));
+        Self(mine.map(|mine| mine.window(N(0), N(BN / warp::SIZE)).get_first()))
     }
 
+    /// The terms for this thread's two in each 8 columns, or zeros if there is no bias.
     #[inline(always)]
-    pub(super) fn add_to(self, sums: &mut [[f32; 4]]) {
-        let first = hint::anchor(warp::lane() as u32) as usize % 4 * 2;
-        unroll!(j in 0..BN / 8 => unroll!(odd in 0..2 => {
-            let term = warp::shuffle(self.0[j / 4].widen(), j % 4 * 8 + first + odd);
-            sums[j][odd] += term;
-            sums[j][odd + 2] += term;
-        }));
+    pub(super) fn share(self) -> [[f32; 2]; 32] {
+        let (first, mut terms) =
+            (hint::anchor(warp::lane() as u32) as usize % 4 * 2, [[0.0; 2]; 32]);
+        // With no branch here, the assembler moves the shuffles past the wait for the last product.
+        if let Some(mine) = self.0 {
+            // Widening first would be done where the load is issued, and wait for it there.
+            unroll!(j in 0..BN / 8 => unroll!(odd in 0..2 => {
+                terms[j][odd] = warp::shuffle(mine[j / 4], j % 4 * 8 + first + odd).widen();
+            }));
+        }
+        terms
     }
 }
 
-/// Applies the [`Pointwise`] numbered `code` to each of `sums`.
+/// Adds the bias's `terms`, and applies the [`Pointwise`] numbered `code`.
 #[inline(always)]
-pub(super) fn activate_all<const BN: usize>(code: u32, sums: &mut [[f32; 4]]) {
+pub(super) fn finish<const BN: usize>(sums: &mut [[f32; 4]], terms: [[f32; 2]; 32], code: u32) {
     /// The groups of four that a smooth activation takes at once.
     const BATCH: usize = 4;
+    unroll!(j in 0..BN / 8 => unroll!(i in 0..4 => sums[j][i] += terms[j][i % 2]));
     if code == Pointwise::Relu as u32 {
         unroll!(j in 0..BN / 8 => activate(Pointwise::Relu as u32, &mut sums[j]));
     } else if code != Pointwise::Identity as u32 {

@@ -3,11 +3,16 @@
 //! A block stays on its multiprocessor and takes one `BM` x `BN` tile after another. Its producer runs
 //! ahead through the slices of A and W, into the next tile, while its consumers multiply and store.
 
-use super::sums::{Bias, activate_all, combine};
+use super::sums::{Bias, combine, finish};
 use super::{K, M, N, Part, Split};
-use inbounds_device::hopper::{BulkView, Consumer, Factor, Pipeline, Stage, Sums, TileQueue};
+use inbounds_device::hopper::{
+    BulkView, Consumer, Factor, Pipeline, Producer, Stage, Sums, TileQueue,
+};
 use inbounds_device::prelude::*;
 use inbounds_device::{bf16, f16};
+
+/// The longest row of a tile that can wait in registers beside the next tile's sums.
+const MOST_HELD_BYTES: usize = 512;
 
 /// `out[s] = activation(A[.., part s] W[part s, ..] + bias)`, as for [`gemm`](super::gemm()). `depth` is
 /// a multiple of a slice's.
@@ -39,115 +44,133 @@ pub fn tensor_gemm<
     out: TileQueue<O, (Split, M, N), BM, BN>,
     pipeline: Pipeline<T, BM, BN, STAGES>,
 ) {
-    let (.., K(inner)) = a.shape();
-    let slices =
-        |Split(split)| inner.saturating_sub(split * depth).min(depth).div_ceil(T::DEPTH) as u32;
-
-    // SAFETY: every thread comes here. All count the same slices for the tiles of a
-    // pair, and a consumer branches only on the arguments, apart from its loads of the bias.
+    let job = Job { a, w, bias, activation, depth, out };
+    // SAFETY: every thread comes here. All count the same slices for the tiles of a pair, and a consumer
+    // branches only on the arguments, apart from its loads of the bias.
     unsafe { pipeline.start() }.run(
-        |ring| {
-            for (split, m, n) in out.tiles().map(|tile| tile.origin()) {
-                for slice in 0..slices(split) as usize {
-                    let k = K(split.0 * depth + slice * T::DEPTH);
-                    for part in (0..PARTS).map(Part) {
-                        ring.load(a, (part, m, k), w, (part, n, k));
-                    }
-                }
-            }
-        },
-        |ring| {
-            for tile in out.tiles() {
-                let (split, _, n) = tile.origin();
-                let bias = bias.map(|bias| Bias::<_, BN>::load(bias, n));
-                let mut sums = match PARTS {
-                    1 => multiply(ring, (a, w), slices(split)),
-                    _ => multiply_parts(ring, (a, w), slices(split)),
-                };
-                if let Some(bias) = bias {
-                    bias.add_to(sums.values());
-                }
-                activate_all::<BN>(activation, sums.values());
-                ring.store(&tile, sums.values());
-            }
-        },
+        |ring| job.load::<PARTS, STAGES>(ring),
+        |ring| if PARTS == 1 { job.multiply(ring) } else { job.multiply_parts(ring) },
     );
 }
 
-type Operands<'a, T> = (BulkView<'a, T, (Part, M, K)>, BulkView<'a, T, (Part, N, K)>);
-
-/// The product of the next `slices`.
-#[inline(always)]
-fn multiply<T: Factor, const BM: usize, const BN: usize, const STAGES: usize>(
-    ring: &mut Consumer<T, BM, BN, STAGES>,
-    (a, w): Operands<T>,
-    slices: u32,
-) -> Sums<BN> {
-    let mut sums = Sums::zero();
-    for slice in 0..slices {
-        let stage = ring.take(a, w);
-        ring.add_product(&mut sums, stage.a, stage.w, 0..4);
-        // One product stays under way, so that the tensor cores never wait.
-        ring.finish::<1>();
-        if slice > 0 {
-            ring.release();
-        }
-    }
-    ring.finish::<0>();
-    if slices > 0 {
-        ring.release();
-    }
-    sums
+struct Job<'a, T, O, const BM: usize, const BN: usize> {
+    a: BulkView<'a, T, (Part, M, K)>,
+    w: BulkView<'a, T, (Part, N, K)>,
+    bias: Option<View<'a, O, N>>,
+    activation: u32,
+    depth: usize,
+    out: TileQueue<'a, O, (Split, M, N), BM, BN>,
 }
 
-/// As [`multiply`], for operands in a high, a middle and a low part of 8 bits each.
-///
-/// Six of the nine products reach an `f32`'s last bit. The tensor cores cut their sums towards zero, which
-/// is harmless in the five small ones. The product of the high parts leaves them after each step, while
-/// they are busy with a small one, and is added up outside with proper rounding.
-#[inline(always)]
-fn multiply_parts<T: Factor, const BM: usize, const BN: usize, const STAGES: usize>(
-    ring: &mut Consumer<T, BM, BN, STAGES>,
-    (a, w): Operands<T>,
-    slices: u32,
-) -> Sums<BN> {
-    let (mut total, mut large, mut small) = (Sums::<BN>::zero(), Sums::zero(), Sums::zero());
-    let mut carry =
-        |large: &mut Sums<BN>| combine::<BN>(total.values(), large.values(), |x, y| x + y);
-    for slice in 0..slices {
-        let Stage { a: a_high, w: w_high, .. } = ring.take(a, w);
-        ring.set_product(&mut large, a_high, w_high, 0..1);
-        let Stage { a: a_middle, w: w_middle, .. } = ring.take(a, w);
-        ring.add_product(&mut small, a_high, w_middle, 0..4);
-        ring.finish::<1>();
-        if slice > 0 {
-            unroll!(_ in 0..3 => ring.release());
+impl<T: Factor, O: Factor, const BM: usize, const BN: usize> Job<'_, T, O, BM, BN> {
+    /// The slices in a part of the inner axis: at least one.
+    #[inline(always)]
+    fn slices(&self, Split(split): Split) -> u32 {
+        let (inner, depth) = (self.a.shape().2.0 as u32, self.depth as u32);
+        inner.saturating_sub(split as u32 * depth).min(depth).div_ceil(T::DEPTH as u32).max(1)
+    }
+
+    #[inline(always)]
+    fn load<const PARTS: usize, const STAGES: usize>(
+        &self,
+        ring: &mut Producer<T, BM, BN, STAGES>,
+    ) {
+        for (split, m, n) in self.out.tiles().map(|tile| tile.origin()) {
+            for slice in 0..self.slices(split) as usize {
+                let k = K(split.0 * self.depth + slice * T::DEPTH);
+                for part in (0..PARTS).map(Part) {
+                    ring.load(self.a, (part, m, k), self.w, (part, n, k));
+                }
+            }
         }
-        carry(&mut large);
-
-        ring.set_product(&mut large, a_high, w_high, 1..2);
-        ring.add_product(&mut small, a_middle, w_high, 0..4);
-        ring.finish::<1>();
-        carry(&mut large);
-
-        ring.set_product(&mut large, a_high, w_high, 2..3);
-        ring.add_product(&mut small, a_middle, w_middle, 0..4);
-        ring.finish::<1>();
-        carry(&mut large);
-
-        ring.set_product(&mut large, a_high, w_high, 3..4);
-        let Stage { a: a_low, w: w_low, .. } = ring.take(a, w);
-        ring.add_product(&mut small, a_high, w_low, 0..4);
-        ring.add_product(&mut small, a_low, w_high, 0..4);
-        ring.finish::<2>();
-        carry(&mut large);
     }
-    ring.finish::<0>();
-    if slices > 0 {
-        unroll!(_ in 0..3 => ring.release());
+
+    /// A product is always under way, except while the bias and the activation are applied. All else hides
+    /// behind one, even the last tile's stores if its values leave room for this tile's sums.
+    #[inline(always)]
+    fn multiply<const STAGES: usize>(&self, ring: &mut Consumer<T, BM, BN, STAGES>) {
+        let &Self { a, w, bias, activation, out, .. } = self;
+        let (mut sums, mut outgoing) = (Sums::zero(), out.nothing());
+        for tile in out.tiles() {
+            let stage = ring.take(a, w);
+            ring.set_product(&mut sums, stage.a, stage.w, 0..4);
+            let (split, _, n) = tile.origin();
+            let bias = Bias::<_, BN>::load(bias, n);
+            for _ in 1..self.slices(split) {
+                let stage = ring.take(a, w);
+                ring.add_product(&mut sums, stage.a, stage.w, 0..4);
+                ring.finish::<1>();
+                ring.release();
+                ring.store_some(&mut outgoing);
+            }
+            ring.store(outgoing);
+            let terms = bias.share();
+            ring.finish::<0>();
+            ring.release();
+
+            finish::<BN>(sums.values(), terms, activation);
+            outgoing = tile.fill(sums.values());
+            if BN * size_of::<O>() > MOST_HELD_BYTES {
+                ring.store(core::mem::replace(&mut outgoing, out.nothing()));
+            }
+        }
+        ring.store(outgoing);
     }
-    // The high parts alone say where the result is infinite or NaN. Infinity times a small part, which can
-    // be zero or of either sign, would turn it into NaN.
-    combine::<BN>(total.values(), small.values(), |x, y| if x.is_finite() { x + y } else { x });
-    total
+
+    /// For operands in a high, a middle and a low part of 8 bits each.
+    ///
+    /// Six of the nine products reach an `f32`'s last bit. The tensor cores cut their sums towards zero, which
+    /// is harmless in the five small ones. The product of the high parts leaves them after each step, while
+    /// they are busy with a small one, and is added up outside with proper rounding.
+    #[inline(always)]
+    fn multiply_parts<const STAGES: usize>(&self, ring: &mut Consumer<T, BM, BN, STAGES>) {
+        let &Self { a, w, bias, activation, out, .. } = self;
+        for tile in out.tiles() {
+            let (split, _, n) = tile.origin();
+            let bias = Bias::<_, BN>::load(bias, n);
+            let (mut total, mut large, mut small) =
+                (Sums::<BN>::zero(), Sums::zero(), Sums::zero());
+            let mut carry =
+                |large: &mut Sums<BN>| combine::<BN>(total.values(), large.values(), |x, y| x + y);
+            for slice in 0..self.slices(split) {
+                let Stage { a: a_high, w: w_high, .. } = ring.take(a, w);
+                ring.set_product(&mut large, a_high, w_high, 0..1);
+                let Stage { a: a_middle, w: w_middle, .. } = ring.take(a, w);
+                ring.add_product(&mut small, a_high, w_middle, 0..4);
+                ring.finish::<1>();
+                if slice > 0 {
+                    unroll!(_ in 0..3 => ring.release());
+                }
+                carry(&mut large);
+
+                ring.set_product(&mut large, a_high, w_high, 1..2);
+                ring.add_product(&mut small, a_middle, w_high, 0..4);
+                ring.finish::<1>();
+                carry(&mut large);
+
+                ring.set_product(&mut large, a_high, w_high, 2..3);
+                ring.add_product(&mut small, a_middle, w_middle, 0..4);
+                ring.finish::<1>();
+                carry(&mut large);
+
+                ring.set_product(&mut large, a_high, w_high, 3..4);
+                let Stage { a: a_low, w: w_low, .. } = ring.take(a, w);
+                ring.add_product(&mut small, a_high, w_low, 0..4);
+                ring.add_product(&mut small, a_low, w_high, 0..4);
+                ring.finish::<2>();
+                carry(&mut large);
+            }
+            ring.finish::<0>();
+            unroll!(_ in 0..3 => ring.release());
+            // The high parts alone say where the result is infinite or NaN. Infinity times a small part, which can
+            // be zero or of either sign, would turn it into NaN.
+            combine::<BN>(
+                total.values(),
+                small.values(),
+                |x, y| if x.is_finite() { x + y } else { x },
+            );
+            finish::<BN>(total.values(), bias.share(), activation);
+            ring.store(tile.fill(total.values()));
+        }
+    }
 }

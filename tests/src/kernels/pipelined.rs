@@ -40,7 +40,7 @@ pub fn batched_product(
                     ring.finish::<0>();
                     ring.release();
                 }
-                ring.store(&tile, sums.values());
+                ring.store(tile.fill(sums.values()));
             }
         },
     );
@@ -84,7 +84,7 @@ pub fn out_of_step(
             }
             ring.finish::<0>();
             for tile in out.tiles() {
-                ring.store(&tile, sums.values());
+                ring.store(tile.fill(sums.values()));
             }
         },
     );

@@ -1,7 +1,7 @@
 //! The parameters of a kernel for Hopper: tensor maps, and the pipeline's shared memory.
 
 use super::frame::signature;
-use super::{FixedShared, Frame, Param, RawView, Words};
+use super::{FixedShared, Frame, Param, RawView, Schedule, Words};
 use crate::arch::{self, Map};
 use crate::hopper::{BulkView, Factor, Pipeline, TileQueue};
 use crate::index::Axis;
@@ -66,21 +66,21 @@ impl<T, A: crate::index::Axes, const ROWS: usize, const COLS: usize> Sealed
 {
 }
 
-/// A view, the number of pairs of blocks, whether there is a map, and the map.
+/// A view, its schedule, whether there is a map, and the map.
 impl<'a, T: Factor, S: Axis, M: Axis, N: Axis, const ROWS: usize, const COLS: usize> Param<'a>
     for TileQueue<'a, T, (S, M, N), ROWS, COLS>
 {
-    const WORDS: usize = RawView::<(S, M, N)>::WORDS + 2 + MAP_ROOM;
+    const WORDS: usize =
+        RawView::<(S, M, N)>::WORDS + size_of::<Schedule>().div_ceil(8) + 1 + MAP_ROOM;
     const SIGNATURE: u64 = signature::<T>("queue", &[ROWS, COLS]);
     const TILED: bool = true;
     const HOPPER: bool = true;
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {
-        let (raw, pairs, has_map) = (RawView::decode(frame), frame.word(), frame.word() != 0);
-        // SAFETY: the host made these words from a mutable borrow, checked its size, and launched
-        // this many pairs.
-        unsafe { Self::new(raw, has_map.then_some(frame.map()), pairs as u32) }
+        let (raw, schedule, has_map) = (RawView::decode(frame), frame.plain(), frame.word() != 0);
+        // SAFETY: the host made these words from a mutable borrow, and launched the schedule's pairs.
+        unsafe { Self::new(raw, has_map.then_some(frame.map()), schedule) }
     }
 }
 

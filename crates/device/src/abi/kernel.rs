@@ -14,8 +14,7 @@ pub struct Code {
     pub spec: Spec,
     /// One thread of the kernel, for the simulator. It asks what [`Frame::new`](super::Frame::new) does.
     pub simulate: unsafe fn(&[u64]),
-    /// A PTX module for each compute capability (75 for sm_75), in rising order. Each is an LZ4 block
-    /// after its length.
+    /// A PTX module for each compute capability (75 for sm_75), in rising order. Each is deflated.
     pub ptx: &'static [(u32, &'static [u8])],
 }
 

@@ -3,12 +3,14 @@
 //! A kernel's arguments travel as one array of 64-bit words. The host appends to [`Words`] and the
 //! kernel takes from a [`Frame`], in the order of the signature.
 
+mod divisor;
 mod fault;
 mod frame;
 mod hopper;
 #[cfg(not(target_arch = "nvptx64"))]
 mod kernel;
 mod raw;
+mod schedule;
 mod spec;
 mod tiling;
 
@@ -19,6 +21,7 @@ pub use hopper::{LOAD_ROWS, MAP_WORDS, MAX_BULK_EXTENT, STORE_ROWS};
 #[cfg(not(target_arch = "nvptx64"))]
 pub use kernel::{Code, Compiled, Describe, Descriptor};
 pub use raw::{RawView, Scalar, Words, shared_footprint};
+pub use schedule::Schedule;
 pub use spec::Spec;
 pub use tiling::encode_tiling;
 

@@ -1,5 +1,6 @@
 //! How a block finds its tile. Every thread runs this, so the host works out all that it can.
 
+use super::divisor::Divisor;
 use super::{Frame, RawView, Words};
 use crate::index::{Axes, Tiling, WHOLE};
 use crate::unroll;
@@ -13,32 +14,6 @@ struct Cut {
     /// The bytes from a tile to the next, wrapping.
     jump: usize,
     tiles: Divisor,
-}
-
-/// A number from 1 to 2^31, with what it takes to divide by it: a GPU has no instruction for that.
-#[derive(Clone, Copy, Default)]
-struct Divisor {
-    value: u32,
-    /// 2^`shift` over `value`, rounded up.
-    reciprocal: u32,
-    shift: u32,
-}
-
-impl Divisor {
-    fn new(value: u32) -> Self {
-        let shift = 31 + value.next_power_of_two().ilog2();
-        Self { value, reciprocal: (1u64 << shift).div_ceil(value.into()) as u32, shift }
-    }
-
-    /// The quotient and remainder of `number`, which is below 2^31.
-    ///
-    /// Rounding the reciprocal adds under `number / 2^shift` to the true quotient. That is less than
-    /// `1 / value`, so the whole part is exact.
-    #[inline(always)]
-    fn divide(self, number: u32) -> (u32, u32) {
-        let quotient = ((u64::from(number) * u64::from(self.reciprocal)) >> self.shift) as u32;
-        (quotient, number - quotient * self.value)
-    }
 }
 
 /// The words that follow a tiled view's own.
@@ -98,21 +73,4 @@ pub(super) fn take_tile<A: Axes>(
         view.address = view.address.wrapping_add((position as usize).wrapping_mul(jump) as u64);
     });
     origin
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Divisor;
-
-    #[test]
-    fn division_is_exact() {
-        let near_powers = (1..=31).flat_map(|bits| [(1 << bits) - 1, 1 << bits, (1 << bits) + 1]);
-        for value in (1..2000).chain(near_powers).filter(|&value: &u32| value <= 1 << 31) {
-            let top = (1 << 31) - 1;
-            let last = top / value * value;
-            for number in [0, value - 1, value.min(top), last.saturating_sub(1), last, top] {
-                assert_eq!(Divisor::new(value).divide(number), (number / value, number % value));
-            }
-        }
-    }
 }

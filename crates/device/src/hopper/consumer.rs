@@ -1,8 +1,7 @@
 //! The end of a pipeline that multiplies.
 
 use super::pipeline::Cursor;
-use super::store::Staging;
-use super::{BulkView, Factor, PANEL_BYTES, Pipeline, QueuedTile, ROW_BYTES, Sums};
+use super::{BulkView, Factor, Outgoing, PANEL_BYTES, Pipeline, ROW_BYTES, Sums};
 use crate::abi::{Multiply, STORE_ROWS};
 use crate::index::Axes;
 use crate::{arch, check, unroll, warp};
@@ -19,6 +18,8 @@ pub struct Consumer<'a, T, const ROWS: usize, const COLS: usize, const STAGES: u
     warp: u32,
     next: Cursor<STAGES>,
     oldest: Cursor<STAGES>,
+    /// How many it has stored.
+    boxes: u32,
 }
 
 /// `LINES` rows of A or columns of W in shared memory, 128 bytes deep, in the 128-byte swizzle.
@@ -58,7 +59,7 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
 {
     #[inline(always)]
     pub(super) fn new(ring: Pipeline<'a, T, ROWS, COLS, STAGES>, warp: u32) -> Self {
-        Self { ring, warp, next: Cursor::default(), oldest: Cursor::default() }
+        Self { ring, warp, next: Cursor::default(), oldest: Cursor::default(), boxes: 0 }
     }
 
     /// The row and column in a tile of this thread's first sum. [`Sums`] says where the rest lie.
@@ -167,18 +168,30 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
         arch::wait_products::<PENDING>();
     }
 
-    /// Rounds this thread's `values`, which lie as its [`Sums`] do, and stores those that fall inside the
-    /// matrix. Faults unless there are `COLS / 8` groups of them.
+    /// Stores what is left of `outgoing`, apart from what falls outside the matrix.
     #[inline(always)]
     #[track_caller]
     pub fn store<O: Factor, A: Axes<Array = [usize; 3]>>(
         &mut self,
-        tile: &QueuedTile<O, A, ROWS, COLS>,
-        values: &[[f32; 4]],
+        mut outgoing: Outgoing<O, A, ROWS, COLS>,
     ) {
-        check::index(COLS / 8 - 1, values.len());
-        check::start(values.len(), COLS / 8);
-        // SAFETY: the buffers are this warp's own, as are its rows of the block's tile.
-        unsafe { Staging::new(self.ring.staging(self.warp), self.warp) }.store(tile, values);
+        while outgoing.has_box() {
+            self.store_some(&mut outgoing);
+        }
+    }
+
+    /// Stores the next 128 bytes of each row of `outgoing`, if any are left. That takes less time than the
+    /// product of a slice.
+    #[inline(always)]
+    #[track_caller]
+    pub fn store_some<O: Factor, A: Axes<Array = [usize; 3]>>(
+        &mut self,
+        outgoing: &mut Outgoing<O, A, ROWS, COLS>,
+    ) {
+        if outgoing.has_box() {
+            // SAFETY: the buffers and the number are this warp's, and `run` waits for its stores.
+            unsafe { outgoing.store_box(self.ring.staging(self.warp), self.boxes, self.warp) };
+            self.boxes = self.boxes.wrapping_add(1);
+        }
     }
 }

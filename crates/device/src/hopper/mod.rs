@@ -35,7 +35,7 @@
 //!                     ring.finish::<0>();
 //!                     ring.release();
 //!                 }
-//!                 ring.store(&tile, sums.values());
+//!                 ring.store(tile.fill(sums.values()));
 //!             }
 //!         },
 //!     );
@@ -59,6 +59,7 @@ pub use consumer::{Consumer, Slice, Stage};
 pub use pipeline::{Pipeline, Started};
 pub use producer::Producer;
 pub use queue::{QueuedTile, TileQueue};
+pub use store::Outgoing;
 pub use sums::Sums;
 
 use crate::{Float, bf16, f16};

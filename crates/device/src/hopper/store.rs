@@ -1,22 +1,30 @@
 //! How a warp's 16 rows of a tile leave: through shared memory, one box of 128-byte rows at a time.
 
-use super::{Factor, QueuedTile, ROW_BYTES};
+use super::{Factor, ROW_BYTES, TileQueue};
 use crate::abi::{RawView, STORE_ROWS};
 use crate::arch::{self, Space};
 use crate::element::VECTOR_BYTES;
 use crate::index::Axes;
-use crate::{unroll, warp};
+use crate::{check, unroll, warp};
 
 const BOX_BYTES: usize = STORE_ROWS * ROW_BYTES;
 /// One box is filled while the other leaves.
 const BOXES: usize = 2;
 pub(super) const STAGING_BYTES: usize = BOXES * BOX_BYTES;
 
-/// One warp's buffers.
-pub(super) struct Staging {
-    address: u32,
-    /// The warp's first row in a tile.
-    row: u32,
+/// A consumer's values for a tile, rounded and waiting in registers to be stored.
+///
+/// Those of 16 bits take half the registers of the sums, so they can leave while the next tile's products
+/// run: see [`Consumer::store_some`](super::Consumer::store_some).
+#[must_use = "give it to `Consumer::store`"]
+pub struct Outgoing<'q, T, A: Axes, const ROWS: usize, const COLS: usize> {
+    queue: TileQueue<'q, T, A, ROWS, COLS>,
+    /// The matrix, row and column of a tile of this block.
+    origin: [u32; 3],
+    /// For each 8 columns, the bits of two neighbours in each of two rows. Those that hold nothing take no
+    /// register.
+    pairs: [[[u32; 2]; 2]; 32],
+    next_box: u32,
 }
 
 /// Where byte `across` of `row` lies in the box at `address`, under the swizzle.
@@ -25,57 +33,84 @@ fn place(address: u32, row: usize, across: usize) -> u64 {
     (address + (row * ROW_BYTES + (across ^ (row % 8 * VECTOR_BYTES))) as u32).into()
 }
 
-impl Staging {
-    /// # Safety
-    /// `STAGING_BYTES` at `address`, a multiple of 1024, must be the calling warp's alone, and `warp` its
-    /// number among the consumers.
+impl<'q, T: Factor, A: Axes<Array = [usize; 3]>, const ROWS: usize, const COLS: usize>
+    Outgoing<'q, T, A, ROWS, COLS>
+{
     #[inline(always)]
-    pub(super) unsafe fn new(address: u32, warp: u32) -> Self {
-        Self { address, row: warp * STORE_ROWS as u32 }
+    pub(super) fn none(queue: TileQueue<'q, T, A, ROWS, COLS>) -> Self {
+        Self { queue, origin: [0; 3], pairs: [[[0; 2]; 2]; 32], next_box: u32::MAX }
     }
 
     #[inline(always)]
     #[track_caller]
-    pub(super) fn store<
-        O: Factor,
-        A: Axes<Array = [usize; 3]>,
-        const ROWS: usize,
-        const COLS: usize,
-    >(
-        &self,
-        tile: &QueuedTile<O, A, ROWS, COLS>,
+    pub(super) fn new(
+        queue: TileQueue<'q, T, A, ROWS, COLS>,
+        origin: [u32; 3],
         values: &[[f32; 4]],
-    ) {
-        let ([matrix, row, col], caller) = (tile.origin, arch::Caller::here());
+    ) -> Self {
+        check::index(COLS / 8 - 1, values.len());
+        check::start(values.len(), COLS / 8);
+        let mut pairs = [[[0; 2]; 2]; 32];
+        unroll!(j in 0..COLS / 8 => unroll!(half in 0..2 => {
+            let pair = T::round_pair([values[j][2 * half], values[j][2 * half + 1]]);
+            pairs[j][half] = match size_of::<T>() {
+                2 => [bytemuck::cast(pair), 0],
+                _ => bytemuck::cast(pair),
+            };
+        }));
+        Self { queue, origin, pairs, next_box: 0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn has_box(&self) -> bool {
+        self.next_box < (COLS / T::DEPTH) as u32
+    }
+
+    /// Stores the next box, through the buffer at `staging` whose `turn` it is.
+    ///
+    /// # Safety
+    /// There must be a next box. `STAGING_BYTES` at `staging`, a multiple of 1024, must be the calling
+    /// warp's alone, and `warp` its number among the consumers. It must wait for its stores before it ends.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) unsafe fn store_box(&mut self, staging: u32, turn: u32, warp: u32) {
+        let ([matrix, row, col], number) = (self.origin, self.next_box);
+        self.next_box += 1;
         // Or else each address below would hold a register throughout the caller's loop.
         let lane = arch::anchor(warp::lane() as u32) as usize;
-        let first = place(self.address, lane / 4, lane % 4 * 2 * size_of::<O>()) as u32;
-        // A tile has an even number of boxes, so the next tile's first one follows on from the last.
-        unroll!(number in 0..COLS / O::DEPTH => {
-            let buffer = self.address + (number % BOXES * BOX_BYTES) as u32;
-            arch::wait_stores::<{ BOXES - 1 }>();
-            warp::sync();
-            unroll!(j in 0..O::DEPTH / 8 => unroll!(half in 0..2 => {
-                let quad = values[number * O::DEPTH / 8 + j];
-                let pair = O::round_pair([quad[2 * half], quad[2 * half + 1]]);
-                // `place` of the pair, with all but one instruction left to constant offsets.
-                let to = (first ^ (8 * j * size_of::<O>()) as u32) + (buffer - self.address) + (8 * half * ROW_BYTES) as u32;
+        let buffer = staging + turn % BOXES as u32 * BOX_BYTES as u32;
+        let first = place(buffer, lane / 4, lane % 4 * 2 * size_of::<T>()) as u32;
+
+        arch::wait_stores::<{ BOXES - 1 }>();
+        warp::sync();
+        unroll!(each in 0..COLS / T::DEPTH => if arch::anchor(number) == each as u32 {
+            unroll!(j in 0..T::DEPTH / 8 => unroll!(half in 0..2 => {
+                let pair = self.pairs[each * T::DEPTH / 8 + j][half];
+                // This is the pair's `place`.
+                let to = (first ^ (8 * j * size_of::<T>()) as u32) + (8 * half * ROW_BYTES) as u32;
                 // SAFETY: the row is below 16, and the pair is aligned and within its 128 bytes.
-                unsafe { arch::store(Space::Shared, to.into(), pair) };
-            }));
-            arch::fence_for_bulk();
-            warp::sync();
-            let corner = [col + (number * O::DEPTH) as u32, row + self.row, matrix];
-            // SAFETY: the box lies in this block's tile, on a multiple of 128 bytes from a row's start.
-            // A consumer waits for its stores before it ends.
-            unsafe {
-                match tile.map {
-                    Some(map) if lane == 0 => arch::bulk_store(map, corner, buffer, caller),
-                    Some(_) => {}
-                    None => scatter::<O, A>(buffer, tile.raw, corner),
+                unsafe {
+                    match size_of::<T>() {
+                        2 => arch::store(Space::Shared, to.into(), pair[0]),
+                        _ => arch::store(Space::Shared, to.into(), pair),
+                    }
                 }
-            }
+            }));
         });
+        arch::fence_for_bulk();
+        warp::sync();
+
+        let corner = [col + number * T::DEPTH as u32, row + warp * STORE_ROWS as u32, matrix];
+        // SAFETY: the box lies in this block's tile, on a multiple of 128 bytes from a row's start.
+        unsafe {
+            match self.queue.map {
+                Some(map) if lane == 0 => {
+                    arch::bulk_store(map, corner, buffer, arch::Caller::here())
+                }
+                Some(_) => {}
+                None => scatter::<T, A>(buffer, self.queue.raw, corner),
+            }
+        }
     }
 }
 

@@ -100,7 +100,7 @@ impl Gpu {
         let (_, packed) = code.ptx.iter().rfind(|&&(oldest, _)| oldest <= self.architecture).ok_or_else(|| {
             unavailable("it has no GPU code: its crate's build.rs must give its file to `inbounds_ptx_build::Builder`")
         })?;
-        let ptx = lz4_flex::decompress_size_prepended(packed)
+        let ptx = miniz_oxide::inflate::decompress_to_vec(packed)
             .ok()
             .and_then(|bytes| String::from_utf8(bytes).ok());
         let ptx = ptx.ok_or_else(|| unavailable("its GPU code is damaged"))?;

@@ -67,3 +67,13 @@ pub(crate) fn widen_f16(value: f16) -> f32 {
     }
     wide
 }
+
+#[cfg(target_feature = "sm_80")]
+#[inline(always)]
+pub(crate) fn positive_part_f32(mut value: f32) -> f32 {
+    // SAFETY: touches no memory.
+    unsafe {
+        asm!("max.NaN.f32 {0}, {0}, 0f00000000;", inout(reg32) value, options(pure, nomem, nostack))
+    };
+    value
+}

@@ -32,7 +32,7 @@ const UINT32: u32 = 2;
 const TFLOAT32: u32 = 11;
 const NO_INTERLEAVE: u32 = 0;
 const SWIZZLE_128_BYTES: u32 = 3;
-const PROMOTE_256_BYTES: u32 = 3;
+const PROMOTE_128_BYTES: u32 = 2;
 const FILL_WITH_ZEROS: u32 = 0;
 
 /// Looked up, not linked, so that a program starts on an older driver and can say that it is too old.
@@ -75,7 +75,7 @@ impl Queue {
                 steps.as_ptr(),
                 NO_INTERLEAVE,
                 SWIZZLE_128_BYTES,
-                PROMOTE_256_BYTES,
+                PROMOTE_128_BYTES,
                 FILL_WITH_ZEROS,
             )
         })?;
