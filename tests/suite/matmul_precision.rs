@@ -1,8 +1,9 @@
 //! What each precision promises: its error, its infinities and NaNs, and its workspace.
 
+use crate::matmul::rounded;
 use crate::support::{device, hopper, is_slow, refusal};
 use inbounds::ndarray::{Array2, array};
-use inbounds::ops::{Matmul, Precision};
+use inbounds::ops::{Activation, Matmul, MatmulElement, Precision};
 use inbounds::{Device, ErrorKind, bf16, f16};
 
 fn product(device: &Device, a: &Array2<f32>, w: &Array2<f32>, precision: Precision) -> Array2<f32> {
@@ -100,6 +101,25 @@ fn split_has_at_most_twice_the_error_of_exact() {
             assert!(split <= 2.0 * exact, "{split:e} and {exact:e}: {inner}, {decades}, {signed}");
         }
     }
+}
+
+fn check_relu<T: MatmulElement + Into<f64>>(precision: Precision) {
+    let (device, values) = (device(), [f64::NAN, -1.0, 2.0, f64::INFINITY, f64::NEG_INFINITY]);
+    let a =
+        Array2::from_shape_fn([5, 16], |(i, k)| rounded::<T>(if k == 9 { values[i] } else { 0.0 }));
+    let w = Array2::from_elem([16, 1], rounded::<T>(1.0));
+    let (a, w) = (device.upload(&a).unwrap(), device.upload(&w).unwrap());
+    let product = Matmul::new(&a, &w).precision(precision).activation(Activation::Relu);
+    let out: Vec<f64> =
+        product.run().unwrap().download().unwrap().iter().map(|&x| x.into()).collect();
+    assert_eq!(format!("{out:?}"), "[NaN, 0.0, 2.0, inf, 0.0]", "{} {precision}", T::NAME);
+}
+
+#[test]
+fn relu_keeps_nan_in_each_type_and_precision() {
+    check_relu::<bf16>(Precision::Exact);
+    check_relu::<f16>(Precision::Exact);
+    [Precision::Split, Precision::Tf32, Precision::Bf16].into_iter().for_each(check_relu::<f32>);
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! Arithmetic on a thread's share of the tensor cores' sums: four in each 8 of a tile's `BN` columns.
 
 use super::epilogue::activate;
-use super::{N, Pointwise};
+use super::{M, N, Pointwise, Split};
+use inbounds_device::hopper::{Factor, Outgoing, QueuedTile};
 use inbounds_device::prelude::*;
 
 /// Replaces each of `sums` by `how` of it and its counterpart in `others`.
@@ -41,15 +42,21 @@ impl<T: Float<Wide = f32>, const BN: usize> Bias<T, BN> {
     }
 }
 
-/// Adds the bias's `terms`, and applies the [`Pointwise`] numbered `code`.
+/// `activation(sums + terms)` for `tile`, where `code` numbers a [`Pointwise`].
 #[inline(always)]
-pub(super) fn finish<const BN: usize>(sums: &mut [[f32; 4]], terms: [[f32; 2]; 32], code: u32) {
+pub(super) fn finish<'q, T: Factor, const BM: usize, const BN: usize>(
+    tile: QueuedTile<'q, T, (Split, M, N), BM, BN>,
+    sums: &mut [[f32; 4]],
+    terms: [[f32; 2]; 32],
+    code: u32,
+) -> Outgoing<'q, T, (Split, M, N), BM, BN> {
     /// The groups of four that a smooth activation takes at once.
     const BATCH: usize = 4;
     unroll!(j in 0..BN / 8 => unroll!(i in 0..4 => sums[j][i] += terms[j][i % 2]));
     if code == Pointwise::Relu as u32 {
-        unroll!(j in 0..BN / 8 => activate(Pointwise::Relu as u32, &mut sums[j]));
-    } else if code != Pointwise::Identity as u32 {
+        return tile.fill_positive(sums);
+    }
+    if code != Pointwise::Identity as u32 {
         // The loop stays rolled, to keep the code small: the sums file past the first place.
         for _ in 0..hint::anchor((BN / 8 / BATCH) as u32) {
             let mut batch = [0.0; 4 * BATCH];
@@ -59,4 +66,5 @@ pub(super) fn finish<const BN: usize>(sums: &mut [[f32; 4]], terms: [[f32; 2]; 3
             unroll!(j in 0..BATCH => sums[BN / 8 - BATCH + j] = batch.as_chunks().0[j]);
         }
     }
+    tile.fill(sums)
 }

@@ -108,8 +108,7 @@ impl<T: Factor, O: Factor, const BM: usize, const BN: usize> Job<'_, T, O, BM, B
             ring.finish::<0>();
             ring.release();
 
-            finish::<BN>(sums.values(), terms, activation);
-            outgoing = tile.fill(sums.values());
+            outgoing = finish(tile, sums.values(), terms, activation);
             if BN * size_of::<O>() > MOST_HELD_BYTES {
                 ring.store(core::mem::replace(&mut outgoing, out.nothing()));
             }
@@ -169,8 +168,7 @@ impl<T: Factor, O: Factor, const BM: usize, const BN: usize> Job<'_, T, O, BM, B
                 small.values(),
                 |x, y| if x.is_finite() { x + y } else { x },
             );
-            finish::<BN>(total.values(), bias.share(), activation);
-            ring.store(tile.fill(total.values()));
+            ring.store(finish(tile, total.values(), bias.share(), activation));
         }
     }
 }

@@ -3,8 +3,8 @@
 use super::{Factor, Outgoing};
 use crate::abi::{RawView, Schedule};
 use crate::arch::Map;
-use crate::block;
 use crate::index::Axes;
+use crate::{Real, block};
 use core::marker::PhantomData;
 
 /// This block's share of a stack of matrices, to write in tiles of `ROWS` by `COLS`.
@@ -103,6 +103,20 @@ impl<'q, T: Factor, A: Axes<Array = [usize; 3]>, const ROWS: usize, const COLS: 
     #[inline(always)]
     #[track_caller]
     pub fn fill(&self, values: &[[f32; 4]]) -> Outgoing<'q, T, A, ROWS, COLS> {
-        Outgoing::new(self.queue, self.corner(), values)
+        Outgoing::new(self.queue, self.corner(), values, T::round_pair)
+    }
+
+    /// Like [`fill`](Self::fill), with the [`positive_part`](Real::positive_part) of each value. For 16-bit
+    /// elements that costs nothing more.
+    #[inline(always)]
+    #[track_caller]
+    pub fn fill_positive(&self, values: &[[f32; 4]]) -> Outgoing<'q, T, A, ROWS, COLS> {
+        Outgoing::new(self.queue, self.corner(), values, |pair| {
+            #[cfg(target_arch = "nvptx64")]
+            if size_of::<T>() == 2 {
+                return crate::arch::pack_positive(pair);
+            }
+            T::round_pair(pair.map(Real::positive_part))
+        })
     }
 }

@@ -47,12 +47,13 @@ impl<'q, T: Factor, A: Axes<Array = [usize; 3]>, const ROWS: usize, const COLS: 
         queue: TileQueue<'q, T, A, ROWS, COLS>,
         origin: [u32; 3],
         values: &[[f32; 4]],
+        round: impl Fn([f32; 2]) -> [T; 2],
     ) -> Self {
         check::index(COLS / 8 - 1, values.len());
         check::start(values.len(), COLS / 8);
         let mut pairs = [[[0; 2]; 2]; 32];
         unroll!(j in 0..COLS / 8 => unroll!(half in 0..2 => {
-            let pair = T::round_pair([values[j][2 * half], values[j][2 * half + 1]]);
+            let pair = round([values[j][2 * half], values[j][2 * half + 1]]);
             pairs[j][half] = match size_of::<T>() {
                 2 => [bytemuck::cast(pair), 0],
                 _ => bytemuck::cast(pair),

@@ -1,5 +1,6 @@
 //! Arithmetic that Rust has no name for.
 
+use crate::hopper::{Factor, Format};
 use core::arch::asm;
 use core::f64::math::mul_add;
 use half::{bf16, f16};
@@ -56,6 +57,15 @@ pub(crate) fn pack_f16(pair: [f32; 2]) -> [f16; 2] {
     );
     #[cfg(target_feature = "sm_80")]
     convert!("cvt.rn.f16x2.f32 {}, {}, {};", pair)
+}
+
+/// The positive parts of both values, rounded to a `T` of 16 bits. It needs sm_80.
+#[inline(always)]
+pub(crate) fn pack_positive<T: Factor>(pair: [f32; 2]) -> [T; 2] {
+    match T::FORMAT {
+        Format::Bf16 => convert!("cvt.rn.relu.bf16x2.f32 {}, {}, {};", pair),
+        _ => convert!("cvt.rn.relu.f16x2.f32 {}, {}, {};", pair),
+    }
 }
 
 #[inline(always)]
