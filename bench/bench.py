@@ -93,10 +93,13 @@ def main() -> int:
     with arguments.output.open("w", buffering=1) as table:
         table.write("case\tours_ms\tpeer_ms\terror\n")
         for case in cases:
-            ours, peer_ms = (
-                run_ours(arguments.ours, "time", case.name),
-                peers.milliseconds(case.name),
-            )
+            ours = run_ours(arguments.ours, "time", case.name)
+            if case.name.startswith("safe-vs-"):
+                twin = run_ours(arguments.ours, "time", case.name.removeprefix("safe-vs-"))
+                failed |= twin is None
+                peer_ms = twin[0] if twin else math.nan
+            else:
+                peer_ms = peers.milliseconds(case.name)
             if ours is None:
                 failed = True
                 table.write(f"{case.name}\t\t{peer_ms:.5f}\t\n")

@@ -1,7 +1,9 @@
 //! Our side of the benchmark. `bench.py` calls it for each case, and times the peer.
 
 mod beamform;
+mod checks;
 mod copy;
+mod kernels;
 mod lu;
 mod matmul;
 mod timing;
@@ -39,6 +41,7 @@ fn main() -> Result<()> {
                     Some("matmul") => matmul::parse(&device, &case)?.measure(None)?,
                     Some("iaa" | "capon" | "das") => beamform::measure(&device, &case)?,
                     Some("lu") => lu::measure(&device, &case)?,
+                    Some(kind @ ("safe" | "raw")) => checks::measure(&device, kind == "raw")?,
                     // These are compared bit for bit.
                     _ => (copy::measure(&device, &case)?, 0.0),
                 };

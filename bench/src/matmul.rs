@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 use inbounds::__internal::{Plan, run_with_plan, tile_shapes};
 use inbounds::ndarray::{Array1, Array2, Axis};
 use inbounds::ops::{Activation, Matmul, MatmulElement, Precision};
-use inbounds::{Device, Tensor, bf16, f16};
+use inbounds::{Device, Tensor, TensorView, TensorViewMut, bf16, f16};
 use inbounds_reference::{self as reference, Arithmetic, Expected};
 
 /// Every this many rows are compared. It is a prime below the height of every tile.
@@ -44,7 +44,7 @@ pub(crate) fn parse(device: &Device, name: &str) -> Result<Box<dyn Case>> {
     })
 }
 
-struct Product<T> {
+pub(crate) struct Product<T> {
     size: [usize; 3],
     precision: Precision,
     a: Tensor<T, 2>,
@@ -53,6 +53,22 @@ struct Product<T> {
     poison: Array2<T>,
     rows: Vec<usize>,
     expected: Expected,
+}
+
+impl Product<f32> {
+    /// A case whose result is `A W` alone, for a kernel from elsewhere.
+    pub(crate) fn bare(device: &Device, size: [usize; 3]) -> Result<Self> {
+        let mut product = Self::new(device, size, Precision::Exact, |x| x as f32)?;
+        let sample = Expected::exact(&product.a.download()?.select(Axis(0), &product.rows));
+        let (none, arithmetic) = (reference::Activation::None, Arithmetic::of("float32", "exact"));
+        product.expected =
+            reference::matmul(&sample, &product.w.download()?, None, none, arithmetic);
+        Ok(product)
+    }
+
+    pub(crate) fn operands(&self) -> (TensorView<'_, f32, 2>, TensorView<'_, f32, 2>) {
+        (self.a.view(), self.w.view())
+    }
 }
 
 impl<T: MatmulElement + Into<f64>> Product<T> {
@@ -75,18 +91,15 @@ impl<T: MatmulElement + Into<f64>> Product<T> {
         let (a, w, bias) = (device.upload(&a)?, device.upload(&w)?, device.upload(&bias)?);
         Ok(Self { size, precision, a, w, bias, poison, rows, expected })
     }
-}
 
-impl<T: MatmulElement + Into<f64>> Case for Product<T> {
-    fn measure(&self, plan: Option<Plan>) -> Result<(f64, f64)> {
+    /// The time in milliseconds and the relative error of `work`, or an error if its result is wrong.
+    pub(crate) fn measure_with(
+        &self,
+        work: impl Fn(TensorViewMut<'_, T, 2>) -> inbounds::Result<()>,
+    ) -> Result<(f64, f64)> {
         let device = self.a.device();
-        let product = Matmul::new(&self.a, &self.w).bias(&self.bias).activation(Activation::Relu);
-        let product = product.precision(self.precision);
         let mut out = device.upload(&self.poison)?;
-        let milliseconds = device_milliseconds(device, || match plan {
-            None => product.run_into(&mut out),
-            plan => run_with_plan(product, out.view_mut(), plan),
-        })?;
+        let milliseconds = device_milliseconds(device, || work(out.view_mut()))?;
 
         let out = out.download()?;
         ensure!(out.iter().all(|&x| x.into().is_finite()), "some of the result was not written");
@@ -96,10 +109,21 @@ impl<T: MatmulElement + Into<f64>> Case for Product<T> {
         }
         // On random data rounding errors add up as a random walk, far below the worst-case bound.
         let (error, steps) = (comparison.relative_error, self.size[2] as f64);
-        let Arithmetic { operands, sums, result } = Arithmetic::of(T::NAME, self.precision);
+        let Arithmetic { operands, sums, result, .. } = Arithmetic::of(T::NAME, self.precision);
         let limit = (2.0 + steps.sqrt()) * sums.epsilon + (operands.epsilon + result.epsilon) / 2.0;
         ensure!(error <= limit, "wrong result: a relative error of {error:e} is over {limit:e}");
         Ok((milliseconds, error))
+    }
+}
+
+impl<T: MatmulElement + Into<f64>> Case for Product<T> {
+    fn measure(&self, plan: Option<Plan>) -> Result<(f64, f64)> {
+        let product = Matmul::new(&self.a, &self.w).bias(&self.bias).activation(Activation::Relu);
+        let product = product.precision(self.precision);
+        self.measure_with(|out| match plan {
+            None => product.run_into(out),
+            plan => run_with_plan(product, out, plan),
+        })
     }
 
     fn sweep(&self) -> Result<()> {

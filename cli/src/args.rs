@@ -64,7 +64,8 @@ pub(crate) struct Options {
     /// Run on the simulator, checking for races, unwritten memory and divergent barriers
     #[arg(long, global = true)]
     pub(crate) sanitize: bool,
-    /// Compute in this type: float32 or float64, for scale, lu and solve also complex64 or complex128, for copy any.
+    /// Compute in this type: float32 or float64, for matmul and mlp also float16 (for bfloat16 see --precision),
+    /// for scale, lu and solve also complex64 or complex128, for copy any.
     /// beamform reads its samples as complex64 or complex128, and computes in float64
     /// [default: the widest of the inputs']
     #[arg(long, global = true, value_name = "NAME", hide_possible_values = true)]

@@ -117,7 +117,7 @@ pub(crate) fn unify(
     };
     let (allowed, names) = match (field, matches!(dtype, DType::Float32 | DType::Float64)) {
         (Field::Real(_), _) if rounds => {
-            (dtype == DType::Float32, "only float32, unless --precision is exact")
+            (dtype == DType::Float32, "only float32, since --precision is given")
         }
         (Field::Real(_), real) => (real || dtype == DType::Float16, "float16, float32 or float64"),
         (Field::Either, real) => {

@@ -15,11 +15,12 @@
 //! ```
 //!
 //! With the feature `cuda` a [`Device`] can be an NVIDIA GPU. Without it everything runs on the
-//! simulator, and needs only stable Rust. To write a kernel, see [`Device::launch`].
+//! simulator, and needs only stable Rust. To write a kernel, see [`Device::launch`] and [`kernel`](mod@kernel).
 
 mod backend;
 mod device;
 mod error;
+pub mod kernel;
 mod launch;
 pub mod ops;
 mod tensor;
@@ -32,7 +33,7 @@ pub use inbounds_sim::{Cause, Site};
 pub use launch::{Argument, Arguments, Kernel, Tiled};
 pub use ndarray;
 pub use num_complex::Complex;
-pub use tensor::{Tensor, TensorView, TensorViewMut};
+pub use tensor::{RawTensor, Tensor, TensorView, TensorViewMut};
 
 /// For this workspace's own tests, benchmark and command line. Not a stable interface.
 #[doc(hidden)]

@@ -26,16 +26,15 @@ pub fn softmax_by_warp<T: Float>(rows: TileMut<T, (Row, Col), Tile2<WARPS, WHOLE
 #[kernel(threads = THREADS, instances(<bf16>, <f16>, <f32>, <f64>))]
 pub fn softmax_by_block<T: Float>(
     rows: TileMut<T, (Row, Col), Tile2<1, WHOLE>>,
-    tops: Shared<[T::Wide; WARPS]>,
-    sums: Shared<[T::Wide; WARPS]>,
+    of_warps: Shared<[T::Wide; WARPS]>,
 ) {
     let row = rows.at(Row(0));
     softmax(
         row,
         thread::index(),
         THREADS,
-        |top| reduce_block(top, Real::max, tops),
-        |sum| reduce_block(sum, Add::add, sums),
+        |top| block::reduce(top, Real::max, of_warps),
+        |sum| block::reduce(sum, Add::add, of_warps),
     );
 }
 
@@ -56,15 +55,4 @@ fn softmax<T: Float>(
     let weight = |col| (row.get(col).widen() - top).exp();
     let sum = total(mine().fold(T::Wide::ZERO, |sum, col| sum + weight(col)));
     mine().for_each(|col| row.set(col, T::round_from(weight(col) / sum)));
-}
-
-/// Combines the `value` of every thread, in a fixed order.
-#[inline(always)]
-fn reduce_block<T: Real>(value: T, combine: impl Fn(T, T) -> T, of_warp: Shared<[T; WARPS]>) -> T {
-    let value = warp::reduce(value, &combine);
-    if warp::lane() == 0 {
-        of_warp.at(warp::index()).set(value);
-    }
-    block::sync();
-    (1..WARPS).fold(of_warp.at(0).get(), |all, warp| combine(all, of_warp.at(warp).get()))
 }

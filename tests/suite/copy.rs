@@ -14,7 +14,7 @@ where
     let on_source = device.upload::<T, 1>(&source).unwrap();
     let mut on_target = device.upload::<T, 1>(&expected).unwrap();
     let held = device.allocated_bytes();
-    ops::copy(on_source.view_as(from).unwrap(), on_target.view_mut_as(to).unwrap()).unwrap();
+    ops::copy(on_source.view_as(from).unwrap(), on_target.view_as_mut(to).unwrap()).unwrap();
     assert_eq!(device.allocated_bytes(), held);
 
     let source = from.to_ndarray(source.as_slice().unwrap()).unwrap();

@@ -30,10 +30,10 @@ fn large_strides_pass_32_bits() {
     let values = Array2::from_shape_fn([3, 4], |(row, col)| (4 * row + col) as f32);
     let layout = Layout::strided([3, 4], [1 << 30, 1], 0).unwrap();
     let mut vast = device.zeros([layout.required_len()]).unwrap();
-    ops::copy(&device.upload(&values).unwrap(), vast.view_mut_as(layout).unwrap()).unwrap();
+    ops::copy(&device.upload(&values).unwrap(), vast.view_as_mut(layout).unwrap()).unwrap();
     assert_eq!(vast.view().slice(0, 1 << 31..).unwrap().download().unwrap(), values.row(2));
 
-    ops::scale(vast.view_mut_as(layout).unwrap(), 2.0).unwrap();
+    ops::scale(vast.view_as_mut(layout).unwrap(), 2.0).unwrap();
     let view = vast.view_as(layout).unwrap();
     assert_eq!(copied(view), 2.0 * &values);
     assert_eq!(copied(view.transposed()), 2.0 * &values.t());
@@ -63,7 +63,7 @@ fn large_arrays_pass_2_to_the_31_elements() {
     ops::copy(source.unwrap(), target.unwrap()).unwrap();
     check(&to, &|at| at as u32 + u32::from(at % cols < cols - 1));
 
-    ops::copy(&from, to.view_mut_as(Layout::column_major(shape).unwrap()).unwrap()).unwrap();
+    ops::copy(&from, to.view_as_mut(Layout::column_major(shape).unwrap()).unwrap()).unwrap();
     check(&to, &|at| value(at % rows, at / rows));
 }
 
@@ -96,7 +96,7 @@ fn a_pitch_counts_bytes_and_its_padding_is_never_touched() {
     let mut image = device.zeros_pitched([4, 5], Some(Bytes(512))).unwrap();
     let (mut expected, whole) =
         (Array2::from_elem([4, 128], -1.0), Layout::row_major([4, 128]).unwrap());
-    image.view_mut_as(whole).unwrap().upload(&expected).unwrap();
+    image.view_as_mut(whole).unwrap().upload(&expected).unwrap();
 
     image.view_mut().upload(&values).unwrap();
     ops::scale(&mut image, 2.0).unwrap();

@@ -4,6 +4,7 @@ use crate::support::{hopper, marked_line, refusal};
 use inbounds::__internal::older_simulator;
 use inbounds::ndarray::{Array3, Axis};
 use inbounds::{Cause, Device, ErrorKind, Fault, bf16};
+use inbounds_tests::kernels::faulty::shifted;
 use inbounds_tests::kernels::pipelined::{batched_product, out_of_step};
 
 #[test]
@@ -30,7 +31,7 @@ fn a_launch_refuses_what_a_bulk_copy_cannot_take() {
     let x = device.zeros::<bf16, 3>([1, 16, 32]).unwrap();
     let (odd, mut out) = (device.zeros([1, 16, 31]).unwrap(), device.zeros([1, 16, 16]).unwrap());
     let x = x.view();
-    for a in [Ok(odd.view()), x.slice(2, 1..), x.step(2, 2), x.flip(1), x.slice(2, ..0)] {
+    for a in [Ok(odd.view()), x.slice(2, 1..), x.step_by(2, 2), x.flip(1), x.slice(2, ..0)] {
         let a = a.unwrap();
         let launched = device.launch(batched_product, (a, a, out.view_mut()));
         let message = refusal(launched, ErrorKind::Alignment);
@@ -91,5 +92,11 @@ fn sums_read_amid_their_product_are_reported() {
 fn consumers_give_up_on_a_producer_that_has_faulted() {
     let Some(device) = hopper() else { return };
     assert_eq!(found(&device, 5, "load").cause, Cause::Misaligned { index: 3, multiple: 8 });
+    make(&device, 0).unwrap();
+
+    // Also when the record holds an earlier kernel's fault.
+    let (x, mut out) = (device.zeros([4]).unwrap(), device.zeros([1]).unwrap());
+    device.launch(shifted, (x.view(), 9, out.view_mut())).unwrap();
+    found(&device, 5, "shifted");
     make(&device, 0).unwrap();
 }

@@ -42,7 +42,7 @@ fn alignment_is_proved_not_assumed() {
     assert!(refused(odd.view_mut().slice(1, ..4).unwrap()).contains("strides [5, 1]"));
     let (left, right) = wide.view_mut().split_at(0, 32).unwrap();
     assert!(refused(left.slice(1, 1..5).unwrap()).contains("offset 1"));
-    assert!(refused(right.step(1, 2).unwrap()).contains("strides [8, 2]"));
+    assert!(refused(right.step_by(1, 2).unwrap()).contains("strides [8, 2]"));
 }
 
 #[test]

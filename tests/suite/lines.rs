@@ -5,6 +5,42 @@ use inbounds::ndarray::{Array1, Array2, array};
 use inbounds::{Cause, ErrorKind, TensorViewMut};
 use inbounds_device::ByValue;
 use inbounds_tests::kernels::working::{mark_parts, pick_line, scatter, three_from};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// An axis whose position is 0 the first time that it is asked, and far away from then on.
+#[derive(Clone, Copy)]
+struct Fickle(usize);
+
+impl inbounds::index::Axis for Fickle {
+    const NAME: &'static str = "Fickle";
+}
+
+impl From<usize> for Fickle {
+    fn from(position: usize) -> Self {
+        Self(position)
+    }
+}
+
+impl From<Fickle> for usize {
+    fn from(Fickle(position): Fickle) -> Self {
+        static ASKED: AtomicBool = AtomicBool::new(false);
+        if ASKED.swap(true, Relaxed) { position } else { 0 }
+    }
+}
+
+#[inbounds::kernel::kernel(threads = 32)]
+fn write_far_away(out: inbounds::kernel::TileMut<f32, Fickle>) {
+    if inbounds::kernel::thread::index() == 0 {
+        out.line::<inbounds::index::Row>(Fickle(1 << 40), 0).set_first([1.0]);
+    }
+}
+
+#[test]
+fn a_line_starts_at_the_position_that_was_checked() {
+    let mut out = inbounds::Device::checking_simulator().zeros([2]).unwrap();
+    out.device().clone().launch(write_far_away, (out.view_mut(),)).unwrap();
+    assert_eq!(out.download().unwrap().to_vec(), [1.0, 0.0]);
+}
 
 #[test]
 fn a_line_ends_at_the_edge_and_is_empty_outside() {
@@ -39,7 +75,7 @@ fn a_line_splits_at_16_byte_boundaries() {
         (0..12, 2, [1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0]),
     ] {
         let mut out = device.zeros([12]).unwrap();
-        let part = out.view_mut().slice(0, range).unwrap().step(0, step).unwrap();
+        let part = out.view_mut().slice(0, range).unwrap().step_by(0, step).unwrap();
         device.launch(mark_parts, (part,)).unwrap();
         assert_eq!(out.download().unwrap().to_vec(), expected);
     }

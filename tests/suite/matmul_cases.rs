@@ -108,7 +108,7 @@ fn offsets_pass_32_bits() {
     };
     let values = Array2::from_shape_fn([3, 4], |(i, j)| (4 * i + j) as f32);
     let (a, eye) = (gpu.upload(&values).unwrap(), gpu.upload(&Array2::eye(4)).unwrap());
-    Matmul::new(&a, &eye).run_into(spread.view_mut_as(layout).unwrap()).unwrap();
+    Matmul::new(&a, &eye).run_into(spread.view_as_mut(layout).unwrap()).unwrap();
     assert_eq!(as_read(spread.view_as(layout).unwrap()), values);
 }
 

@@ -20,7 +20,7 @@ fn check<T: ScaleElement + Mul<Output = T>, const N: usize>(
     let (source, before) = (buffer_for::<T, N>(from, 1), buffer_for::<T, N>(to, 2));
     for (in_place, values, layout) in [(true, &before, to), (false, &source, from)] {
         let mut target = device.upload::<T, 1>(&before).unwrap();
-        let view = target.view_mut_as(to).unwrap();
+        let view = target.view_as_mut(to).unwrap();
         if in_place {
             ops::scale(view, factor).unwrap();
         } else {

@@ -149,7 +149,7 @@ where
     }
 
     pub(crate) fn view_mut(&mut self) -> TensorViewMut<'_, T, N> {
-        self.buffer.view_mut_as(self.layout).unwrap()
+        self.buffer.view_as_mut(self.layout).unwrap()
     }
 
     /// Downloads the array, and checks that every guard is as it was. The guard cannot be NaN here.

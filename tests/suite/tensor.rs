@@ -29,7 +29,7 @@ fn a_layout_must_fit_and_an_output_must_not_overlap() {
     let overlapping = Layout::strided([3, 4], [3, 1], 0).unwrap();
     tensor.view_as(overlapping).unwrap();
     assert!(
-        refusal(tensor.view_mut_as(overlapping), ErrorKind::Layout)
+        refusal(tensor.view_as_mut(overlapping), ErrorKind::Layout)
             .contains("strides [3, 1] may overlap")
     );
 }

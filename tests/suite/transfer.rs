@@ -16,7 +16,7 @@ where
     to.to_ndarray_mut(expected.as_slice_mut().unwrap()).unwrap().assign(&array);
 
     let mut target = device.upload::<T, 1>(&before).unwrap();
-    target.view_mut_as(to).unwrap().upload(&array).unwrap();
+    target.view_as_mut(to).unwrap().upload(&array).unwrap();
     assert_eq!(first_difference(&target.download().unwrap(), &expected), None, "up: {from}; {to}");
 
     let (source, mut target) = (device.upload::<T, 1>(&source).unwrap(), before);

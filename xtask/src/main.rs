@@ -3,6 +3,7 @@
 mod bundle;
 mod cargo;
 mod cuda;
+mod outside;
 mod ptx;
 mod test;
 mod tools;
@@ -19,6 +20,7 @@ usage: cargo xtask TASK
   run OP [ARGS]    build `inbounds` and run it: on the GPU if there is one, else on the simulator
   test             format, lints, all tests and the PTX checks; on the GPU too if there is one
   ptx              write the kernels' PTX to target/ptx, and print their registers and spills
+  outside          install the last commit from git and from its packages, and build kernels on it
   bundle           make target/bundle, to test and benchmark on a GPU machine without Rust
   bench [FILTER]   time each case beside its peer, and write bench.tsv";
 
@@ -45,6 +47,7 @@ fn run() -> Result<ExitCode> {
         }
         (Some("test"), true) => test::run(&sh)?,
         (Some("ptx"), true) => ptx::write(&sh)?,
+        (Some("outside"), true) => outside::run(&sh)?,
         (Some("bundle"), true) => println!("{}", bundle::make(&sh)?.display()),
         (Some("help" | "--help" | "-h"), _) => println!("{USAGE}"),
         _ => {

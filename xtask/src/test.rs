@@ -6,6 +6,7 @@ use inbounds_ptx_build::{ARCHITECTURES, HOPPER, device_cargo};
 use xshell::{Shell, cmd};
 
 const EXAMPLE: &str = "--manifest-path=examples/index-only/Cargo.toml";
+const OWN_KERNELS: &str = "--manifest-path=examples/custom-kernel/Cargo.toml";
 const CUDA: &str = "--features=inbounds/cuda";
 
 pub(crate) fn run(sh: &Shell) -> Result<()> {
@@ -18,6 +19,7 @@ pub(crate) fn run(sh: &Shell) -> Result<()> {
 
     let target = cargo::target_dir(sh)?;
     cmd!(sh, "cargo test {EXAMPLE} --target-dir {target}/examples").run()?;
+    cmd!(sh, "cargo test {OWN_KERNELS} --target-dir {target}").run()?;
     ptx::check(sh)?;
 
     // With the stub as its driver, a GPU build must behave as on a machine without a GPU.
@@ -36,6 +38,12 @@ pub(crate) fn run(sh: &Shell) -> Result<()> {
         let tests = cmd!(sh, "cargo test --workspace {CUDA} --test suite --test cli");
         tests.env("INBOUNDS_DEVICE", "cuda").env("INBOUNDS_ARCH", architecture).run()?;
     }
+    let alone =
+        cmd!(sh, "cargo test --workspace {CUDA} --test suite -- --ignored --test-threads 1");
+    alone.env("INBOUNDS_DEVICE", "cuda").run()?;
+    cmd!(sh, "cargo run {OWN_KERNELS} {CUDA} --target-dir {target}")
+        .env("INBOUNDS_DEVICE", "cuda")
+        .run()?;
     println!("All checks passed, on the simulator and on the GPU.");
     Ok(())
 }
@@ -55,6 +63,7 @@ fn lint_rust(sh: &Shell) -> Result<()> {
     let target = cargo::target_dir(sh)?;
     cmd!(sh, "cargo fmt --all --check").run()?;
     cmd!(sh, "cargo fmt {EXAMPLE} --check").run()?;
+    cmd!(sh, "cargo fmt {OWN_KERNELS} --check").run()?;
     cmd!(sh, "rustfmt --edition 2024 --check")
         .args(
             sh.read_dir("tests/compile-fail")?
@@ -67,6 +76,12 @@ fn lint_rust(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo clippy --workspace --all-targets {CUDA} -- -D warnings").run()?;
     cmd!(sh, "cargo clippy {EXAMPLE} --target-dir {target}/examples --all-targets -- -D warnings")
         .run()?;
+    // With `cuda` this compiles its kernels for the GPU. It shares the shipped ones through the target folder.
+    cmd!(
+        sh,
+        "cargo clippy {OWN_KERNELS} {CUDA} --target-dir {target} --all-targets -- -D warnings"
+    )
+    .run()?;
     cmd!(sh, "cargo doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings").run()?;
 
     // No line is for sm_90a alone but the entries that `#[kernel]` writes.

@@ -47,7 +47,7 @@ fn copy<T: Element>(session: &Session<'_>, input: Array, selection: &Selection) 
     session.run(|| {
         within.layouts(&strides).try_for_each(|layouts| {
             let [source, target] = layouts?;
-            ops::copy(from.view_as(source)?, to.view_mut_as(target)?)
+            ops::copy(from.view_as(source)?, to.view_as_mut(target)?)
         })
     })?;
     drop(from);
@@ -100,6 +100,6 @@ fn upload_at<T: Element>(
     let array = array.into_dimensionality::<ndarray::Ix6>()?;
     let dense = Layout::<6>::row_major(array.dim().into())?;
     Ok(tensor
-        .view_mut_as(Layout::strided(dense.shape(), dense.strides(), offset)?)?
+        .view_as_mut(Layout::strided(dense.shape(), dense.strides(), offset)?)?
         .upload(&array)?)
 }

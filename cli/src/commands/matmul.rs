@@ -10,7 +10,7 @@ use inbounds::__internal::check_matmul_shapes;
 use inbounds::Device;
 use inbounds::ops::{Matmul, Precision};
 use inbounds_reference::{self as reference, Arithmetic, Expected};
-use ndarray::Axis;
+use ndarray::{ArrayRef2, Axis};
 
 struct Inputs {
     a: Input,
@@ -74,6 +74,13 @@ pub(super) fn describe<T: Number>(precision: Precision, device: &Device) -> Stri
     format!("{} at precision {precision}", T::NAME)
 }
 
+/// Notes a `float16` result that is not finite, as that type's range is soon left.
+pub(super) fn note_overflow<T: Number>(result: &ArrayRef2<T>) {
+    if T::DTYPE == DType::Float16 && result.iter().any(|&value| !value.into().is_finite()) {
+        note("the result has infinity or NaN, and float16 ends at 65504: try without --dtype");
+    }
+}
+
 fn compute<T: Number>(inputs: &Inputs, args: &MatmulArgs, options: &Options) -> Result<()> {
     let is_example = args.a.is_none();
     let activation =
@@ -115,6 +122,7 @@ fn compute<T: Number>(inputs: &Inputs, args: &MatmulArgs, options: &Options) -> 
     let product = Matmul::new(&on_a, &on_w).activation(activation).precision(precision);
     let product = on_bias.as_ref().map_or(product, |bias| product.bias(bias));
     let result = session.run(|| product.run())?.download()?;
+    note_overflow(&result);
     if session.checks() {
         let (a, arithmetic) = (Expected::exact(&a), Arithmetic::of(T::NAME, precision));
         let expected = reference::matmul(&a, &w, bias.as_deref(), same_activation, arithmetic);

@@ -1,6 +1,6 @@
 //! `inbounds mlp`.
 
-use super::matmul::describe;
+use super::matmul::{describe, note_overflow};
 use crate::args::{MlpArgs, Options, Usage};
 use crate::array::{Array, DType};
 use crate::files::{Destination, Model};
@@ -165,6 +165,7 @@ fn compute<T: Number>(
         false => mlp.forward(input).map(|output| vec![output]),
     })?;
     let outputs = outputs.iter().map(Tensor::download).collect::<Result<Vec<_>, _>>()?;
+    outputs.last().into_iter().for_each(|output| note_overflow(output));
     if session.checks() {
         let inputs =
             [oriented(&x, args)].into_iter().chain(outputs.iter().map(|output| output.view()));

@@ -53,7 +53,7 @@ fn scale<T: ScaleElement + Scalar>(
     let work = |tensor: &mut Tensor<T, 1>| {
         selection
             .layouts(&strides)
-            .try_for_each(|layouts| ops::scale(tensor.view_mut_as(layouts?[0])?, factor))
+            .try_for_each(|layouts| ops::scale(tensor.view_as_mut(layouts?[0])?, factor))
     };
     let mut tensor = session.device.upload(&values)?;
     // An example runs twice, and the values are to be scaled once.

@@ -54,7 +54,16 @@ fn a_precision_computes_in_float32_and_says_so() {
         assert!(output.stderr.contains(&format!("float32 at precision {precision}")));
     }
     let line = "matmul a.npy w.npy --precision split --dtype float64";
-    folder.refuses(line, 2, "only float32, unless --precision is exact");
+    folder.refuses(line, 2, "only float32, since --precision is given");
+}
+
+#[test]
+fn float16_overflows_with_a_note_and_passes_its_check() {
+    let folder = Folder::new();
+    folder.write("a.npy", npy(&Array2::<f32>::from_elem([1, 32], 100.0)));
+    let output = folder.run("matmul a.npy a.npy --transpose w --dtype float16 --check", 0);
+    assert_eq!(output.stdout, "inf\n");
+    assert!(output.stderr.contains("float16 ends at 65504"), "{}", output.stderr);
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn bad_usage_exits_with_2() {
         ("matmul --device gpu", "auto, cuda, cuda:N or sim"),
         ("matmul --device cuda --sanitize", "runs on the simulator"),
         ("matmul -o y.mat", ".npy or .npz"),
-        ("matmul --dtype int8", "it can be float32 or float64"),
+        ("matmul --dtype int8", "it can be float16, float32 or float64"),
         ("mlp x.npy", "--model"),
         ("mlp --all-layers -o y.npy", "must name an .npz"),
     ] {

@@ -1,5 +1,7 @@
 //! What a kernel can do. The same source runs on the GPU and in the simulator.
 //!
+//! A crate that depends on `inbounds` has all of this as `inbounds::kernel`.
+//!
 //! ```
 //! use inbounds_device::prelude::*;
 //!
@@ -70,6 +72,8 @@ pub use global::view::{AtomicView, View, ViewBase, ViewMut};
 pub use half::{bf16, f16};
 pub use inbounds_index as index;
 pub use inbounds_macros::kernel;
+#[doc(hidden)]
+pub use inbounds_macros::kernel_in_inbounds as __kernel_in_inbounds;
 pub use num_complex::Complex;
 pub use real::Real;
 pub use shared::{Padded, Shared, SharedArray, SharedData};
@@ -85,6 +89,13 @@ pub mod prelude {
         SharedSlice, Strided, TileMut, TileView, View, ViewMut, block, hint, kernel, pipeline,
         thread, unroll, warp,
     };
+}
+
+/// On the GPU this crate stands in for `inbounds`, so that `inbounds::kernel` means what it does on the host.
+#[cfg(target_arch = "nvptx64")]
+#[doc(hidden)]
+pub mod kernel {
+    pub use crate::*;
 }
 
 mod sealed {

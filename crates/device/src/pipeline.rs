@@ -140,7 +140,7 @@ impl<'a, T: Element, L: Alignment, const COLS: usize, const THREADS: usize>
             return;
         }
         self.source = arch::opaque(self.source.wrapping_add(ROWS.wrapping_mul(down) as u64));
-        // Wrapping round to a positive count would take over 2^55 calls.
+        // Wrapping round to a positive count would take 2^48 calls or more.
         self.rows_left = self.rows_left.wrapping_sub(ROWS as isize);
     }
 }

@@ -8,7 +8,7 @@ where
     Dim<[usize; N]>: Dimension,
 {
     /// The layout of `view`, in a buffer that starts at its element of lowest address.
-    pub fn of_ndarray<T>(view: &ArrayView<'_, T, Dim<[usize; N]>>) -> Result<Self, LayoutError> {
+    pub fn from_ndarray<T>(view: &ArrayView<'_, T, Dim<[usize; N]>>) -> Result<Self, LayoutError> {
         let shape: [usize; N] = core::array::from_fn(|axis| view.shape()[axis]);
         let strides: [isize; N] = core::array::from_fn(|axis| view.strides()[axis]);
         Self::strided(shape, strides, backward_reach(shape, strides))

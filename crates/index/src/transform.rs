@@ -49,7 +49,7 @@ impl<const N: usize> Layout<N> {
     }
 
     /// Keeps every `step`-th position along `axis`, from the first.
-    pub fn step(&self, axis: usize, step: usize) -> Result<Self, LayoutError> {
+    pub fn step_by(&self, axis: usize, step: usize) -> Result<Self, LayoutError> {
         let extent = self.extent(axis)?;
         if step == 0 {
             return Err(LayoutError::ZeroStep { axis });

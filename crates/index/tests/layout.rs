@@ -45,7 +45,7 @@ proptest! {
     ) {
         let Ok(layout) = Layout::strided(shape, strides, offset) else { return Ok(()) };
         let _ = layout.check_writable();
-        for derived in [layout.flip(0), layout.step(1, 2), layout.step(0, usize::MAX)] {
+        for derived in [layout.flip(0), layout.step_by(1, 2), layout.step_by(0, usize::MAX)] {
             prop_assert!(derived?.required_len() <= layout.required_len());
         }
         if !layout.is_empty() {

@@ -25,7 +25,7 @@ proptest! {
                 }
                 1 => {
                     view.slice_axis_inplace(Axis(axis), Slice::new(0, None, amount as isize + 1));
-                    layout.step(axis, amount + 1)?
+                    layout.step_by(axis, amount + 1)?
                 }
                 2 => {
                     view.invert_axis(Axis(axis));
@@ -43,6 +43,6 @@ proptest! {
         prop_assert_eq!(layout.to_ndarray_mut(&mut copy)?, view);
 
         let lowest = view.iter().min().copied().unwrap_or(0);
-        prop_assert_eq!(Layout::of_ndarray(&view)?.to_ndarray(&buffer[lowest..])?, view);
+        prop_assert_eq!(Layout::from_ndarray(&view)?.to_ndarray(&buffer[lowest..])?, view);
     }
 }

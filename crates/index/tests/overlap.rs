@@ -11,8 +11,9 @@ fn interleaved_parts_of_a_vast_array_are_told_apart() {
     assert!(!left.may_overlap(&right.transposed().flip(1).unwrap()));
     assert!(all.slice(1, ..=1000).unwrap().may_overlap(&right));
 
-    let (even, odd) = (all.step(0, 2).unwrap(), all.slice(0, 1..).unwrap().step(0, 2).unwrap());
-    assert!(!even.may_overlap(&odd) && !odd.may_overlap(&even.step(0, 3).unwrap()));
+    let (even, odd) =
+        (all.step_by(0, 2).unwrap(), all.slice(0, 1..).unwrap().step_by(0, 2).unwrap());
+    assert!(!even.may_overlap(&odd) && !odd.may_overlap(&even.step_by(0, 3).unwrap()));
     assert!(!all.select::<2>(2, 0).unwrap().may_overlap(&all.slice(2, 1..).unwrap()));
 }
 

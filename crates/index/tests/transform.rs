@@ -14,7 +14,7 @@ fn each_transform_reaches_the_expected_elements() {
     assert_eq!(offsets(square.flip(0)), [6, 7, 8, 3, 4, 5, 0, 1, 2]);
     assert_eq!(offsets(square.slice(1, 1..)), [1, 2, 4, 5, 7, 8]);
     assert_eq!(offsets(square.slice(1, 3..)), []);
-    assert_eq!(offsets(square.step(0, 2)), [0, 1, 2, 6, 7, 8]);
+    assert_eq!(offsets(square.step_by(0, 2)), [0, 1, 2, 6, 7, 8]);
     assert_eq!(offsets(Ok(square.transposed())), [0, 3, 6, 1, 4, 7, 2, 5, 8]);
     assert_eq!(offsets(square.select::<1>(1, 2)), [2, 5, 8]);
     assert_eq!(square.insert_axis::<3>(1).unwrap().shape(), [3, 1, 3]);
@@ -34,7 +34,7 @@ fn bad_arguments_are_named() {
     let message = |result: Result<Layout<2>, LayoutError>| result.unwrap_err().to_string();
     assert_eq!(message(layout.slice(1, 1..4)), "1..4 does not lie within axis 1 of shape [2, 3]");
     assert_eq!(message(layout.flip(2)), "shape [2, 3] has no axis 2: axes count from 0");
-    assert_eq!(message(layout.step(0, 0)), "the step along axis 0 must be at least 1");
+    assert_eq!(message(layout.step_by(0, 0)), "the step along axis 0 must be at least 1");
     assert!(message(layout.permute([1, 1])).contains("[1, 1] must name each axis once"));
     assert!(message(layout.broadcast([2, 4])).contains("[2, 3] cannot be broadcast to [2, 4]"));
 }

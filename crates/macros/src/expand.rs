@@ -7,22 +7,22 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use std::path::PathBuf;
 
-pub(crate) fn expand(kernel: &Kernel) -> TokenStream {
+/// `abi` is the path of `inbounds_device::abi` in the user's crate.
+pub(crate) fn expand(kernel: &Kernel, abi: &TokenStream) -> TokenStream {
     let holder = format_ident!("__{}_kernel", kernel.function.sig.ident);
-    let body = body(kernel, &holder);
-    let instances = kernel.instances.iter().map(|listed| instance(kernel, listed, &holder));
-    let descriptor = descriptor(kernel, &holder);
+    let body = body(kernel, &holder, abi);
+    let instances = kernel.instances.iter().map(|listed| instance(kernel, listed, &holder, abi));
+    let descriptor = descriptor(kernel, &holder, abi);
     quote!(#body #(#instances)* #descriptor)
 }
 
 /// A type with the kernel's generics, which holds the user's function and a way into it.
-fn body(kernel: &Kernel, holder: &Ident) -> TokenStream {
+fn body(kernel: &Kernel, holder: &Ident, abi: &TokenStream) -> TokenStream {
     let Kernel { function, params, threads, blocks_per_sm, hopper, .. } = kernel;
     let (vis, block, inputs) = (&function.vis, &function.block, &function.sig.inputs);
     let attributes = function.attrs.iter().filter(|attribute| !attribute.path().is_ident("doc"));
     let (generics, arguments, bounds) = function.sig.generics.split_for_impl();
     let types = function.sig.generics.type_params().map(|param| &param.ident);
-    let abi = quote!(::inbounds_device::abi);
     let (specs, takes): (Vec<_>, Vec<_>) = params
         .iter()
         .map(|param| match (&param.ty, param.is_fixed_shared) {
@@ -63,12 +63,16 @@ fn body(kernel: &Kernel, holder: &Ident) -> TokenStream {
 }
 
 /// The PTX entry of one instance on the GPU, and its `Code` on the host.
-fn instance(kernel: &Kernel, instance: &Instance, holder: &Ident) -> TokenStream {
+fn instance(
+    kernel: &Kernel,
+    instance: &Instance,
+    holder: &Ident,
+    abi: &TokenStream,
+) -> TokenStream {
     let Instance { arguments, name, entry } = instance;
     let params =
         kernel.params.iter().filter(|param| !param.is_fixed_shared).map(|param| &param.name);
     let ptx = embedded_ptx(entry);
-    let abi = quote!(::inbounds_device::abi);
     // Each kernel is built either for sm_90a or for the rest. `inbounds-ptx-build` makes the former build
     // only if it finds this symbol in the others.
     let (for_this_gpu, request) = if kernel.hopper {
@@ -132,7 +136,7 @@ fn embedded_ptx(entry: &str) -> TokenStream {
 }
 
 /// The function that takes the kernel's name on the host.
-fn descriptor(kernel: &Kernel, holder: &Ident) -> TokenStream {
+fn descriptor(kernel: &Kernel, holder: &Ident, abi: &TokenStream) -> TokenStream {
     let function = &kernel.function;
     let (vis, name) = (&function.vis, &function.sig.ident);
     let docs: Vec<_> =
@@ -140,7 +144,6 @@ fn descriptor(kernel: &Kernel, holder: &Ident) -> TokenStream {
     let (generics, arguments, bounds) = function.sig.generics.split_for_impl();
     let bounds = bounds.iter().flat_map(|clause| &clause.predicates);
     let types = kernel.params.iter().filter(|param| !param.is_fixed_shared).map(|param| &param.ty);
-    let abi = quote!(::inbounds_device::abi);
     quote! {
         // So that imports of the kernel resolve on the GPU too.
         #[cfg(target_arch = "nvptx64")]

@@ -1,9 +1,10 @@
-//! The `#[kernel]` attribute. Use it through `inbounds-device`.
+//! The `#[kernel]` attribute. Use it through `inbounds` or `inbounds-device`.
 
 mod expand;
 mod parse;
 
 use proc_macro::TokenStream;
+use quote::quote;
 
 /// Makes a function a kernel, which `Device::launch` takes by name.
 ///
@@ -19,8 +20,23 @@ use proc_macro::TokenStream;
 /// parameter whose type is written `Shared<..>` or `Pipeline<..>` takes no argument.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
+    rewrite(options, function, quote!(::inbounds_device::abi))
+}
+
+/// Makes a function a kernel. It is `inbounds_device::kernel`, whose page has the options, for a crate
+/// that depends on `inbounds` alone.
+#[proc_macro_attribute]
+pub fn kernel_in_inbounds(options: TokenStream, function: TokenStream) -> TokenStream {
+    rewrite(options, function, quote!(::inbounds::kernel::abi))
+}
+
+fn rewrite(
+    options: TokenStream,
+    function: TokenStream,
+    abi: proc_macro2::TokenStream,
+) -> TokenStream {
     let line = proc_macro::Span::call_site().line();
     parse::Kernel::parse(options.into(), function.into(), line)
-        .map_or_else(syn::Error::into_compile_error, |kernel| expand::expand(&kernel))
+        .map_or_else(syn::Error::into_compile_error, |kernel| expand::expand(&kernel, &abi))
         .into()
 }

@@ -73,6 +73,11 @@ impl Kernel {
             (false, true) => return Err(refuse("list what to compile: `instances(<f32>, <f64>)`")),
             (false, false) => {}
         }
+        if hopper && blocks_per_sm.is_some() {
+            return Err(refuse(
+                "a kernel marked `hopper` has a multiprocessor to itself: leave out `blocks_per_sm`",
+            ));
+        }
         let name = signature.ident.to_string();
         Ok(Self {
             params: signature

@@ -139,7 +139,8 @@ fn advice(errors: &str) -> Result<String, Error> {
     let version = rustc(&["--version"])?;
     let mut advice = String::new();
     if errors.contains("error[E") {
-        advice += "Device code has `core` and `inbounds_device`, but not `std`.";
+        advice += "On the GPU a kernel's module has only `core`, `inbounds::kernel` and what `Builder::dependency` \
+                   adds: not `std`, nor the rest of `inbounds` or of its own crate. Move host code out of it.";
     }
     if !TESTED_RUST.iter().any(|tested| version.starts_with(&format!("rustc {tested}."))) {
         let tested = TESTED_RUST.join(" and ");

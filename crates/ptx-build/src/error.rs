@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
     #[error(
-        "call the PTX builder from the build.rs of a crate that lists `inbounds-device` under [dependencies]"
+        "call the PTX builder from the build.rs of a crate that lists `inbounds` or `inbounds-device` under [dependencies]"
     )]
     NoDeviceCrate,
     #[error(

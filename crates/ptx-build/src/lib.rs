@@ -1,7 +1,7 @@
 //! Compiles kernels to PTX from a build script.
 //!
 //! ```no_run
-//! // build.rs of a crate that depends on `inbounds-device`
+//! // build.rs of a crate that depends on `inbounds` or `inbounds-device`
 //! fn main() {
 //!     inbounds_ptx_build::Builder::new("src/kernels.rs").build();
 //! }
@@ -42,7 +42,7 @@ impl Builder {
     /// `source`, relative to the package, is a top-level module or the `lib.rs` of a `no_std` crate.
     ///
     /// It is compiled alone with its submodules, and can use `core`, `inbounds_device` and the
-    /// package's features.
+    /// package's features. A module can also use `inbounds::kernel`.
     pub fn new(source: impl Into<PathBuf>) -> Self {
         Self { source: source.into(), dependencies: Vec::new() }
     }

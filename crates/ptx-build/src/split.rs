@@ -36,6 +36,13 @@ impl Item {
         self.text.split_whitespace().take(2).any(|word| word == directive)
     }
 
+    /// Whether it has an atomic instruction that names no address space.
+    fn has_generic_atomic(&self) -> bool {
+        let is_atomic = |word: &&str| word.starts_with("atom.") || word.starts_with("red.");
+        let mut atomics = self.text.split_whitespace().filter(is_atomic);
+        atomics.any(|word| !word.contains(".global") && !word.contains(".shared"))
+    }
+
     /// The targets of its calls. A register stands for an indirect one.
     fn callees(&self) -> impl Iterator<Item = &str> {
         self.text.split(';').filter_map(|statement| {
@@ -81,7 +88,7 @@ pub(crate) fn modules(ptx: &str) -> Result<Vec<(String, String)>, Error> {
     let by_name: HashMap<&str, &Item> = items.iter().map(|item| (&*item.name, item)).collect();
     let module = |entry: &Item| {
         let refuse = |problem| Error::Refused { entry: entry.name.clone(), problem };
-        check_calls(entry, &by_name, &mut Vec::new(), &mut BTreeSet::new()).map_err(refuse)?;
+        check_function(entry, &by_name, &mut Vec::new(), &mut BTreeSet::new()).map_err(refuse)?;
         let bounded = with_launch_bounds(&entry.text)
             .ok_or_else(|| refuse("was not made by `#[kernel]`".to_owned()))?;
         let bounded =
@@ -100,8 +107,9 @@ pub(crate) fn modules(ptx: &str) -> Result<Vec<(String, String)>, Error> {
     items.iter().filter(|item| item.is(".entry")).map(module).collect()
 }
 
-/// Refuses the calls that leave the size of a thread's stack unknown.
-fn check_calls<'a>(
+/// Refuses what could end the CUDA context: calls that leave the size of a thread's stack unknown, and
+/// atomics that could meet a local variable.
+fn check_function<'a>(
     function: &'a Item,
     by_name: &HashMap<&str, &'a Item>,
     callers: &mut Vec<&'a str>,
@@ -117,13 +125,20 @@ fn check_calls<'a>(
     if !checked.insert(name) {
         return Ok(());
     }
+    if function.has_generic_atomic() {
+        return Err(format!(
+            "uses an atomic of `core` in {:#}, which the GPU does not allow on a local variable: use an \
+             `AtomicView`, or `fetch_add` on a `Shared` element",
+            demangle(name)
+        ));
+    }
     callers.push(name);
     for callee in function.callees() {
         match by_name.get(callee) {
             Some(item) if item.is(".extern") => {
                 return Err(format!("calls {callee}, which does not exist on the GPU"));
             }
-            Some(item) => check_calls(item, by_name, callers, checked)?,
+            Some(item) => check_function(item, by_name, callers, checked)?,
             None => {
                 return Err(format!(
                     "makes an indirect call in {:#}, which could overflow the stack: \
@@ -183,10 +198,15 @@ mod tests {
     }
 
     #[test]
-    fn calls_that_could_overflow_the_stack_are_refused() {
+    fn what_could_end_the_context_is_refused() {
         let refusal = |body| modules(&ptx(body)).unwrap_err().to_string();
         assert!(refusal("call.uni (retval0), helper, (param0);").contains("recursive in helper"));
         assert!(refusal("call %rd3, (), prototype_1;").contains("indirect call in helper"));
         assert!(refusal("call.uni missing, ();").contains("calls missing"));
+        assert!(
+            refusal("atom.relaxed.sys.add.u32 %r1, [%rd1], 1;")
+                .contains("atomic of `core` in helper")
+        );
+        modules(&ptx("atom.global.add.u32 %r1, [%rd1], 1;")).unwrap();
     }
 }

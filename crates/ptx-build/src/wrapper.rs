@@ -81,7 +81,8 @@ fn crate_root(source: &Path, dir: &Path) -> Result<PathBuf, Error> {
     let name = name.display();
     // A `#[path]` on the module itself would change where its submodules are looked for.
     let text = format!(
-        "#![no_std]\n#[path = {folder:?}]\nmod src {{ pub mod {name}; }}\npub use src::{name};\n"
+        "#![no_std]\nextern crate inbounds_device as inbounds;\n\
+         #[path = {folder:?}]\nmod src {{ pub mod {name}; }}\npub use src::{name};\n"
     );
     let root = dir.join("lib.rs");
     write(&root, &text)?;

@@ -14,6 +14,7 @@ pub(crate) use rows::{PIECE_BYTES, Rows, Scratch};
 use crate::Result;
 use inbounds_device::abi::{Code, MAP_WORDS};
 use inbounds_sim::{Memory, TensorMap};
+use std::ffi::c_void;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -21,8 +22,28 @@ use std::time::Duration;
 pub(crate) enum Allocation {
     Simulated(Arc<Memory>),
     /// A device address.
-    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
     Cuda(u64),
+}
+
+/// A `CUstream` that outlives the backend that has it.
+#[derive(Clone, Copy)]
+pub(crate) struct RawStream(*mut c_void);
+
+// SAFETY: the driver lets any thread use the handle.
+unsafe impl Send for RawStream {}
+// SAFETY: as above.
+unsafe impl Sync for RawStream {}
+
+impl RawStream {
+    /// # Safety
+    /// `stream` must be one queue in its GPU's primary context, for as long as a backend has it.
+    pub(crate) unsafe fn new(stream: *mut c_void) -> Self {
+        Self(stream)
+    }
+
+    pub(crate) fn get(self) -> *mut c_void {
+        self.0
+    }
 }
 
 /// A launch whose arguments have been checked.
@@ -73,6 +94,16 @@ pub(crate) trait Backend: Send + Sync {
     /// `launch.words` must be what the kernel's parameters decode, for views that fit their
     /// allocations, with nothing else reaching what the kernel may write.
     unsafe fn launch(&self, launch: Launch<'_>) -> Result<()>;
+
+    /// A GPU's queue.
+    fn stream(&self) -> Option<RawStream> {
+        None
+    }
+
+    /// Whether a GPU has allocated memory at `address`.
+    fn holds(&self, _address: u64) -> bool {
+        false
+    }
 
     /// Waits for all work, and returns the first fault since the last sync.
     fn sync(&self) -> Result<()>;

@@ -1,6 +1,6 @@
 //! Stands in for the CUDA backend in a build without it.
 
-use super::Backend;
+use super::{Backend, RawStream};
 use crate::{DeviceInfo, Error, ErrorKind, Result};
 use std::sync::Arc;
 
@@ -16,6 +16,9 @@ pub(crate) fn count() -> Result<usize> {
     Err(absent())
 }
 
-pub(crate) fn open(_ordinal: usize) -> Result<(Arc<dyn Backend>, DeviceInfo)> {
+pub(crate) fn open(
+    _ordinal: usize,
+    _stream: Option<RawStream>,
+) -> Result<(Arc<dyn Backend>, DeviceInfo)> {
     Err(absent())
 }

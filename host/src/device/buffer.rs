@@ -1,4 +1,4 @@
-//! Untyped device memory with one owner.
+//! Untyped device memory.
 
 use crate::Result;
 use crate::backend::{Allocation, Backend, Rows};
@@ -11,18 +11,26 @@ pub(crate) struct Heap {
     pub(crate) bytes: AtomicUsize,
 }
 
-/// Device memory. It keeps its backend alive, and is freed after all work that was queued on it.
+/// Device memory. It keeps its backend alive, and if it is ours it is freed after all work that was queued on it.
 pub(crate) struct Buffer {
     heap: Arc<Heap>,
     allocation: Allocation,
     bytes: usize,
+    is_owned: bool,
 }
 
 impl Buffer {
     pub(crate) fn new(heap: &Arc<Heap>, bytes: usize, element: usize) -> Result<Self> {
         let allocation = heap.backend.allocate(bytes, element)?;
         heap.bytes.fetch_add(bytes, Relaxed);
-        Ok(Self { heap: Arc::clone(heap), allocation, bytes })
+        Ok(Self { heap: Arc::clone(heap), allocation, bytes, is_owned: true })
+    }
+
+    /// # Safety
+    /// `start` must be a multiple of 256 on the heap's GPU. Each byte that a view of the buffer reaches must
+    /// stay allocated while work on it is queued.
+    pub(crate) unsafe fn foreign(heap: &Arc<Heap>, start: u64, bytes: usize) -> Self {
+        Self { heap: Arc::clone(heap), allocation: Allocation::Cuda(start), bytes, is_owned: false }
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -63,6 +71,9 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
+        if !self.is_owned {
+            return;
+        }
         self.heap.bytes.fetch_sub(self.bytes, Relaxed);
         // SAFETY: every use borrows the buffer while it is queued, so none can follow.
         unsafe { self.heap.backend.free(&self.allocation) }

@@ -68,8 +68,7 @@ pub struct DeviceInfo {
     pub capability: Option<u32>,
     /// The newest capability whose kernels this GPU loads. `INBOUNDS_ARCH=sm_75` lowers it.
     pub architecture: Option<u32>,
-    /// Whether it runs kernels marked `hopper`, and so has tensor cores that inbounds can use. That is true
-    /// of the simulator, and of architecture 90.
+    /// Whether it runs kernels marked `hopper`, as the simulator and architecture 90 do.
     pub hopper: bool,
     /// A GPU's memory.
     pub memory_bytes: Option<usize>,

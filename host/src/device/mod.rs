@@ -8,9 +8,10 @@ pub(crate) use buffer::Buffer;
 pub use choice::{DeviceChoice, DeviceInfo};
 pub(crate) use workspace::Region;
 
-use crate::backend::{Backend, cuda, sim};
+use crate::backend::{Backend, RawStream, cuda, sim};
 use crate::{Element, Error, ErrorKind, Result, TensorView};
 use buffer::Heap;
+use std::ffi::c_void;
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -22,7 +23,7 @@ use std::time::Duration;
 /// in a kernel comes back from the next [`sync`](Self::sync) or download, whichever thread makes it.
 ///
 /// A clone is the same device. Opening a GPU again gives another, with its own queue, faults and
-/// tensors.
+/// tensors. Any call or drop may leave the GPU's primary context as the thread's current CUDA context.
 #[derive(Clone)]
 pub struct Device(Arc<Inner>);
 
@@ -41,10 +42,41 @@ impl Device {
     /// Opens a device.
     pub fn open(choice: DeviceChoice) -> Result<Self> {
         Ok(Self::new(match choice {
-            DeviceChoice::Auto if Self::gpu_count().is_ok_and(|count| count > 0) => cuda::open(0)?,
+            DeviceChoice::Auto if Self::gpu_count().is_ok_and(|count| count > 0) => {
+                cuda::open(0, None)?
+            }
             DeviceChoice::Auto | DeviceChoice::Sim => sim::open(false, true),
-            DeviceChoice::Cuda(ordinal) => cuda::open(ordinal)?,
+            DeviceChoice::Cuda(ordinal) => cuda::open(ordinal, None)?,
         }))
+    }
+
+    /// Opens GPU number `ordinal` with another library's `CUstream` or `cudaStream_t` as its queue, so that the
+    /// work of both stays in order with no sync.
+    ///
+    /// Null is the legacy default stream. The per-thread default stream is refused, as it is not one queue.
+    ///
+    /// # Safety
+    /// For as long as a clone of the device lives, or anything made from it:
+    /// 1. The stream exists in that GPU's primary context, as those of `cust`, `cudarc` and PyTorch do, and
+    ///    the context is not reset.
+    /// 2. Any thread may queue work in it.
+    /// 3. It is not capturing a graph while any of those is used or dropped.
+    pub unsafe fn from_raw_stream(ordinal: usize, stream: *mut c_void) -> Result<Self> {
+        const PER_THREAD: usize = 2;
+        if stream.addr() == PER_THREAD {
+            let message =
+                "the per-thread default stream is another one in each thread: create a stream";
+            return Err(Error::new(ErrorKind::Value, message));
+        }
+        // SAFETY: the caller's promise.
+        Ok(Self::new(cuda::open(ordinal, Some(unsafe { RawStream::new(stream) }))?))
+    }
+
+    /// This device's queue as a `CUstream`, in the GPU's primary context. `None` for the simulator.
+    ///
+    /// A stream that the device has made lives until it and all of its tensors are dropped.
+    pub fn raw_stream(&self) -> Option<*mut c_void> {
+        self.backend().stream().map(RawStream::get)
     }
 
     /// Opens a simulator that also reports races, reads of unwritten memory and divergent barriers.
@@ -84,8 +116,9 @@ impl Device {
     ///
     /// On a GPU this is the time between two events. It includes any wait for the host, and a
     /// kernel's first launch compiles it.
-    pub fn time(&self, mut work: impl FnMut() -> Result<()>) -> Result<Duration> {
-        let time = self.backend().time(&mut work)?;
+    pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        let mut work = Some(work);
+        let time = self.backend().time(&mut || work.take().map_or(Ok(()), |work| work()))?;
         self.sync().map(|()| time)
     }
 
@@ -125,6 +158,13 @@ impl Device {
 
     pub(crate) fn allocate(&self, bytes: usize, element: usize) -> Result<Buffer> {
         Buffer::new(&self.0.heap, bytes, element)
+    }
+
+    /// # Safety
+    /// As for [`Buffer::foreign`].
+    pub(crate) unsafe fn foreign_buffer(&self, start: u64, bytes: usize) -> Buffer {
+        // SAFETY: the caller's promise.
+        unsafe { Buffer::foreign(&self.0.heap, start, bytes) }
     }
 }
 

@@ -10,7 +10,7 @@ use inbounds_index::{AnyTile, Axes, TileShape};
 
 /// A host value that fits a kernel parameter of type `P`.
 ///
-/// It cannot be implemented elsewhere. `inbounds_device` lists what fits what.
+/// It cannot be implemented elsewhere. The crate [`inbounds_device`] lists what fits what.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not fit a kernel parameter of type `{P}`",
     label = "element type, rank and mutability must match the kernel's signature",
@@ -115,7 +115,7 @@ fn bind_optional<'a, P: Param<'a>>(
 }
 
 /// A view with the extents of its tiles, for a tile parameter that leaves them open.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Tiled<V, const N: usize> {
     view: V,
     tile: [usize; N],

@@ -14,14 +14,14 @@ fn map_strides<T>(layout: Layout<3>) -> Option<[u64; 2]> {
     let (shape @ [_, rows, cols], strides @ [_, down, across]) = (layout.shape(), layout.strides());
     let bytes = |axis: usize| match shape[axis] {
         1 => Some(16),
-        _ => u64::try_from(strides[axis]).ok().map(|stride| stride * size_of::<T>() as u64),
+        _ => u64::try_from(strides[axis]).ok()?.checked_mul(size_of::<T>() as u64),
     };
     let stride =
         |axis| bytes(axis).filter(|bytes| (16..1 << 40).contains(bytes) && bytes % 16 == 0);
     let fits = shape.iter().all(|extent| (1..=MAX_BULK_EXTENT).contains(extent))
         && (cols == 1 || across == 1)
         && (rows == 1 || down >= cols as isize)
-        && (layout.offset() * size_of::<T>()).is_multiple_of(16);
+        && layout.offset().wrapping_mul(size_of::<T>()).is_multiple_of(16);
     fits.then_some([stride(1)?, stride(0)?])
 }
 

@@ -35,7 +35,7 @@ impl Device {
     ///
     /// ```
     /// use inbounds::ndarray::array;
-    /// use inbounds_device::prelude::*;
+    /// use inbounds::kernel::prelude::*;
     ///
     /// #[kernel(threads = 256)]
     /// fn axpy(a: f32, x: View<f32, (Row, Col)>, y: TileMut<f32, (Row, Col)>) {

@@ -17,6 +17,7 @@ pub use matmul::{Matmul, Precision};
 pub use mlp::{Layer, Mlp};
 pub use scale::{scale, scale_into};
 
+use crate::kernel::Float;
 use crate::sealed::Sealed;
 use crate::{Complex, Element, bf16, f16};
 
@@ -40,15 +41,19 @@ pub enum Activation {
 }
 
 /// An element type that [`Matmul`] and [`Mlp`] take: [`bf16`], [`f16`](struct@f16), `f32` or `f64`.
-pub trait MatmulElement: Element + matmul::Kernels + Sealed {}
+#[allow(private_bounds, reason = "the kernels are no part of the interface")]
+pub trait MatmulElement: Float + matmul::Kernels + Sealed {}
 
 /// An element type that [`scale`] takes: `f32`, `f64` or their [`Complex`] types.
+#[allow(private_bounds, reason = "the kernels are no part of the interface")]
 pub trait ScaleElement: Element + scale::Kernels + Sealed {}
 
 /// An element type that a beamformer's samples can have: `Complex<f32>` or `Complex<f64>`.
+#[allow(private_bounds, reason = "the kernels are no part of the interface")]
 pub trait BeamformElement: Element + beamform::Kernels + Sealed {}
 
 /// An element type that [`Lu`] takes: `f32`, `f64` or their [`Complex`] types.
+#[allow(private_bounds, reason = "the kernels are no part of the interface")]
 pub trait LuElement: Element + lu::Kernels + Sealed {
     /// The type itself, or that of its parts.
     type Real: LuElement;

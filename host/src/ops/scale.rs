@@ -54,8 +54,7 @@ pub fn scale_into<'f, 't, T: ScaleElement, const N: usize>(
 }
 
 /// The element types that have scale kernels.
-#[allow(unreachable_pub, private_interfaces, reason = "a supertrait of a public trait")]
-pub trait Kernels: Element {
+pub(crate) trait Kernels: Element {
     /// Scales `from`, or else `to` itself, into `to`.
     fn launch<const N: usize>(
         pair: &Pair,

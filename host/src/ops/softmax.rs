@@ -7,8 +7,7 @@ use inbounds_kernels::softmax::{softmax_by_block, softmax_by_warp};
 const LONG_ROW: usize = 1024;
 
 /// The element types that have softmax kernels.
-#[allow(unreachable_pub, reason = "a supertrait of a public trait")]
-pub trait Softmax: Element {
+pub(crate) trait Softmax: Element {
     /// Replaces each row by its softmax.
     fn softmax(rows: TensorViewMut<'_, Self, 2>) -> Result<()>;
 }

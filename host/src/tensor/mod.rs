@@ -1,8 +1,10 @@
 //! Arrays in device memory.
 
+mod raw;
 mod transfer;
 mod view;
 
+pub use raw::RawTensor;
 pub use view::{TensorView, TensorViewMut};
 
 use crate::device::Buffer;
@@ -28,7 +30,8 @@ impl Device {
     /// A tensor with arbitrary contents, for a kernel to fill.
     pub fn unwritten<T: Element, const N: usize>(&self, shape: [usize; N]) -> Result<Tensor<T, N>> {
         let layout = Layout::row_major(shape)?;
-        let bytes = layout.len().checked_mul(size_of::<T>()).ok_or_else(|| {
+        let bytes = layout.len().checked_mul(size_of::<T>());
+        let bytes = bytes.filter(|&bytes| bytes <= isize::MAX as usize).ok_or_else(|| {
             let message = format!("{} {shape:?} has more bytes than any memory", T::NAME);
             Error::new(ErrorKind::OutOfMemory, message)
         })?;
@@ -93,7 +96,7 @@ impl<T: Element, const N: usize> Tensor<T, N> {
 
     /// The whole tensor, to write.
     pub fn view_mut(&mut self) -> TensorViewMut<'_, T, N> {
-        self.view_mut_as(self.layout).expect("a tensor's layout fits its buffer")
+        self.view_as_mut(self.layout).expect("a tensor's layout fits its buffer")
     }
 
     /// The tensor's memory through another layout, of any rank, which must fit it.
@@ -102,7 +105,7 @@ impl<T: Element, const N: usize> Tensor<T, N> {
     }
 
     /// Like [`view_as`](Self::view_as), to write. The layout must not overlap itself.
-    pub fn view_mut_as<const M: usize>(
+    pub fn view_as_mut<const M: usize>(
         &mut self,
         layout: Layout<M>,
     ) -> Result<TensorViewMut<'_, T, M>> {
@@ -115,7 +118,7 @@ impl<T: Element, const N: usize> Tensor<T, N> {
     /// use inbounds::{ndarray::array, ops};
     ///
     /// let mut x = inbounds::Device::open_default()?.upload(&array![1, 0, 2, 0, 3, 0])?;
-    /// let (even, odd) = (x.layout().step(0, 2)?, x.layout().slice(0, 1..)?.step(0, 2)?);
+    /// let (even, odd) = (x.layout().step_by(0, 2)?, x.layout().slice(0, 1..)?.step_by(0, 2)?);
     /// let (from, to) = x.split_as(even, odd)?;
     /// ops::copy(from, to)?;
     /// assert_eq!(x.download()?, array![1, 1, 2, 2, 3, 3]);

@@ -145,8 +145,8 @@ macro_rules! view_methods {
             }
 
             /// Keeps every `step`-th position along `axis`, from the first.
-            pub fn step(self, axis: usize, step: usize) -> Result<Self> {
-                Ok(self.with(self.layout().step(axis, step)?))
+            pub fn step_by(self, axis: usize, step: usize) -> Result<Self> {
+                Ok(self.with(self.layout().step_by(axis, step)?))
             }
 
             /// Reverses `axis`.

@@ -10,19 +10,6 @@ pub(super) type Votes<'a> = Shared<'a, [u32; 16]>;
 /// The upper word of infinity.
 const INFINITE: u32 = 0x7ff0_0000;
 
-/// The largest `value` of any thread.
-#[inline(always)]
-pub(super) fn largest_in_block(value: u32, votes: Votes) -> u32 {
-    let value = warp::reduce(value, u32::max);
-    // Other warps may still be reading the last vote.
-    block::sync();
-    if me().is_multiple_of(warp::SIZE) {
-        votes.at(me() / warp::SIZE).set(value);
-    }
-    block::sync();
-    below(block::size() / warp::SIZE).fold(0, |all, warp| all.max(votes.at(warp).get()))
-}
-
 /// The samples of one bin, calibrated, and scaled by a power of two.
 #[derive(Clone, Copy)]
 pub(super) struct Samples<'a, T> {
@@ -86,7 +73,7 @@ where
     /// the range of `f64`. Returns their status.
     #[inline(always)]
     pub(super) fn normalise(&mut self, votes: Votes) -> u8 {
-        let magnitude = largest_in_block(self.magnitude(me(), block::size()), votes);
+        let magnitude = block::reduce(self.magnitude(me(), block::size()), u32::max, votes);
         self.exponent = (magnitude >> 20).clamp(1, 2045);
         status_of(magnitude)
     }
@@ -132,7 +119,7 @@ impl Map<'_> {
     #[inline(always)]
     pub(super) fn finish(&self, found: u8, is_sound: bool, votes: Votes) -> u8 {
         let mine = if is_sound { found } else { status::BREAKDOWN };
-        let outcome = largest_in_block(mine.into(), votes) as u8;
+        let outcome = block::reduce(mine.into(), u32::max, votes) as u8;
         if outcome != status::DONE {
             let value = if outcome == status::ZERO { 0.0 } else { f64::NAN };
             for direction in share(self.directions()).map(Direction) {

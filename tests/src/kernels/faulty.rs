@@ -96,3 +96,19 @@ pub type Unsettled = f32;
 pub fn two_faced(out: TileMut<Unsettled, Row>) {
     out.cells().for_each(|cell| cell.set(1.0));
 }
+
+/// Sums a row of 35 samples. It was written for a block of 35 threads and has 64, unless `mistake` is 1,
+/// when each thread adds to the sum with no barrier, or 2, when nothing has zeroed the sum.
+#[kernel(threads = 64)]
+pub fn one_row(
+    mistake: u32,
+    sums: TileMut<f32, Row, Tile1<1>>,
+    samples: Shared<[f32; 35]>,
+    sum: Shared<f32>,
+) {
+    match mistake {
+        0 => samples.at(thread::index()).set(1.0),
+        1 => sums.set(Row(0), sums.get(Row(0)) + 1.0),
+        _ => sums.set(Row(0), sum.get() + 1.0),
+    }
+}

@@ -1,7 +1,7 @@
 //! Kernels on Hopper's tensor cores, right and wrong.
 #![allow(unsafe_code, reason = "`Pipeline::start` is `unsafe`")]
 
-use inbounds_device::hopper::{BulkView, Pipeline, Sums, TileQueue};
+use inbounds_device::hopper::{BulkView, Factor, Pipeline, Sums, TileQueue};
 use inbounds_device::{bf16, prelude::*};
 
 axes! {
@@ -23,7 +23,7 @@ pub fn batched_product(
     out: TileQueue<f32, (Batch, M, N), 64, 256>,
     pipeline: Pipeline<bf16, 64, 256, 2>,
 ) {
-    let slices = || (0..a.shape().2.0).step_by(64).map(K);
+    let slices = || (0..a.shape().2.0).step_by(bf16::DEPTH).map(K);
     // SAFETY: all threads come here, and the warpgroup takes and releases each slice in turn.
     unsafe { pipeline.start() }.run(
         |ring| {

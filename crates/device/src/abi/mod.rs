@@ -13,6 +13,7 @@ mod raw;
 mod schedule;
 mod spec;
 mod tiling;
+pub mod unchecked;
 
 pub use fault::{FAULT_SINK, FaultCode, FaultRecord};
 pub use frame::{FixedShared, Frame, Param};

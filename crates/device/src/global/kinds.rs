@@ -5,6 +5,7 @@ use crate::sealed::Sealed;
 /// What a view permits: [`ReadOnly`], [`ReadWrite`] or [`Atomic`].
 pub trait Access: Sealed + 'static {
     /// Whether the launch may change the memory.
+    #[doc(hidden)]
     const WRITES: bool;
 }
 
@@ -21,6 +22,7 @@ pub enum Atomic {}
 /// How a view's elements lie: [`Strided`] or [`Aligned`].
 pub trait Alignment: Sealed + 'static {
     /// Whether this is [`Aligned`].
+    #[doc(hidden)]
     const ALIGNED: bool;
 }
 

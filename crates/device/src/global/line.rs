@@ -15,7 +15,9 @@ impl<'a, T: Element, A: Axes, M: Access, L: Alignment> ViewBase<'a, T, A, M, L> 
     /// It is empty if `start` is outside the shape or there is no such axis.
     #[inline(always)]
     pub fn line<X: Axis>(&self, start: A, axis: usize) -> ViewBase<'a, T, X, M, Strided> {
-        let (raw, inside, start) = (self.raw(), self.contains(start), start.to_array());
+        // Converted once: the conversion is the user's code, and could give another answer each time.
+        let (raw, start) = (self.raw(), start.to_array());
+        let inside = self.contains_positions(start);
         let (mut len, mut stride) = (0, 0);
         // Indexing by `axis` would move the arrays out of registers.
         unroll!(other in 0..A::RANK => if other == axis {

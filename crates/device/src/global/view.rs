@@ -69,7 +69,12 @@ impl<'a, T: Element, A: Axes, M: Access, L: Alignment> ViewBase<'a, T, A, M, L> 
     /// Whether `index` lies inside the shape.
     #[inline(always)]
     pub fn contains(&self, index: A) -> bool {
-        let (index, shape) = (index.to_array(), self.raw.shape);
+        self.contains_positions(index.to_array())
+    }
+
+    #[inline(always)]
+    pub(super) fn contains_positions(&self, index: A::Array) -> bool {
+        let shape = self.raw.shape;
         (0..A::RANK)
             .fold(true, |inside, axis| inside & (index.as_ref()[axis] < shape.as_ref()[axis]))
     }
@@ -124,6 +129,13 @@ impl<T: Element, A: Axes, M: Readable, L: Alignment> ViewBase<'_, T, A, M, L> {
     pub fn get(&self, index: A) -> T {
         // SAFETY: the index is inside the shape, so invariants 1 and 2 apply.
         unsafe { arch::load(Self::SPACE, self.checked_address::<1>(index)) }
+    }
+
+    /// The element at `index`, or `None` outside the shape. An index that has gone below 0 is outside.
+    #[inline(always)]
+    #[track_caller]
+    pub fn try_get(&self, index: A) -> Option<T> {
+        if self.contains(index) { Some(self.get(index)) } else { None }
     }
 }
 

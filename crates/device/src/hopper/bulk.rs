@@ -1,6 +1,7 @@
 //! An operand that bulk copies read.
 
 use super::Factor;
+use crate::abi::MAX_BULK_EXTENT;
 use crate::arch::Map;
 use crate::check;
 use crate::element::VECTOR_BYTES;
@@ -52,13 +53,22 @@ impl<T: Factor, A: Axes<Array = [usize; 3]>> BulkView<'_, T, A> {
         self.transposed
     }
 
-    /// The map, and the coordinates in it of the panel that starts `rows` past `corner`.
+    /// The positions of `corner`, checked to suit a bulk copy.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn panel(&self, corner: A, rows: usize) -> (Map, [u32; 3]) {
-        let [matrix, row, k] = corner.to_array();
-        check::multiple(row | k, VECTOR_BYTES / size_of::<T>());
-        let [matrix, row, k] = [matrix as u32, row.wrapping_add(rows) as u32, k as u32];
+    pub(super) fn checked(corner: A) -> [usize; 3] {
+        let corner @ [_, row, k] = corner.to_array();
+        check::multiple(row, VECTOR_BYTES / size_of::<T>());
+        check::multiple(k, VECTOR_BYTES / size_of::<T>());
+        corner
+    }
+
+    /// The map, and the coordinates in it of the panel that starts `rows` past a checked corner.
+    #[inline(always)]
+    pub(super) fn panel(&self, [matrix, row, k]: [usize; 3], rows: usize) -> (Map, [u32; 3]) {
+        // No axis is longer, so what lay outside still does.
+        let limit = |position: usize| position.min(MAX_BULK_EXTENT) as u32;
+        let [matrix, row, k] = [limit(matrix), limit(row) + rows as u32, limit(k)];
         (self.map, if self.transposed { [row, k, matrix] } else { [k, row, matrix] })
     }
 }

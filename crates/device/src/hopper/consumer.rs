@@ -69,7 +69,8 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
         [self.warp as usize * STORE_ROWS + warp::lane() / 4, warp::lane() % 4 * 2]
     }
 
-    /// Waits for the next stage, which was loaded from views that lie as `a` and `w` do.
+    /// Waits for the next stage, which must have been loaded from views that lie as `a` and `w` do, or
+    /// its products are wrong.
     #[inline(always)]
     #[track_caller]
     pub fn take<A: Axes<Array = [usize; 3]>, W: Axes<Array = [usize; 3]>>(
@@ -97,8 +98,8 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
         unsafe { arch::arrive_in_block(emptied, warp::lane() as u32) };
     }
 
-    /// Starts to add the product of `a` and `w` to `sums`, as one group. `steps`, within `0..4`, says
-    /// which quarters of the slices' depth to take.
+    /// Starts to add the product of `a` and `w` to `sums`, as one group. `steps` says which quarters of
+    /// the slices' depth to take, and faults unless it is a non-empty part of `0..4`.
     ///
     /// Products are exact. Each step's sum is cut towards zero, so a long chain of them drifts.
     #[inline(always)]

@@ -1,25 +1,31 @@
 //! Hopper's tensor cores, fed by bulk copies (TMA), for a kernel marked `hopper`.
 //!
+//! Unlike the rest of the crate, this module may change in a later release, as more element types come.
+//!
 //! Such a kernel runs on GPUs of compute capability 9.0 and in the simulator. Its blocks come in pairs,
 //! about one block for each multiprocessor, and each works through a [`TileQueue`]. In a [`Pipeline`], one
 //! thread loads slices of A and W into a ring of stages, while warpgroups of 128 threads multiply them.
 //!
+//! A *slice* is 128 bytes of the inner axis, and a *stage* holds one of A and one of W. The product of two
+//! slices takes four *steps*. Each call that starts steps makes a *group*, which [`Consumer::finish`] counts.
+//!
 //! ```
-//! use inbounds_device::hopper::{BulkView, Pipeline, Sums, TileQueue};
+//! use inbounds_device::hopper::{BulkView, Factor, Pipeline, Sums, TileQueue};
 //! use inbounds_device::{bf16, prelude::*};
 //!
 //! axes!(pub Batch, pub M, pub N, pub K);
 //!
-//! /// `out[b] = a[b] w[b]^T`
-//! #[kernel(hopper, threads = 384)]
+//! /// `out[b] = a[b] w[b]^T`. The host launches it with `(a.view(), w.view(), out.view_mut())`.
+//! #[kernel(hopper, threads = 128 + 2 * 128)]
 //! pub fn product(
 //!     a: BulkView<bf16, (Batch, M, K)>,
 //!     w: BulkView<bf16, (Batch, N, K)>,
 //!     out: TileQueue<f32, (Batch, M, N), 128, 128>,
 //!     pipeline: Pipeline<bf16, 128, 128, 4>,
 //! ) {
-//!     let slices = || (0..a.shape().2.0).step_by(64).map(K);
-//!     // SAFETY: all threads come here, and every warpgroup takes and releases each slice in turn.
+//!     let slices = || (0..a.shape().2.0).step_by(bf16::DEPTH).map(K);
+//!     // SAFETY: all threads come here, both producers load every slice of equally many tiles, and
+//!     // each warpgroup takes and releases them in turn.
 //!     unsafe { pipeline.start() }.run(
 //!         |ring| {
 //!             for (batch, m, n) in out.tiles().map(|tile| tile.origin()) {

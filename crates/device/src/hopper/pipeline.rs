@@ -13,7 +13,10 @@ const CONSUMER_REGISTERS: usize = 232;
 /// Shared memory for `STAGES` slices, each of `ROWS` rows of A and `COLS` columns of W, 128 bytes deep.
 ///
 /// `ROWS` is 64 or 128, and `COLS` 128 or 256. The kernel has `128 + 2 * ROWS` threads: a warpgroup for the
-/// producer, and one of consumers for each 64 rows. It takes no argument, and comes before any `Shared`.
+/// producer, and one of consumers for each 64 rows.
+///
+/// The host passes nothing for it, and it must stand before any `Shared` parameter. A stage takes
+/// `128 * (ROWS + COLS)` bytes and the stores `256 * ROWS`, of the 227 KiB that a block can have.
 pub struct Pipeline<'a, T, const ROWS: usize, const COLS: usize, const STAGES: usize> {
     // Invariant: for all of `'a`, `SHARED_BYTES` from this multiple of 1024 are the pipeline's alone. They
     // hold the stages, each consumer warp's buffers for stores, and two barriers for each stage.
@@ -114,8 +117,8 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
     /// # Safety
     /// 1. Every thread of both blocks makes this call, and then calls [`run`](Started::run).
     /// 2. The 128 threads of a warpgroup make the same calls on their [`Consumer`], in step. None of them
-    ///    faults or returns unless all do.
-    /// 3. The two producers of a pair load equally many slices.
+    ///    faults or returns unless all do, and not after a store: so a consumer uses `try_get`, not `get`.
+    /// 3. The two producers of a pair load equally many slices, even if one faults.
     /// 4. No warpgroup releases more stages than it has taken.
     ///
     /// If not, the GPU may hang or stop with an illegal instruction, which ends the CUDA context.

@@ -44,6 +44,8 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
         w: BulkView<T, W>,
         w_corner: W,
     ) {
+        let (a_corner, w_corner) =
+            (BulkView::<T, A>::checked(a_corner), BulkView::<T, W>::checked(w_corner));
         let caller = arch::Caller::here();
         let stage = self.claim();
         let (filled, [a_slice, w_slice]) = (self.ring.filled(stage), self.ring.slices(stage));
@@ -53,7 +55,7 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
         for panel in 0..ROWS / LOAD_ROWS {
             let (map, corner) = a.panel(a_corner, panel * LOAD_ROWS);
             let to = a_slice + (panel * PANEL_BYTES) as u32;
-            // SAFETY: `panel` checked the corner, the box is part of the stage, and `run` waits for it.
+            // SAFETY: the corner is checked, the box is part of the stage, and `run` waits for it.
             unsafe { arch::bulk_load(map, corner, to, filled, caller) };
         }
         for mine in 0..half {

@@ -2,7 +2,7 @@
 
 mod driver;
 
-use super::{Allocation, Backend, Launch, Rows, lock};
+use super::{Allocation, Backend, Launch, RawStream, Rows, lock};
 use crate::{DeviceChoice, DeviceInfo, Error, ErrorKind, Fault, Result, Site};
 use driver::{Function, Queue};
 use inbounds_device::abi::{Code, FAULT_SINK, FaultRecord, MAP_WORDS};
@@ -35,13 +35,17 @@ pub(crate) fn count() -> Result<usize> {
     driver::count()
 }
 
-pub(crate) fn open(ordinal: usize) -> Result<(Arc<dyn Backend>, DeviceInfo)> {
+/// Opens a GPU, with `stream` or else a new one as its queue.
+pub(crate) fn open(
+    ordinal: usize,
+    stream: Option<RawStream>,
+) -> Result<(Arc<dyn Backend>, DeviceInfo)> {
     let count = count()?;
     if ordinal >= count {
         let message = format!("there is no cuda:{ordinal}: the driver has {count}, counted from 0");
         return Err(Error::new(ErrorKind::Unavailable, message));
     }
-    let (queue, gpu) = Queue::open(ordinal as u32)?;
+    let (queue, gpu) = Queue::open(ordinal as u32, stream)?;
     let forced = std::env::var("INBOUNDS_ARCH").ok().filter(|name| !name.is_empty());
     let (architecture, shared_limit) = choose_architecture(gpu.capability, forced.as_deref())?;
     let shared_bytes = gpu.shared_bytes.min(shared_limit);
@@ -172,6 +176,14 @@ impl Backend for Gpu {
         // SAFETY: the caller has checked `words` against the host's signature, and `load` that against
         // the GPU's. Functions are dropped only with `self`, after a sync.
         unsafe { self.queue.launch(function, geometry, words) }
+    }
+
+    fn stream(&self) -> Option<RawStream> {
+        Some(self.queue.stream())
+    }
+
+    fn holds(&self, address: u64) -> bool {
+        self.queue.holds(address)
     }
 
     fn sync(&self) -> Result<()> {

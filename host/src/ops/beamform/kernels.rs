@@ -13,8 +13,7 @@ use inbounds_kernels::beamform::iaa::iaa_cholesky;
 use inbounds_kernels::beamform::toeplitz::{SHORT, iaa_toeplitz};
 
 /// The sample types that have beamforming kernels.
-#[allow(unreachable_pub, private_interfaces, reason = "a supertrait of a public trait")]
-pub trait Kernels: Element {
+pub(crate) trait Kernels: Element {
     /// `y` is `[bins, elements, snapshots]`, and all shapes fit.
     fn launch(plan: &mut Plan, y: TensorView<'_, Self, 3>, outputs: Outputs<'_>) -> Result<()>;
 }

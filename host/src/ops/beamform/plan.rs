@@ -55,7 +55,7 @@ impl Map {
     }
 }
 
-pub(super) struct Outputs<'a> {
+pub(crate) struct Outputs<'a> {
     pub(super) power: TensorViewMut<'a, f64, 2>,
     pub(super) status: TensorViewMut<'a, u8, 1>,
     pub(super) amplitudes: Option<TensorViewMut<'a, Complex<f64>, 3>>,

@@ -11,8 +11,7 @@ use inbounds_kernels::lu::solve::lu_solve;
 use inbounds_kernels::lu::tiny::{self, lu_tiny};
 
 /// The element types that have LU kernels. In each method all shapes fit.
-#[allow(unreachable_pub, reason = "a supertrait of a public trait")]
-pub trait Kernels: Element {
+pub(crate) trait Kernels: Element {
     /// `a` has its fastest axis last, and `n` is not 0.
     fn factor(
         by_columns: bool,

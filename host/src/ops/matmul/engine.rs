@@ -7,8 +7,7 @@ use crate::{Element, Result, TensorView, TensorViewMut};
 use inbounds_kernels::matmul::Pointwise;
 
 /// A checked product with a non-empty result.
-#[allow(unreachable_pub, reason = "a supertrait of a public trait names it")]
-pub struct Job<'a, S> {
+pub(crate) struct Job<'a, S> {
     pub(super) a: TensorView<'a, S, 2>,
     pub(super) w: TensorView<'a, S, 2>,
     pub(super) bias: Option<TensorView<'a, S, 1>>,
@@ -44,8 +43,7 @@ pub(super) struct Engine<S: Kernels, T: 'static> {
 }
 
 /// An [`Engine`], whatever type its kernels read.
-#[allow(unreachable_pub, reason = "a supertrait of a public trait names it")]
-pub trait AnyEngine<S> {
+pub(crate) trait AnyEngine<S> {
     /// That of each tile.
     fn costs(&self) -> Vec<Cost>;
     fn run(&self, job: Job<'_, S>, plan: Plan, out: TensorViewMut<'_, S, 2>) -> Result<()>;

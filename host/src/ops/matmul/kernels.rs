@@ -11,8 +11,7 @@ use inbounds_device::{Aligned, Float, Strided};
 use inbounds_kernels::matmul::{Pointwise, gemm, repack, sum_splits, tensor_gemm};
 
 /// The element types that have matmul kernels.
-#[allow(unreachable_pub, reason = "a supertrait of a public trait")]
-pub trait Kernels: Softmax + Float {
+pub(crate) trait Kernels: Softmax + Float {
     /// The way to multiply at `precision`, with the tensor cores or without. `None` if it has no such
     /// precision.
     fn engine(precision: Precision, tensor_cores: bool) -> Option<&'static dyn AnyEngine<Self>>;

@@ -17,8 +17,7 @@ const SUM_TERM: f64 = 0.3;
 
 /// What the planner knows of a tile.
 #[derive(Clone, Copy)]
-#[allow(unreachable_pub, reason = "a supertrait of a public trait names it")]
-pub struct Cost {
+pub(crate) struct Cost {
     /// Rows and columns.
     pub(super) shape: [usize; 2],
     /// How many blocks work together, one above another.

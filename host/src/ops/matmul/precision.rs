@@ -15,8 +15,8 @@ pub enum Precision {
     /// As accurate as `Exact`, and about twice as fast on large matrices: each operand becomes three
     /// `bf16` parts that add up to it.
     ///
-    /// Infinity and NaN come out as with `Exact`, unless a sum nears overflow. An operand below 2^-110
-    /// (8e-34) is rounded to a multiple of 2^-133.
+    /// Infinity and NaN come out as with `Exact`, unless a sum of finite terms overflows or nearly does.
+    /// An operand below 2^-110 (8e-34) can be off by 2^-134.
     Split,
     /// Operands are rounded to 11 binary digits.
     Tf32,

@@ -127,13 +127,13 @@ macro_rules! wait_phase {
     ($barrier:ident, $parity:ident, $before_exit:literal) => {
         asm!(
             concat!(
-                "{{ .reg .pred p; .reg .b32 since, now; .reg .b64 record, kernel; ",
+                "{{ .reg .pred p; .reg .b32 since, now; .reg .b64 record; ",
                 "mbarrier.try_wait.parity.shared::cta.b64 p, [{barrier}], {parity}; @p bra ENDED; ",
                 "ANEW: mov.u32 since, %clock; ",
                 "AGAIN: mbarrier.try_wait.parity.shared::cta.b64 p, [{barrier}], {parity}; @p bra ENDED; ",
                 "mov.u32 now, %clock; sub.u32 now, now, since; setp.lt.u32 p, now, {patience}; @p bra AGAIN; ",
-                "ld.global.v2.b64 {{record, kernel}}, [INBOUNDS_FAULT_SINK]; ",
-                "ld.volatile.global.b64 record, [record]; setp.ne.b64 p, record, kernel; @p bra ANEW; ",
+                "ld.global.b64 record, [INBOUNDS_FAULT_SINK]; ",
+                "ld.volatile.global.b64 record, [record]; setp.eq.b64 p, record, 0; @p bra ANEW; ",
                 $before_exit, "exit; ENDED: }}",
             ),
             barrier = in(reg32) $barrier, parity = in(reg32) $parity, patience = const PATIENCE,
@@ -142,8 +142,8 @@ macro_rules! wait_phase {
     };
 }
 
-/// Waits for the end of the phase of this `parity`. If the wait is long and this kernel has faulted, it
-/// ends the thread: the one that it waits for may be gone.
+/// Waits for the end of the phase of this `parity`. If the wait is long and the device has a fault, it
+/// ends the thread: the one that it waits for may be gone, even if the record is an earlier kernel's.
 ///
 /// # Safety
 /// `barrier` must be this block's. If `MULTIPLIES`, the whole warp must make the call together.

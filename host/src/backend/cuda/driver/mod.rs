@@ -3,14 +3,16 @@
 //! It goes to `cust::sys` where `cust` has no call: pool allocation, pitched transfers, the compiler's
 //! log and shared memory past 48 KiB.
 
+mod event;
 mod tensor_map;
 mod transfer;
 
+use crate::backend::RawStream;
 use crate::{Error, ErrorKind, Result};
 use cust::context::{Context, CurrentContext};
-use cust::event::{Event, EventFlags};
 use cust::stream::{Stream, StreamFlags};
 use cust::sys::{self, CUdevice_attribute as Attribute, CUjit_option, CUresult};
+use event::Event;
 use std::ffi::{CStr, CString, c_void};
 use std::fmt::Debug;
 use std::ptr::{null, null_mut};
@@ -38,6 +40,13 @@ fn check(action: &str, result: CUresult) -> Result<()> {
     Err(failure(action, format_args!("{} ({code})", name.to_string_lossy())))
 }
 
+/// What is wrong with a driver of this `version`, if it cannot load our PTX.
+fn too_old(version: i32) -> Option<String> {
+    let (major, minor) = (version / 1000, version % 1000 / 10);
+    let advice = "and inbounds needs 12.0: update it to release 525 or later";
+    (version < OLDEST_DRIVER).then(|| format!("the driver supports CUDA {major}.{minor}, {advice}"))
+}
+
 /// Starts the driver and counts its GPUs.
 pub(super) fn count() -> Result<usize> {
     let unavailable = |cause: &dyn std::fmt::Display| {
@@ -48,9 +57,7 @@ pub(super) fn count() -> Result<usize> {
     let mut version = 0;
     // SAFETY: writes one integer.
     check("give its version", unsafe { sys::cuDriverGetVersion(&mut version) })?;
-    if version < OLDEST_DRIVER {
-        let (major, minor) = (version / 1000, version % 1000 / 10);
-        let cause = format!("the driver supports CUDA {major}.{minor}: update it to 525 or later");
+    if let Some(cause) = too_old(version) {
         return Err(unavailable(&cause));
     }
     let count = cust::device::Device::num_devices().map_err(|e| failure("count its GPUs", e))?;
@@ -70,8 +77,10 @@ pub(super) struct Properties {
 pub(super) struct Queue {
     // Both are dropped before the context.
     slots: Mutex<Option<[transfer::Slot; 2]>>,
-    stream: Stream,
+    _own_stream: Option<Stream>,
     context: Context,
+    stream: RawStream,
+    ordinal: u32,
     has_pools: bool,
 }
 
@@ -85,7 +94,7 @@ pub(super) struct Function {
 unsafe impl Send for Function {}
 
 impl Queue {
-    pub(super) fn open(ordinal: u32) -> Result<(Self, Properties)> {
+    pub(super) fn open(ordinal: u32, given: Option<RawStream>) -> Result<(Self, Properties)> {
         let opening = |error| failure(&format!("open cuda:{ordinal}"), error);
         let device = cust::device::Device::get_device(ordinal).map_err(opening)?;
         let attribute = |attribute| {
@@ -108,14 +117,37 @@ impl Queue {
         };
         let has_pools = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0;
         let context = Context::new(device).map_err(opening)?;
-        let stream = Stream::new(StreamFlags::NON_BLOCKING, None).map_err(opening)?;
-        Ok((Self { slots: Mutex::new(None), stream, context, has_pools }, properties))
+        let (stream, _own_stream) = match given {
+            Some(stream) => (stream, None),
+            None => {
+                let own = Stream::new(StreamFlags::NON_BLOCKING, None).map_err(opening)?;
+                // SAFETY: it is in the primary context, and the queue keeps it.
+                (unsafe { RawStream::new(own.as_inner().cast()) }, Some(own))
+            }
+        };
+        let slots = Mutex::new(None);
+        Ok((Self { slots, _own_stream, context, stream, ordinal, has_pools }, properties))
+    }
+
+    pub(super) fn stream(&self) -> RawStream {
+        self.stream
+    }
+
+    /// Whether `address` lies in an allocation of this GPU.
+    pub(super) fn holds(&self, address: u64) -> bool {
+        let (mut ordinal, which) =
+            (-1i32, sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
+        // SAFETY: writes one integer, and does not touch the memory at `address`.
+        let find =
+            |_| unsafe { sys::cuPointerGetAttribute((&raw mut ordinal).cast(), which, address) };
+        self.enter().map(find).is_ok_and(|result| result as u32 == 0)
+            && ordinal == self.ordinal as i32
     }
 
     /// Makes the context this thread's own, which every call needs, and returns the stream.
     fn enter(&self) -> Result<sys::CUstream> {
         CurrentContext::set_current(&self.context).map_err(|e| failure("enter its context", e))?;
-        Ok(self.stream.as_inner())
+        Ok(self.stream.get().cast())
     }
 
     pub(super) fn sync(&self) -> Result<()> {
@@ -274,15 +306,15 @@ impl Queue {
 
     /// The time between two events around what `work` queues.
     pub(super) fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
-        let timing = |error| failure("time its work", error);
-        self.enter()?;
-        let event = || Event::new(EventFlags::DEFAULT).map_err(timing);
-        let (start, end) = (event()?, event()?);
-        start.record(&self.stream).map_err(timing)?;
+        let stream = self.enter()?;
+        let (start, end) = (Event::new(true)?, Event::new(true)?);
+        // SAFETY: the stream lives as long as `self`.
+        unsafe { start.record(stream) }?;
         work()?;
-        self.enter()?;
-        end.record(&self.stream).and_then(|()| end.synchronize()).map_err(timing)?;
-        let milliseconds = end.elapsed_time_f32(&start).map_err(timing)?;
+        // SAFETY: as above.
+        unsafe { end.record(self.enter()?) }?;
+        end.wait()?;
+        let milliseconds = end.milliseconds_since(&start)?;
         Ok(Duration::from_secs_f64(f64::from(milliseconds.max(0.0)) / 1e3))
     }
 }
@@ -291,5 +323,17 @@ impl Drop for Function {
     fn drop(&mut self) {
         // SAFETY: the module is ours alone, and by `launch`'s contract no work still runs from it.
         unsafe { sys::cuModuleUnload(self.module) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::too_old;
+
+    #[test]
+    fn an_old_driver_is_told_what_to_become() {
+        assert_eq!(too_old(12_000), None);
+        let advice = "the driver supports CUDA 11.4, and inbounds needs 12.0: update it to release 525 or later";
+        assert_eq!(too_old(11_040).unwrap(), advice);
     }
 }

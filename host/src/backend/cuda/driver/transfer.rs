@@ -3,10 +3,9 @@
 //! Each goes through two buffers of pinned memory, so that the host fills or drains one while the GPU's
 //! copy engine has the other.
 
-use super::{Queue, check, failure};
+use super::{Event, Queue, check};
 use crate::Result;
 use crate::backend::{PIECE_BYTES, Rows, Scratch, lock};
-use cust::event::{Event, EventFlags};
 use cust::memory::LockedBuffer;
 use cust::sys::{self, CUmemorytype};
 use std::ptr::null_mut;
@@ -23,19 +22,19 @@ pub(super) struct Slot {
 impl Slot {
     fn new(bytes: usize) -> Option<Self> {
         let memory = LockedBuffer::new(&0, bytes).ok()?;
-        Some(Self { memory, idle: Event::new(EventFlags::DISABLE_TIMING).ok()? })
+        Some(Self { memory, idle: Event::new(false).ok()? })
     }
 
     /// The memory for `rows`, once the GPU has done with it.
     fn wait(&mut self, rows: Rows) -> Result<&mut [u8]> {
-        self.idle.synchronize().map_err(|error| failure("finish a transfer", error))?;
+        self.idle.wait()?;
         Ok(&mut self.memory[..rows.bytes()])
     }
 }
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        let _ = self.idle.synchronize();
+        let _ = self.idle.wait();
     }
 }
 
@@ -125,9 +124,9 @@ impl Queue {
     ) -> Result<()> {
         // SAFETY: the caller's promise. A slot's memory is neither lent nor freed before its event.
         unsafe { self.start(direction, base, rows, &mut slot.memory[..rows.bytes()]) }?;
-        slot.idle.record(&self.stream).map_err(|error| {
+        // SAFETY: the stream lives as long as `self`.
+        unsafe { slot.idle.record(self.stream.get().cast()) }.inspect_err(|_| {
             let _ = self.sync();
-            failure("mark a transfer", error)
         })
     }
 

@@ -1,0 +1,75 @@
+//! The tutorial's GEMM as it would be written in CUDA C: row-major pointers, and tests only at the edges.
+
+use super::safe::{M, N};
+use inbounds::kernel::abi::unchecked::{
+    load_global, load_shared, shared_pointer, store_global, store_shared,
+};
+use inbounds::kernel::prelude::*;
+
+const SIDE: usize = 128;
+const DEPTH: usize = 16;
+const PADDED: usize = SIDE + 4;
+
+const fn spread(i: usize) -> usize {
+    i / 4 * (SIDE / 2) + i % 4
+}
+
+/// `c = a b`. The addresses must be those of contiguous matrices of this `size`, `[m, n, k]`, which a
+/// launch does not check. `grid` is the result too, and only sets the blocks.
+#[kernel(threads = 256, blocks_per_sm = 2)]
+pub fn raw_gemm(
+    ByValue([a, b, c]): ByValue<[u64; 3]>,
+    ByValue(size): ByValue<[u32; 3]>,
+    grid: TileMut<f32, (M, N), Tile2<SIDE, SIDE>>,
+    a_slice: Shared<[[f32; PADDED]; DEPTH]>,
+    b_slice: Shared<[[f32; SIDE]; DEPTH]>,
+) {
+    let (a, b, c) = (a as *const f32, b as *const f32, c as *mut f32);
+    let [rows, cols, inner] = size.map(|extent| extent as usize);
+    let (a_slice, b_slice) = (shared_pointer(a_slice), shared_pointer(b_slice));
+    let ((M(m), N(n)), me) = (grid.origin(), thread::index());
+    let (row, col) = (me / 16 * 4, me % 16 * 4);
+    let mut sums = [[0.0f32; 8]; 8];
+
+    // SAFETY: the benchmark passes matrices of this size. Each global access tests its row and column, and
+    // each shared one lies in its slice.
+    unsafe {
+        for k in (0..inner).step_by(DEPTH) {
+            let (mut from_a, mut from_b) = ([0.0; 8], [0.0; 8]);
+            unroll!(i in 0..8 => {
+                let (m, k) = (m + me / DEPTH + 16 * i, k + me % DEPTH);
+                if m < rows && k < inner {
+                    from_a[i] = load_global(a.wrapping_add(m * inner + k));
+                }
+            });
+            unroll!(i in 0..8 => {
+                let (k, n) = (k + me / SIDE + 2 * i, n + me % SIDE);
+                if k < inner && n < cols {
+                    from_b[i] = load_global(b.wrapping_add(k * cols + n));
+                }
+            });
+            unroll!(i in 0..8 => {
+                store_shared(a_slice.wrapping_add(me % DEPTH * PADDED + me / DEPTH + 16 * i), from_a[i]);
+                store_shared(b_slice.wrapping_add((me / SIDE + 2 * i) * SIDE + me % SIDE), from_b[i]);
+            });
+            block::sync();
+
+            unroll!(step in 0..DEPTH => {
+                let (a, b) = (a_slice.wrapping_add(step * PADDED + row), b_slice.wrapping_add(step * SIDE + col));
+                let left: [[f32; 4]; 2] = [load_shared(a), load_shared(a.wrapping_add(spread(4)))];
+                let right: [[f32; 4]; 2] = [load_shared(b), load_shared(b.wrapping_add(spread(4)))];
+                unroll!(i in 0..8 => unroll!(j in 0..8 => {
+                    sums[i][j] = left[i / 4][i % 4].mul_add(right[j / 4][j % 4], sums[i][j]);
+                }));
+            });
+            block::sync();
+        }
+
+        unroll!(i in 0..8 => unroll!(j in 0..8 => {
+            let (m, n) = (m + row + spread(i), n + col + spread(j));
+            if m < rows && n < cols {
+                store_global(c.wrapping_add(m * cols + n), sums[i][j]);
+            }
+        }));
+    }
+}
