@@ -29,25 +29,27 @@ pub fn raw_gemm(
     let (a_slice, b_slice) = (shared_pointer(a_slice), shared_pointer(b_slice));
     let ((M(m), N(n)), me) = (grid.origin(), thread::index());
     let (row, col) = (me / 16 * 4, me % 16 * 4);
+    let mut a = a.wrapping_add((m + me / DEPTH) * inner + me % DEPTH);
+    let mut b = b.wrapping_add(me / SIDE * cols + n + me % SIDE);
+    let (rows_left, has_col) = (rows as i32 - (m + me / DEPTH) as i32, n + me % SIDE < cols);
     let mut sums = [[0.0f32; 8]; 8];
 
     // SAFETY: the benchmark passes matrices of this size. Each global access tests its row and column, and
     // each shared one lies in its slice.
     unsafe {
-        for k in (0..inner).step_by(DEPTH) {
+        for k in (0..inner as u32).step_by(DEPTH) {
             let (mut from_a, mut from_b) = ([0.0; 8], [0.0; 8]);
-            unroll!(i in 0..8 => {
-                let (m, k) = (m + me / DEPTH + 16 * i, k + me % DEPTH);
-                if m < rows && k < inner {
-                    from_a[i] = load_global(a.wrapping_add(m * inner + k));
-                }
+            let a_rows = if k + (me % DEPTH) as u32 >= inner as u32 { 0 } else { rows_left };
+            let b_rows = if has_col { inner as i32 - (k + (me / SIDE) as u32) as i32 } else { 0 };
+            // Or else each of the 16 offsets would hold registers throughout the loop, and spill.
+            let [a_step, b_step] = [16 * inner, 2 * cols].map(|step| hint::anchor(step as u32));
+            unroll!(i in 0..8 => if 16 * (i as i32) < a_rows {
+                from_a[i] = load_global(a.wrapping_add((i as u32 * a_step) as usize));
             });
-            unroll!(i in 0..8 => {
-                let (k, n) = (k + me / SIDE + 2 * i, n + me % SIDE);
-                if k < inner && n < cols {
-                    from_b[i] = load_global(b.wrapping_add(k * cols + n));
-                }
+            unroll!(i in 0..8 => if 2 * (i as i32) < b_rows {
+                from_b[i] = load_global(b.wrapping_add((i as u32 * b_step) as usize));
             });
+            (a, b) = (a.wrapping_add(DEPTH), b.wrapping_add(DEPTH * cols));
             unroll!(i in 0..8 => {
                 store_shared(a_slice.wrapping_add(me % DEPTH * PADDED + me / DEPTH + 16 * i), from_a[i]);
                 store_shared(b_slice.wrapping_add((me / SIDE + 2 * i) * SIDE + me % SIDE), from_b[i]);
