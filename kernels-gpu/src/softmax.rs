@@ -2,7 +2,6 @@
 
 use core::ops::Add;
 use inbounds_device::prelude::*;
-use inbounds_device::{bf16, f16};
 
 const THREADS: usize = 256;
 const WARPS: usize = THREADS / warp::SIZE;

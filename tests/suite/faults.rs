@@ -35,6 +35,7 @@ fn checks_survive_wrapping_and_huge_indices() {
         let cause = shift(&device, by, 1).unwrap_err().fault().unwrap().cause.clone();
         assert_eq!(cause, Cause::OutOfBounds { index: by, extent: 100 });
     }
+    assert!(shift(&device, usize::MAX, 1).unwrap_err().to_string().contains("index -1 is out"));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use inbounds::kernel::abi::unchecked::{
 use inbounds::kernel::prelude::*;
 
 const SIDE: usize = 128;
-const DEPTH: usize = 16;
+const DEPTH: usize = 32;
 const PADDED: usize = SIDE + 4;
 
 const fn spread(i: usize) -> usize {
@@ -38,20 +38,20 @@ pub fn raw_gemm(
     // each shared one lies in its slice.
     unsafe {
         for k in (0..inner as u32).step_by(DEPTH) {
-            let (mut from_a, mut from_b) = ([0.0; 8], [0.0; 8]);
+            let (mut from_a, mut from_b) = ([0.0; 16], [0.0; 16]);
             let a_rows = if k + (me % DEPTH) as u32 >= inner as u32 { 0 } else { rows_left };
             let b_rows = if has_col { inner as i32 - (k + (me / SIDE) as u32) as i32 } else { 0 };
-            // Or else each of the 16 offsets would hold registers throughout the loop, and spill.
-            let [a_step, b_step] = [16 * inner, 2 * cols].map(|step| hint::anchor(step as u32));
-            unroll!(i in 0..8 => if 16 * (i as i32) < a_rows {
+            // Or else each of the 32 offsets would hold registers throughout the loop, and spill.
+            let [a_step, b_step] = [8 * inner, 2 * cols].map(|step| hint::anchor(step as u32));
+            unroll!(i in 0..16 => if 8 * (i as i32) < a_rows {
                 from_a[i] = load_global(a.wrapping_add((i as u32 * a_step) as usize));
             });
-            unroll!(i in 0..8 => if 2 * (i as i32) < b_rows {
+            unroll!(i in 0..16 => if 2 * (i as i32) < b_rows {
                 from_b[i] = load_global(b.wrapping_add((i as u32 * b_step) as usize));
             });
             (a, b) = (a.wrapping_add(DEPTH), b.wrapping_add(DEPTH * cols));
-            unroll!(i in 0..8 => {
-                store_shared(a_slice.wrapping_add(me % DEPTH * PADDED + me / DEPTH + 16 * i), from_a[i]);
+            unroll!(i in 0..16 => {
+                store_shared(a_slice.wrapping_add(me % DEPTH * PADDED + me / DEPTH + 8 * i), from_a[i]);
                 store_shared(b_slice.wrapping_add((me / SIDE + 2 * i) * SIDE + me % SIDE), from_b[i]);
             });
             block::sync();

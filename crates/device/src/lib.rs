@@ -86,8 +86,8 @@ pub mod prelude {
     pub use crate::index::{Col, Row, Tile1, Tile2, Tile3, WHOLE, axes};
     pub use crate::{
         Aligned, Alignment, AtomicView, ByValue, Complex, Element, Float, Padded, Real, Shared,
-        SharedSlice, Strided, TileMut, TileView, View, ViewMut, block, hint, kernel, pipeline,
-        thread, unroll, warp,
+        SharedSlice, Strided, TileMut, TileView, View, ViewMut, bf16, block, f16, hint, kernel,
+        pipeline, thread, unroll, warp,
     };
 }
 

@@ -103,7 +103,8 @@ impl fmt::Display for Cause {
         let access = |writes: &bool| if *writes { "write" } else { "read" };
         match self {
             Self::OutOfBounds { index, extent } => {
-                write!(f, "index {index} is out of bounds for an extent of {extent}")
+                // No extent passes `isize::MAX`, so a larger index has most likely gone below 0.
+                write!(f, "index {} is out of bounds for an extent of {extent}", *index as isize)
             }
             Self::Misaligned { index, multiple } => {
                 write!(f, "index {index} must be a multiple of {multiple} for vector access")
@@ -123,9 +124,11 @@ impl fmt::Display for Cause {
                 f,
                 "race in shared memory: the copy started by {copy} has not been waited for"
             ),
-            Self::UnwrittenRead { shared } => {
-                write!(f, "read of {} memory that nothing has written", space(shared))
-            }
+            Self::UnwrittenRead { shared } => write!(
+                f,
+                "read of {} memory that nothing has written: if another thread writes it, a barrier is missing",
+                space(shared)
+            ),
             Self::DivergentBarrier { absent, waits_at: None } => {
                 write!(
                     f,

@@ -8,7 +8,6 @@ use super::epilogue::activate;
 use super::{K, M, N, Smooth, Split};
 use inbounds_device::pipeline::TileStream;
 use inbounds_device::prelude::*;
-use inbounds_device::{bf16, f16};
 
 /// The slices in shared memory: one in use, and the others on their way.
 const STAGES: usize = 3;

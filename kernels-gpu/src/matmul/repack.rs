@@ -2,7 +2,6 @@
 
 use super::Part;
 use inbounds_device::prelude::*;
-use inbounds_device::{bf16, f16};
 
 axes! {
     /// The columns, and after them zeros up to a multiple of [`RUN`].

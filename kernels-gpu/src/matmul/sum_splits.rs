@@ -3,7 +3,6 @@
 use super::epilogue::activate;
 use super::{M, N, Smooth, Split};
 use inbounds_device::prelude::*;
-use inbounds_device::{bf16, f16};
 
 /// A warp takes part of one row, with an element for each lane.
 const ROWS: usize = 8;

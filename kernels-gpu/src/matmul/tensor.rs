@@ -9,7 +9,6 @@ use inbounds_device::hopper::{
     BulkView, Consumer, Factor, Pipeline, Producer, Stage, Sums, TileQueue,
 };
 use inbounds_device::prelude::*;
-use inbounds_device::{bf16, f16};
 
 /// The longest row of a tile that can wait in registers beside the next tile's sums.
 const MOST_HELD_BYTES: usize = 512;

@@ -2,7 +2,7 @@
 #![allow(unsafe_code, reason = "`Pipeline::start` is `unsafe`")]
 
 use inbounds_device::hopper::{BulkView, Factor, Pipeline, Sums, TileQueue};
-use inbounds_device::{bf16, prelude::*};
+use inbounds_device::prelude::*;
 
 axes! {
     /// The matrices of a stack.

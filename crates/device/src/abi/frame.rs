@@ -67,7 +67,7 @@ impl<'a> Frame<'a> {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel parameter",
     note = "a kernel takes numbers, `ByValue`, `View`, `TileView`, `TileMut`, `AtomicView`, `Shared` and `SharedSlice`",
-    note = "an `AtomicView` holds `u32`, `i32` or `f32`, and `Shared` cannot be written through an alias"
+    note = "write to a `TileMut`, not a `ViewMut`; an `AtomicView` holds `u32`, `i32` or `f32`; and `Shared` must go by that name"
 )]
 pub trait Param<'a>: Sealed {
     const WORDS: usize;

@@ -11,7 +11,7 @@
 //!
 //! ```
 //! use inbounds_device::hopper::{BulkView, Factor, Pipeline, Sums, TileQueue};
-//! use inbounds_device::{bf16, prelude::*};
+//! use inbounds_device::prelude::*;
 //!
 //! axes!(pub Batch, pub M, pub N, pub K);
 //!

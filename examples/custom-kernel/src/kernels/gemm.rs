@@ -6,7 +6,7 @@ axes!(pub M, pub N, pub K);
 
 /// A block takes `SIDE` x `SIDE` of the result, in slices of the inner axis that are `DEPTH` deep.
 const SIDE: usize = 128;
-const DEPTH: usize = 16;
+const DEPTH: usize = 32;
 
 /// How far a thread's `i`-th row or column is from its first: it has two runs of four.
 const fn spread(i: usize) -> usize {
@@ -25,15 +25,15 @@ pub fn gemm(
     let ((m, n), (_, K(inner)), me) = (c.origin(), a.shape(), thread::index());
     let (row, col) = (me / 16 * 4, me % 16 * 4);
     let mut sums = [[0.0f32; 8]; 8];
+    let b_column = b.line::<K>((K(me / SIDE), n + me % SIDE), 0).step_by(2);
 
-    for k in (0..inner).step_by(DEPTH).map(K) {
-        // Each thread fetches 8 elements of each slice, with zeros past the edges.
-        let from_a: [f32; 8] =
-            a.line::<M>((m + me / DEPTH, k + me % DEPTH), 0).step_by(16).get_first();
-        let from_b: [f32; 8] =
-            b.line::<K>((k + me / SIDE, n + me % SIDE), 0).step_by(2).get_first();
-        unroll!(i in 0..8 => {
-            a_slice.at(me % DEPTH).at(me / DEPTH + 16 * i).set(from_a[i]);
+    for k in (0..inner).step_by(DEPTH) {
+        // Each thread fetches 16 elements of each slice, with zeros past the edges.
+        let a_column = a.line::<M>((m + me / DEPTH, K(k + me % DEPTH)), 0).step_by(8);
+        let from_a: [f32; 16] = a_column.get_first();
+        let from_b: [f32; 16] = b_column.line::<K>(K(k / 2), 0).get_first();
+        unroll!(i in 0..16 => {
+            a_slice.at(me % DEPTH).at(me / DEPTH + 8 * i).set(from_a[i]);
             b_slice.at(me / SIDE + 2 * i).at(me % SIDE).set(from_b[i]);
         });
         block::sync();
