@@ -18,7 +18,11 @@ fn a_batch_is_multiplied_with_its_operands_either_way_round() {
         let (on_a, on_w) = (upload(&a).unwrap(), upload(&w).unwrap());
         let [on_a, on_w] = [&on_a, &on_w].map(|x| x.view().permute(order).unwrap());
         let mut out = device.unwritten([3, 136, 264]).unwrap();
-        device.launch(batched_product, (on_a, on_w, out.view_mut())).unwrap();
+        // Bulk copies store the first output, and threads the second.
+        let mut turned = device.unwritten([264, 136, 3]).unwrap();
+        let outputs = (out.view_mut(), turned.view_mut().transposed());
+        device.launch(batched_product, (on_a, on_w, outputs.0, outputs.1)).unwrap();
+        assert_eq!(turned.download().unwrap().t(), out.download().unwrap().mapv(|x| x.max(0.0)));
         for (b, got) in out.download().unwrap().outer_iter().enumerate() {
             assert_eq!(got, a.index_axis(Axis(0), b).dot(&w.index_axis(Axis(0), b).t()));
         }
@@ -30,17 +34,18 @@ fn a_launch_refuses_what_a_bulk_copy_cannot_take() {
     let Some(device) = hopper() else { return };
     let x = device.zeros::<bf16, 3>([1, 16, 32]).unwrap();
     let (odd, mut out) = (device.zeros([1, 16, 31]).unwrap(), device.zeros([1, 16, 16]).unwrap());
-    let x = x.view();
+    let (x, mut other) = (x.view(), device.zeros([1, 16, 16]).unwrap());
     for a in [Ok(odd.view()), x.slice(2, 1..), x.step_by(2, 2), x.flip(1), x.slice(2, ..0)] {
         let a = a.unwrap();
-        let launched = device.launch(batched_product, (a, a, out.view_mut()));
+        let launched = device.launch(batched_product, (a, a, out.view_mut(), other.view_mut()));
         let message = refusal(launched, ErrorKind::Alignment);
         assert!(
             message.contains("`a` must be contiguous along its last or middle axis"),
             "{message}"
         );
     }
-    let launched = device.launch(batched_product, (x, x.slice(2, ..16).unwrap(), out.view_mut()));
+    let launched = device
+        .launch(batched_product, (x, x.slice(2, ..16).unwrap(), out.view_mut(), other.view_mut()));
     assert!(refusal(launched, ErrorKind::Shape).contains("axis K 16 long"));
 }
 

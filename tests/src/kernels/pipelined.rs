@@ -15,12 +15,13 @@ axes! {
     pub K,
 }
 
-/// `out[b] = a[b] w[b]^T`, on a tile that no shipped kernel has.
+/// `out[b] = a[b] w[b]^T`, and its `positive` part, on a tile that no shipped kernel has.
 #[kernel(hopper, threads = 256)]
 pub fn batched_product(
     a: BulkView<bf16, (Batch, M, K)>,
     w: BulkView<bf16, (Batch, N, K)>,
     out: TileQueue<f32, (Batch, M, N), 64, 256>,
+    positive: TileQueue<f32, (Batch, M, N), 64, 256>,
     pipeline: Pipeline<bf16, 64, 256, 2>,
 ) {
     let slices = || (0..a.shape().2.0).step_by(bf16::DEPTH).map(K);
@@ -32,7 +33,7 @@ pub fn batched_product(
             }
         },
         |ring| {
-            for tile in out.tiles() {
+            for (tile, other) in out.tiles().zip(positive.tiles()) {
                 let mut sums = Sums::zero();
                 for _ in slices() {
                     let stage = ring.take(a, w);
@@ -41,6 +42,7 @@ pub fn batched_product(
                     ring.release();
                 }
                 ring.store(tile.fill(sums.values()));
+                ring.store(other.fill_positive(sums.values()));
             }
         },
     );

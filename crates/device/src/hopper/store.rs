@@ -109,7 +109,11 @@ impl<'q, T: Factor, A: Axes<Array = [usize; 3]>, const ROWS: usize, const COLS: 
                     arch::bulk_store(map, corner, buffer, arch::Caller::here())
                 }
                 Some(_) => {}
-                None => scatter::<T, A>(buffer, self.queue.raw, corner),
+                None => {
+                    // This box makes no group, so the next wait would miss another output's last one.
+                    arch::wait_stores::<0>();
+                    scatter::<T, A>(buffer, self.queue.raw, corner)
+                }
             }
         }
     }
