@@ -109,7 +109,7 @@ impl<T: MatmulElement + Into<f64>> Product<T> {
         }
         // On random data rounding errors add up as a random walk, far below the worst-case bound.
         let (error, steps) = (comparison.relative_error, self.size[2] as f64);
-        let Arithmetic { operands, sums, result, .. } = Arithmetic::of(T::NAME, self.precision);
+        let Arithmetic { operands, sums, result } = Arithmetic::of(T::NAME, self.precision);
         let limit = (2.0 + steps.sqrt()) * sums.epsilon + (operands.epsilon + result.epsilon) / 2.0;
         ensure!(error <= limit, "wrong result: a relative error of {error:e} is over {limit:e}");
         Ok((milliseconds, error))

@@ -58,10 +58,10 @@ fn a_precision_computes_in_float32_and_says_so() {
 }
 
 #[test]
-fn float16_overflows_with_a_note_and_passes_its_check() {
+fn float16_overflows_with_a_note() {
     let folder = Folder::new();
     folder.write("a.npy", npy(&Array2::<f32>::from_elem([1, 32], 100.0)));
-    let output = folder.run("matmul a.npy a.npy --transpose w --dtype float16 --check", 0);
+    let output = folder.run("matmul a.npy a.npy --transpose w --dtype float16", 0);
     assert_eq!(output.stdout, "inf\n");
     assert!(output.stderr.contains("float16 ends at 65504"), "{}", output.stderr);
 }

@@ -82,14 +82,19 @@ pub fn device_cargo(
 
 /// Compiles the wrapper into one PTX text with all of its entries.
 pub(crate) fn compile(wrapper: &Wrapper, capability: u32) -> Result<String, Error> {
-    let library = rust_source()?;
     let ptx = wrapper.dir.join(format!("sm_{capability}.ptx"));
+    build(wrapper, capability, &ptx)?;
     if !ptx.exists() {
-        // An up-to-date build would not write it again. If this fails, so does the read below.
+        // An up-to-date build does not write it again. If this fails, so does the read below.
         let (mut clean, _) = device_cargo("clean", capability, &wrapper.target);
         let _ = clean.args(["--package", &wrapper.name]).current_dir(&wrapper.dir).output();
+        build(wrapper, capability, &ptx)?;
     }
+    fs::read_to_string(&ptx).at(&ptx)
+}
 
+fn build(wrapper: &Wrapper, capability: u32, ptx: &Path) -> Result<(), Error> {
+    let library = rust_source()?;
     let (mut cargo, crate_flag) = device_cargo("rustc", capability, &wrapper.target);
     cargo.args(["--quiet", "--crate-type", "staticlib", "--", crate_flag, "--cap-lints=allow"]);
     cargo.args(NO_SINKING).arg(NO_SPLITTING).args((capability == HOPPER).then_some(INLINE_ALL));
@@ -111,7 +116,7 @@ pub(crate) fn compile(wrapper: &Wrapper, capability: u32) -> Result<String, Erro
         let advice = advice(&output)?;
         return Err(Error::Compile { capability, output, advice });
     }
-    fs::read_to_string(&ptx).at(&ptx)
+    Ok(())
 }
 
 /// The files that the last `compile` read.

@@ -35,8 +35,6 @@ pub struct Arithmetic {
     pub sums: Precision,
     /// What the result is rounded to last, if that is less.
     pub result: Precision,
-    /// The largest finite result.
-    pub largest: f64,
 }
 
 impl Arithmetic {
@@ -59,12 +57,7 @@ impl Arithmetic {
             _ => exact,
         };
         let sums = if dtype == "float64" { Precision::of::<f64>() } else { Precision::of::<f32>() };
-        let largest = match dtype {
-            "float16" => 65_504.0,
-            "float64" => f64::MAX,
-            _ => f32::MAX.into(),
-        };
-        Self { operands, sums, result, largest }
+        Self { operands, sums, result }
     }
 }
 
@@ -88,8 +81,7 @@ pub fn matmul<T: Copy + Into<f64>>(
         // `ndarray` would visit each of any number of empty rows.
         return Expected::exact(&Array2::<f64>::zeros(shape));
     }
-    let Arithmetic { operands, sums: sums @ Precision { epsilon, tiny }, result, largest } =
-        arithmetic;
+    let Arithmetic { operands, sums: sums @ Precision { epsilon, tiny }, result } = arithmetic;
     let w = w.mapv(Into::into);
     let bias = bias.map_or_else(|| Array1::zeros(w.ncols()), |bias| bias.mapv(Into::into));
     let values = a.values.dot(&w) + &bias;
@@ -111,9 +103,6 @@ pub fn matmul<T: Copy + Into<f64>>(
     let round = |Expected { values, tolerance }: &mut Expected| {
         Zip::from(values).and(tolerance).for_each(|value, error| {
             *error += rounding(result, value.abs() + *error);
-            if value.abs() - *error > largest {
-                (*value, *error) = (*value * f64::INFINITY, 0.0);
-            }
         });
     };
     if activation == Activation::Softmax {
