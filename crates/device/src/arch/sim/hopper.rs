@@ -1,4 +1,4 @@
-//! Hopper's instructions in the simulator. `arch/ptx/hopper.rs` has their contracts.
+//! Hopper's instructions in the simulator. `arch/ptx/hopper` has their contracts.
 
 use super::Caller;
 use crate::abi::{MAP_WORDS, Multiply};
