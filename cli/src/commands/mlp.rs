@@ -165,7 +165,7 @@ fn compute<T: Number>(
         false => mlp.forward(input).map(|output| vec![output]),
     })?;
     let outputs = outputs.iter().map(Tensor::download).collect::<Result<Vec<_>, _>>()?;
-    outputs.last().into_iter().for_each(|output| note_overflow(output));
+    note_overflow(&outputs[outputs.len() - 1]);
     if session.checks() {
         let inputs =
             [oriented(&x, args)].into_iter().chain(outputs.iter().map(|output| output.view()));

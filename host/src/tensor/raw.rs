@@ -66,13 +66,15 @@ impl Device {
         let lowest =
             address.checked_sub(backwards.fold(0, u64::saturating_add).saturating_mul(size));
         let outside = || refuse(ErrorKind::Layout, "reaches outside the range of addresses");
-        let start = lowest.ok_or_else(outside)? / BUFFER_ALIGNMENT * BUFFER_ALIGNMENT;
+        let lowest = lowest.ok_or_else(outside)?;
+        let start = lowest / BUFFER_ALIGNMENT * BUFFER_ALIGNMENT;
         let layout = Layout::strided(shape, strides, ((address - start) / size) as usize)?;
         let bytes = layout.required_len().checked_mul(size_of::<T>()).ok_or_else(outside)?;
         let end = start.checked_add(bytes as u64).ok_or_else(outside)?;
 
-        let ends = lowest.into_iter().chain([end.saturating_sub(1)]).filter(|_| !layout.is_empty());
-        if self.raw_stream().is_none() || !ends.into_iter().all(|at| self.backend().holds(at)) {
+        let is_held =
+            layout.is_empty() || [lowest, end - 1].iter().all(|&at| self.backend().holds(at));
+        if self.raw_stream().is_none() || !is_held {
             return Err(refuse(
                 ErrorKind::WrongDevice,
                 &format!("is not in the memory of {}", self.info()),

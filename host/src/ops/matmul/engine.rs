@@ -44,14 +44,20 @@ pub(super) struct Engine<S: Kernels, T: 'static> {
 
 /// An [`Engine`], whatever type its kernels read.
 pub(crate) trait AnyEngine<S> {
-    /// That of each tile.
-    fn costs(&self) -> Vec<Cost>;
+    /// That of the tile of this number, if there is one.
+    fn cost(&self, tile: usize) -> Option<Cost>;
     fn run(&self, job: Job<'_, S>, plan: Plan, out: TensorViewMut<'_, S, 2>) -> Result<()>;
 }
 
+impl<S> dyn AnyEngine<S> {
+    pub(super) fn costs(&self) -> impl Iterator<Item = Cost> {
+        (0..).map_while(|tile| self.cost(tile))
+    }
+}
+
 impl<S: Kernels, T: Element> AnyEngine<S> for Engine<S, T> {
-    fn costs(&self) -> Vec<Cost> {
-        self.tiles.iter().map(|tile| tile.cost).collect()
+    fn cost(&self, tile: usize) -> Option<Cost> {
+        self.tiles.get(tile).map(|tile| tile.cost)
     }
 
     fn run(&self, job: Job<'_, S>, plan: Plan, out: TensorViewMut<'_, S, 2>) -> Result<()> {

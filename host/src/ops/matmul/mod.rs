@@ -130,8 +130,7 @@ pub fn run_with_plan<T: MatmulElement>(
         Activation::Sigmoid => Pointwise::Sigmoid,
         Activation::Gelu => Pointwise::Gelu,
     };
-    let plan =
-        plan.unwrap_or_else(|| Plan::choose::<T>([rows, cols, inner], precision, device.info()));
+    let plan = plan.unwrap_or_else(|| Plan::cheapest(engine, [rows, cols, inner], device.info()));
     let queued = engine.run(Job { a, w, bias, pointwise }, plan, out.view_mut());
     queued.map_err(|error| error.within("matmul"))?;
     if activation == Activation::Softmax { T::softmax(out) } else { Ok(()) }
@@ -155,6 +154,6 @@ fn engine<T: MatmulElement>(
 
 /// The rows and columns of each tile that a large product could take.
 pub fn tile_shapes<T: MatmulElement>(precision: Precision, device: &DeviceInfo) -> Vec<[usize; 2]> {
-    let costs = T::engine(precision, device.hopper).map(AnyEngine::costs).unwrap_or_default();
-    costs.iter().map(|cost| cost.shape).collect()
+    let costs = T::engine(precision, device.hopper).into_iter().flat_map(|engine| engine.costs());
+    costs.map(|cost| cost.shape).collect()
 }

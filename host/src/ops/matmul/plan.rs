@@ -59,23 +59,31 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The plan with the least estimated time for a non-empty result of `rows` by `cols`.
+    /// The plan that a product of this `size` takes. Panics unless `T` has the `precision`.
     pub fn choose<T: MatmulElement>(
-        size @ [rows, cols, inner]: [usize; 3],
+        size: [usize; 3],
         precision: Precision,
         device: &DeviceInfo,
     ) -> Self {
-        let costs = engine::<T>(size, precision, device).map(AnyEngine::costs).unwrap_or_default();
+        Self::cheapest(
+            engine::<T>(size, precision, device).expect("a precision of the type"),
+            size,
+            device,
+        )
+    }
+
+    /// The plan with the least estimated time for a non-empty result of `rows` by `cols`.
+    pub(super) fn cheapest<T: MatmulElement>(
+        engine: &'static dyn AnyEngine<T>,
+        [rows, cols, inner]: [usize; 3],
+        device: &DeviceInfo,
+    ) -> Self {
         let elements = rows.saturating_mul(cols);
         let most_splits = WORKSPACE_BYTES / size_of::<T::Wide>() / elements;
         let mut best = (f64::INFINITY, Self { tile: 0, splits: 1 });
-        for (tile, cost) in costs.iter().enumerate() {
-            let &Cost {
-                shape: [tile_rows, tile_cols],
-                stacked,
-                resident,
-                speed: [alone, full],
-                ..
+        for (tile, cost) in engine.costs().enumerate() {
+            let Cost {
+                shape: [tile_rows, tile_cols], stacked, resident, speed: [alone, full], ..
             } = cost;
             let down = rows.div_ceil(tile_rows).next_multiple_of(stacked);
             let tiles = down.saturating_mul(cols.div_ceil(tile_cols));
