@@ -11,6 +11,7 @@ from pathlib import Path
 TARGETS = Path(__file__).with_name("targets.tsv")
 LAUNCH_LIMIT_MICROSECONDS = 10
 FRAME_LIMIT_MILLISECONDS = 0.5
+OUR_OWN_PEERS = ("own-", "raw-")
 
 
 @dataclass
@@ -18,6 +19,7 @@ class Case:
     """A row of targets.tsv. ``least`` is the lowest accepted ratio of the peer's time to ours."""
 
     name: str
+    peer: str
     least: float | None
 
 
@@ -25,7 +27,7 @@ def read_cases(filters: list[str]) -> list[Case]:
     """The cases whose name or group contains one of ``filters``, or all if there is none."""
     with TARGETS.open(newline="") as file:
         return [
-            Case(row["case"], None if row["least"] == "-" else float(row["least"]))
+            Case(row["case"], row["peer"], None if row["least"] == "-" else float(row["least"]))
             for row in csv.DictReader(file, delimiter="\t")
             if not filters or any(text in row["case"] or text in row["group"] for text in filters)
         ]
@@ -38,7 +40,7 @@ def run_ours(program: Path, *arguments: str) -> list[float] | None:
 
 
 def main() -> int:
-    """Returns 1 if a result is wrong or cannot be had. A missed target is only marked."""
+    """Returns 1 if a result is wrong, cannot be had, or is below its target."""
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("filter", nargs="*", help="part of a case's name or group")
     parser.add_argument("-o", "--output", type=Path, default=Path("bench.tsv"))
@@ -94,8 +96,8 @@ def main() -> int:
         table.write("case\tours_ms\tpeer_ms\terror\n")
         for case in cases:
             ours = run_ours(arguments.ours, "time", case.name)
-            if case.name.startswith("safe-vs-"):
-                twin = run_ours(arguments.ours, "time", case.name.removeprefix("safe-vs-"))
+            if case.peer.startswith(OUR_OWN_PEERS):
+                twin = run_ours(arguments.ours, "time", "--twin", case.name)
                 failed |= twin is None
                 peer_ms = twin[0] if twin else math.nan
             else:
@@ -108,7 +110,9 @@ def main() -> int:
             ours_ms, relative_error = ours
             table.write(f"{case.name}\t{ours_ms:.5f}\t{peer_ms:.5f}\t{relative_error:.2e}\n")
             ratio = peer_ms / ours_ms
-            mark = "  short" if case.least is not None and ratio < case.least else ""
+            is_short = case.least is not None and ratio < case.least
+            failed |= is_short
+            mark = "  short" if is_short else ""
             if not arguments.quick and case.name.startswith("permute"):
                 eager, compiled = peers.torch_permute(case.name)
                 mark += f"  PyTorch: eager {eager:.4f} ms, torch.compile {compiled:.4f} ms"

@@ -1,4 +1,4 @@
-//! Compiles the two kernels that measure what the checks cost.
+//! Compiles the benchmark's own kernels.
 
 fn main() {
     inbounds_ptx_build::Builder::new("src/kernels/mod.rs").build();

@@ -2,6 +2,7 @@
 
 import math
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -52,8 +53,29 @@ def device_milliseconds(
     return statistics.median(times[WARM_UPS:])
 
 
+def replayed_milliseconds(work: Callable[[], object]) -> float:
+    """The time of ``work`` as a CUDA graph, or infinity if it cannot be captured."""
+    graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    side.wait_stream(torch.cuda.current_stream())
+    try:
+        # Leaving this also restores the stream after a capture that failed.
+        with torch.cuda.stream(side):
+            work()
+            with torch.cuda.graph(graph, stream=side):
+                work()
+    except RuntimeError as error:
+        print(f"a peer is timed only as it runs: {str(error).splitlines()[0]}", file=sys.stderr)
+        return math.inf
+    return device_milliseconds(graph.replay)
+
+
+def fastest_milliseconds(*ways: Callable[[], object]) -> float:
+    """The least time of any of ``ways``, as it runs or replayed as a graph."""
+    return min(of(way) for of in (device_milliseconds, replayed_milliseconds) for way in ways)
+
+
 def matmul(dtype: str, size: str) -> float:
-    """The faster of cuBLAS's ``addmm`` alone and fused with ReLU. ``split`` meets plain f32."""
+    """The fastest of ``mm``, ``addmm``, and that fused with ReLU. ``split`` meets plain f32."""
     torch.backends.cuda.matmul.allow_tf32 = dtype in ("tf32", "rounded")
     dtype = dtype if dtype in DTYPES else "f32"
     m, n, k = map(int, size.split("x"))
@@ -63,9 +85,10 @@ def matmul(dtype: str, size: str) -> float:
         (torch.rand(shape, dtype=torch.float64, device="cuda") * 2 - 1).to(DTYPES[dtype])
         for shape in [(m, k), (k, n), (n,), (m, n)]
     )
-    return min(
-        device_milliseconds(lambda: torch.addmm(bias, a, w, out=out)),
-        device_milliseconds(lambda: torch._addmm_activation(bias, a, w, out=out)),
+    return fastest_milliseconds(
+        lambda: torch.mm(a, w, out=out),
+        lambda: torch.addmm(bias, a, w, out=out),
+        lambda: torch._addmm_activation(bias, a, w, out=out),
     )
 
 
@@ -163,7 +186,7 @@ def iaa(size: str, layout: str = "uniform") -> float:
             power = (numerators.abs() / denominators).square()
         return power
 
-    return min(device_milliseconds(partial(work, invert)) for invert in (by_lu, by_cholesky))
+    return fastest_milliseconds(partial(work, by_cholesky), partial(work, by_lu))
 
 
 def lu(dtype: str, size: str) -> float:

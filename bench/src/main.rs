@@ -6,17 +6,25 @@ mod copy;
 mod kernels;
 mod lu;
 mod matmul;
+mod runtime;
 mod timing;
 
 use anyhow::{Result, bail};
 use clap::Parser;
 use inbounds::{Device, DeviceChoice};
+#[cfg(feature = "__dylib")]
+use inbounds_dylib as _;
 
 /// Times one case on the GPU.
 #[derive(Parser)]
 enum Command {
     /// Prints the milliseconds and the relative error of each case, such as matmul-f32-MxNxK.
-    Time { cases: Vec<String> },
+    Time {
+        cases: Vec<String>,
+        /// Time the peer instead, for a case whose peer is ours too.
+        #[arg(long)]
+        twin: bool,
+    },
     /// Prints the time of a matmul case with each tile and split, to tune the planner by.
     Sweep { cases: Vec<String> },
     /// Prints the microseconds that the host spends on queueing a small matmul, and a small permute.
@@ -35,13 +43,18 @@ fn main() -> Result<()> {
         choice => choice,
     })?;
     match command {
-        Command::Time { cases } => {
+        Command::Time { cases, twin } => {
             for case in cases {
                 let (milliseconds, error) = match case.split('-').next() {
                     Some("matmul") => matmul::parse(&device, &case)?.measure(None)?,
                     Some("iaa" | "capon" | "das") => beamform::measure(&device, &case)?,
                     Some("lu") => lu::measure(&device, &case)?,
-                    Some(kind @ ("safe" | "raw")) => checks::measure(&device, kind == "raw")?,
+                    Some(kind @ ("safe" | "raw")) => {
+                        checks::measure(&device, twin || kind == "raw")?
+                    }
+                    Some("graph" | "overlap" | "run") => {
+                        (runtime::measure(&device, &case, twin)?, 0.0)
+                    }
                     // These are compared bit for bit.
                     _ => (copy::measure(&device, &case)?, 0.0),
                 };

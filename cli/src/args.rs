@@ -1,14 +1,14 @@
 //! The command line.
 
-use crate::array::{DType, Value};
+use crate::choices;
 use crate::commands::beamform::BeamformArgs;
-use crate::files::{Destination, Source, TextOptions, parse_number};
-use crate::output::note;
 use crate::selection::{Permutation, Slices};
 use clap::{Parser, Subcommand, ValueEnum};
-use inbounds::{DeviceChoice, ops};
-use inbounds_reference as reference;
-use std::fmt;
+use inbounds::DeviceChoice;
+use inbounds::ops::{Activation, Precision};
+use inbounds_io::{
+    DType, Decimal, Destination, NumberedHeader, Source, TextOptions, Value, parse_number,
+};
 use std::path::PathBuf;
 
 /// GPU operations on array files, by kernels written in safe Rust.
@@ -68,10 +68,20 @@ pub(crate) struct Options {
     /// for scale, lu and solve also complex64 or complex128, for copy any.
     /// beamform reads its samples as complex64 or complex128, and computes in float64
     /// [default: the widest of the inputs']
-    #[arg(long, global = true, value_name = "NAME", hide_possible_values = true)]
+    #[arg(long, global = true, value_name = "NAME", hide_possible_values = true, value_parser = choices::dtype())]
     pub(crate) dtype: Option<DType>,
-    #[command(flatten)]
-    pub(crate) text: TextOptions,
+    /// The decimal mark of a text file that leaves it in doubt, as 1,5 and 1,234 can
+    #[arg(long, global = true, value_name = "MARK", value_parser = choices::decimal())]
+    decimal: Option<Decimal>,
+    /// What a text file's first row is when it reads 0,1,2,...: pandas' column numbers, or data
+    #[arg(long, global = true, value_name = "WHAT", value_parser = choices::numbered_header())]
+    numbered_header: Option<NumberedHeader>,
+}
+
+impl Options {
+    pub(crate) fn text(&self) -> TextOptions {
+        TextOptions { decimal: self.decimal, numbered_header: self.numbered_header }
+    }
 }
 
 #[derive(clap::Args)]
@@ -134,13 +144,13 @@ pub(crate) struct MatmulArgs {
     #[arg(long, requires = "a", value_name = "B")]
     pub(crate) bias: Option<Source>,
     /// What to apply last [default: none, or relu in the example]
-    #[arg(long)]
+    #[arg(long, value_parser = choices::activation())]
     pub(crate) activation: Option<Activation>,
     /// Which inputs to transpose first
     #[arg(long, requires = "a")]
     pub(crate) transpose: Option<Transpose>,
     /// How to multiply. All but exact compute in float32, on the tensor cores of a Hopper GPU
-    #[arg(long, default_value = "exact")]
+    #[arg(long, default_value = "exact", value_parser = choices::precision())]
     pub(crate) precision: Precision,
 }
 
@@ -154,10 +164,10 @@ pub(crate) struct MlpArgs {
     #[arg(long, requires = "x", value_name = "M.npz")]
     pub(crate) model: Option<PathBuf>,
     /// What follows each layer but the last
-    #[arg(long, default_value = "relu")]
+    #[arg(long, default_value = "relu", value_parser = choices::activation())]
     pub(crate) activation: Activation,
     /// What follows the last layer
-    #[arg(long, default_value = "softmax")]
+    #[arg(long, default_value = "softmax", value_parser = choices::activation())]
     pub(crate) last: Activation,
     /// X is [features,samples], the weights are [out,in], and the result is [outputs,samples]
     #[arg(long, requires = "x")]
@@ -166,7 +176,7 @@ pub(crate) struct MlpArgs {
     #[arg(long)]
     pub(crate) all_layers: bool,
     /// How to multiply. All but exact compute in float32, on the tensor cores of a Hopper GPU
-    #[arg(long, default_value = "exact")]
+    #[arg(long, default_value = "exact", value_parser = choices::precision())]
     pub(crate) precision: Precision,
 }
 
@@ -177,83 +187,9 @@ impl MlpArgs {
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Precision {
-    /// The operands as they are
-    Exact,
-    /// As accurate as exact in float32, and faster on large matrices
-    Split,
-    /// Operands rounded to 11 binary digits
-    Tf32,
-    /// Operands rounded to 8 binary digits
-    Bf16,
-}
-
-impl From<Precision> for ops::Precision {
-    fn from(precision: Precision) -> Self {
-        match precision {
-            Precision::Exact => Self::Exact,
-            Precision::Split => Self::Split,
-            Precision::Tf32 => Self::Tf32,
-            Precision::Bf16 => Self::Bf16,
-        }
-    }
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Transpose {
     A,
     W,
     Both,
 }
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Activation {
-    None,
-    Relu,
-    Tanh,
-    Sigmoid,
-    Gelu,
-    Softmax,
-}
-
-impl Activation {
-    /// Notes a softmax over rows of one element, which is rarely what is meant.
-    pub(crate) fn note_if_trivial(self, columns: usize, option: &str) {
-        if matches!(self, Self::Softmax) && columns == 1 {
-            note(format_args!(
-                "each row has one element, so its softmax is 1: {option} chooses another activation"
-            ));
-        }
-    }
-
-    /// The operation's name for it, and the reference's.
-    pub(crate) fn both(self) -> (ops::Activation, reference::Activation) {
-        match self {
-            Self::None => (ops::Activation::None, reference::Activation::None),
-            Self::Relu => (ops::Activation::Relu, reference::Activation::Relu),
-            Self::Tanh => (ops::Activation::Tanh, reference::Activation::Tanh),
-            Self::Sigmoid => (ops::Activation::Sigmoid, reference::Activation::Sigmoid),
-            Self::Gelu => (ops::Activation::Gelu, reference::Activation::Gelu),
-            Self::Softmax => (ops::Activation::Softmax, reference::Activation::Softmax),
-        }
-    }
-}
-
-impl fmt::Display for Activation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.to_possible_value().map_or(Ok(()), |value| f.write_str(value.get_name()))
-    }
-}
-
-/// Bad usage that `clap` cannot see. It exits with status 2.
-#[derive(Debug)]
-pub(crate) struct Usage(pub(crate) String);
-
-impl fmt::Display for Usage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Usage {}

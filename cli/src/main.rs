@@ -1,23 +1,27 @@
 //! The `inbounds` command.
 
 mod args;
-mod array;
+mod choices;
 mod commands;
-mod files;
-mod input;
+mod example;
+mod listener;
 mod output;
 mod plot;
 mod progress;
 mod selection;
 mod session;
 
-use args::{Args, Command, Usage};
+use args::{Args, Command};
 use clap::Parser;
+#[cfg(feature = "__dylib")]
+use inbounds_dylib as _;
+use inbounds_io::Usage;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
     let Args { command, options } = Args::parse();
+    inbounds_io::report::listen(&listener::Terminal);
     let display = progress::start();
     let outcome = match &command {
         Command::Matmul(args) => commands::matmul::run(args, &options),

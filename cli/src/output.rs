@@ -1,7 +1,7 @@
 //! What reaches the terminal: results on standard output, notes on standard error.
 
-use crate::array::{Array, Value};
 use crate::progress;
+use inbounds_io::{Array, Value};
 use std::fmt::Display;
 use std::io::{self, Write};
 
@@ -45,7 +45,7 @@ pub(crate) fn to_stdout(line: impl Display) -> io::Result<()> {
 /// large one.
 pub(crate) fn print_array(array: &Array) -> io::Result<()> {
     let (dtype, shape) = (array.dtype(), array.shape());
-    if array.len() == 0 {
+    if array.is_empty() {
         return to_stdout(format_args!("{dtype} {shape:?}: empty"));
     }
     if array.len() > PRINTED_ELEMENTS {

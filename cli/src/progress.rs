@@ -30,8 +30,8 @@ impl Drop for Display {
     }
 }
 
-/// Begins a step, of so many `bytes` if that is known. The bar counts them.
-pub(crate) fn step(what: impl Into<String>, bytes: Option<u64>) -> &'static ProgressBar {
+/// Begins a step, of so many `bytes` if that is known.
+pub(crate) fn step(what: impl Into<String>, bytes: Option<u64>) {
     let template = match bytes {
         Some(_) => "{msg} [{bar:30}] {percent}% {elapsed}",
         None => "{msg} {spinner} {elapsed}",
@@ -41,7 +41,6 @@ pub(crate) fn step(what: impl Into<String>, bytes: Option<u64>) -> &'static Prog
     BAR.set_length(bytes.unwrap_or(0));
     BAR.set_position(0);
     BAR.set_message(what.into());
-    &BAR
 }
 
 /// Counts `bytes` more of the current step.

@@ -1,11 +1,11 @@
 //! What every operation does around its own work: open the device, check, and hand over the result.
 
-use crate::args::{Options, Usage};
-use crate::array::Array;
+use crate::args::Options;
 use crate::output::{note, print_array, to_stderr, to_stdout};
 use crate::progress;
 use anyhow::{Result, bail};
 use inbounds::{Device, DeviceChoice};
+use inbounds_io::{Array, Usage};
 use inbounds_reference::Expected;
 use ndarray::ArrayRef2;
 use std::fmt::Display;
@@ -103,8 +103,9 @@ fn open_device(options: &Options) -> Result<Device> {
         Some(choice) => choice,
         None => DeviceChoice::from_env().map_err(|error| Usage(error.to_string()))?,
     };
-    if let (DeviceChoice::Auto, Err(reason)) = (choice, Device::gpu_count()) {
+    let device = Device::open(choice)?;
+    if let Some(reason) = device.fallback_reason() {
         note(format_args!("using the simulator, as {reason}"));
     }
-    Ok(Device::open(choice)?)
+    Ok(device)
 }

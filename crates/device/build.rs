@@ -13,4 +13,10 @@ fn main() {
         }
     }
     println!("cargo::metadata=ptx={}", env::var_os("CARGO_FEATURE_PTX").is_some());
+
+    println!("cargo::rustc-check-cfg=cfg(sm_80)");
+    let is_gpu = env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "nvptx64");
+    if is_gpu && env::var_os("CARGO_FEATURE___SM_80").is_some() {
+        println!("cargo::rustc-cfg=sm_80");
+    }
 }

@@ -16,33 +16,25 @@
 //!
 //! With the feature `cuda` a [`Device`] can be an NVIDIA GPU. Without it everything runs on the
 //! simulator, and needs only stable Rust. To write a kernel, see [`Device::launch`] and [`kernel`](mod@kernel).
+//!
+//! All but [`ops`] comes from the crate `inbounds-runtime`, which is enough for kernels of your own.
 
-mod backend;
-mod device;
-mod error;
 pub mod kernel;
-mod launch;
 pub mod ops;
-mod tensor;
 
-pub use device::{Device, DeviceChoice, DeviceInfo};
-pub use error::{Error, ErrorKind, Fault, Result};
-pub use inbounds_device::{Element, bf16, f16};
-pub use inbounds_index::{self as index, Bytes, Layout};
-pub use inbounds_sim::{Cause, Site};
-pub use launch::{Argument, Arguments, Kernel, Tiled};
-pub use ndarray;
-pub use num_complex::Complex;
-pub use tensor::{RawTensor, Tensor, TensorView, TensorViewMut};
+pub use inbounds_runtime::{
+    Argument, Arguments, Bytes, Cause, Complex, Device, DeviceChoice, DeviceInfo, Element, Error,
+    ErrorKind, Event, Fault, Graph, Kernel, Layout, Pinned, RawTensor, Region, Result, Site,
+    Tensor, TensorView, TensorViewMut, Tiled, bf16, f16, index, ndarray,
+};
 
 /// For this workspace's own tests, benchmark and command line. Not a stable interface.
 #[doc(hidden)]
 pub mod __internal {
-    pub use crate::backend::host_memory::free_host_memory_below;
-    pub use crate::device::older_simulator;
     pub use crate::ops::matmul::plan::Plan;
     pub use crate::ops::matmul::shapes::check_shapes as check_matmul_shapes;
     pub use crate::ops::matmul::{run_with_plan, tile_shapes};
+    pub use inbounds_runtime::__internal::older_simulator;
 }
 
 mod sealed {

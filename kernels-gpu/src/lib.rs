@@ -1,13 +1,10 @@
 //! The kernels behind the operations of `inbounds`.
 //!
-//! Call them through `inbounds::ops`. Their signatures follow the tuning and are not kept stable.
+//! Each family is a crate in a folder here, so that it builds alone, and lists its tuned instances in its module
+//! `instances`. Call them through `inbounds::ops`. Their signatures follow the tuning and are not kept stable.
 #![no_std]
-#![deny(unsafe_code)]
 
-pub mod beamform;
-pub mod copy;
-mod loops;
-pub mod lu;
-pub mod matmul;
-pub mod scale;
-pub mod softmax;
+pub use inbounds_kernels_copy as copy;
+pub use inbounds_kernels_linalg as linalg;
+pub use inbounds_kernels_matmul as matmul;
+pub use inbounds_kernels_signal as signal;

@@ -8,6 +8,18 @@ use inbounds_tests::kernels::faulty::{one_mistake, two_faced};
 use inbounds_tests::kernels::working::{axpy, first_pivot, histogram, identify};
 
 #[test]
+fn only_auto_has_a_reason_for_the_simulator() {
+    use inbounds::{Device, DeviceChoice};
+    let auto = Device::open(DeviceChoice::Auto).unwrap();
+    let reason = auto.new_queue().unwrap().fallback_reason().map(ToString::to_string);
+    assert_eq!(reason.is_some(), auto.info().choice == DeviceChoice::Sim);
+    if let Err(cause) = Device::gpu_count() {
+        assert_eq!(reason, Some(cause.to_string()));
+    }
+    assert!(Device::open(DeviceChoice::Sim).unwrap().fallback_reason().is_none());
+}
+
+#[test]
 fn axes_of_one_name_must_agree() {
     let device = device();
     let (x, mut y) = (device.zeros([3, 5]).unwrap(), device.zeros([3, 4]).unwrap());

@@ -6,7 +6,9 @@ mod beamform_cases;
 mod beamform_plan;
 mod copy;
 mod copy_cases;
+mod driver;
 mod faults;
+mod graphs;
 mod hopper;
 mod kernels;
 mod launch;
@@ -19,6 +21,7 @@ mod matmul_cases;
 mod matmul_precision;
 mod mlp;
 mod promise;
+mod queues;
 mod raw;
 mod sanitizer;
 mod scale;
@@ -27,3 +30,6 @@ mod stress;
 mod support;
 mod tensor;
 mod transfer;
+
+#[cfg(feature = "__dylib")]
+use inbounds_dylib as _;

@@ -64,6 +64,30 @@ fn tensors_can_be_dropped_or_leaked_while_in_use() {
 }
 
 #[test]
+fn views_reshape_and_cast_without_a_copy() {
+    let mut x = device().upload(&array![[1.0f32, 2.0], [3.0, 4.0]]).unwrap();
+    assert_eq!(x.view().reshape([4]).unwrap().download().unwrap(), array![1.0, 2.0, 3.0, 4.0]);
+    refusal(x.view().transposed().reshape([4]), ErrorKind::Layout);
+    let mut bits = x.view_mut().diagonal::<1>().unwrap().cast::<u32>().unwrap();
+    bits.upload(&array![0, 0.5f32.to_bits()]).unwrap();
+    assert_eq!(x.download().unwrap(), array![[0.0, 2.0], [3.0, 0.5]]);
+    assert!(refusal(x.view().cast::<f64>(), ErrorKind::Layout).contains("differ in size"));
+}
+
+#[test]
+fn a_region_of_the_workspace_has_the_bytes_that_were_asked_for() {
+    let device = device();
+    let shapes = device.with_workspace([12, 0, 12], |[first, empty, last]| {
+        assert!(refusal(last.shaped::<f32, 1>([4]), ErrorKind::Layout).contains("12 bytes"));
+        Ok((first.shaped::<f32, 1>([3])?.shape(), empty.shaped::<f64, 2>([5, 0])?.shape()))
+    });
+    assert_eq!(shapes.unwrap(), ([3], [5, 0]));
+    device.release_unused_memory().unwrap();
+    device.with_workspace([0], |[empty]| empty.shaped::<u8, 1>([0]).map(drop)).unwrap();
+    assert_eq!(device.allocated_bytes(), 0);
+}
+
+#[test]
 fn running_out_of_memory_is_an_error_and_the_device_goes_on() {
     let device = device();
     assert!(

@@ -1,27 +1,39 @@
 //! `cargo xtask bundle`: one folder for a GPU machine that has no Rust.
 
-use crate::{cargo, cuda};
+use crate::{cargo, cuda, tools};
 use anyhow::{Result, ensure};
 use std::path::PathBuf;
-use xshell::Shell;
+use xshell::{Shell, cmd};
 
+const LIBRARY: &str = "libinbounds_dylib.so";
 const LIMIT_BYTES: u64 = 50_000_000;
 
 pub(crate) fn make(sh: &Shell) -> Result<PathBuf> {
-    cuda::prepare(sh)?;
-    let options = ["--release", "--workspace", "--exclude=xtask", "--features=inbounds/cuda"];
+    tools::rust_source(sh)?;
+    // The programs share one library, so that the bundle holds each kernel once.
+    let shared = "--features=inbounds-cli/__dylib,inbounds-bench/__dylib,inbounds-tests/__dylib";
+    let options = ["--release", "--workspace", "--exclude=xtask", cuda::FEATURE, shared];
     let built =
         cargo::build(sh, &[&options[..], &["--bins", "--test=suite", "--test=cli"]].concat())?;
 
-    let dir = cargo::target_dir(sh)?.join("bundle");
+    let target = cargo::target_dir(sh)?;
+    let dir = target.join("bundle");
     sh.remove_path(&dir)?;
     let lib = sh.create_dir(dir.join("lib"))?;
-    let mut files = vec![(built.executable("inbounds")?, dir.join("inbounds"))];
-    for name in ["inbounds-bench", "suite", "cli"] {
+    let mut files = vec![(target.join("release/deps").join(LIBRARY), lib.join(LIBRARY))];
+    // Programs that share a Rust library share the standard one too.
+    for file in sh.read_dir(cmd!(sh, "rustc --print target-libdir").read()?)? {
+        let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        if name.starts_with("libstd-") && name.ends_with(".so") {
+            files.push((file, lib.join(name)));
+        }
+    }
+    for name in ["inbounds", "inbounds-bench", "suite", "cli"] {
         files.push((built.executable(name)?, lib.join(name)));
     }
     files.extend(
-        ["test", "bench"].map(|name| (format!("xtask/bundle/{name}").into(), dir.join(name))),
+        ["inbounds", "test", "bench"]
+            .map(|name| (format!("xtask/bundle/{name}").into(), dir.join(name))),
     );
     files.extend(
         ["accuracy.py", "bench.py", "peers.py", "targets.tsv"]

@@ -1,5 +1,6 @@
 //! Asks cargo to build, and where it put things.
 
+use crate::{cuda, tools};
 use anyhow::{Context, Result};
 use serde_json::Value;
 use std::path::PathBuf;
@@ -9,8 +10,13 @@ use xshell::{Shell, cmd};
 pub(crate) struct Built(Vec<Value>);
 
 pub(crate) fn build(sh: &Shell, options: &[&str]) -> Result<Built> {
+    run(sh, "build", options)
+}
+
+pub(crate) fn run(sh: &Shell, subcommand: &str, options: &[&str]) -> Result<Built> {
     let messages =
-        cmd!(sh, "cargo build --message-format=json-render-diagnostics {options...}").read()?;
+        cmd!(sh, "cargo {subcommand} --message-format=json-render-diagnostics {options...}")
+            .read()?;
     Ok(Built(messages.lines().map(serde_json::from_str).collect::<Result<_, _>>()?))
 }
 
@@ -18,43 +24,36 @@ impl Built {
     /// The binary or test program called `name`.
     pub(crate) fn executable(&self, name: &str) -> Result<PathBuf> {
         let named = self.0.iter().filter(|message| message["target"]["name"] == name);
-        let path = named.filter_map(|message| message["executable"].as_str()).next();
+        // A binary's own tests are a program of the same name.
+        let is_wanted = |message: &&Value| {
+            message["target"]["kind"][0] != "bin" || message["profile"]["test"] == false
+        };
+        let path = named.filter(is_wanted).find_map(|message| message["executable"].as_str());
         path.map(PathBuf::from).with_context(|| format!("cargo built no program called {name}"))
     }
 
-    /// The folder where the build script of `package` left its PTX.
-    pub(crate) fn ptx_dir(&self, package: &str) -> Result<PathBuf> {
+    /// The folders where the build scripts of the packages whose names start with `package` left their PTX.
+    pub(crate) fn ptx_dirs(&self, package: &str) -> Vec<PathBuf> {
         let is_own = |message: &&Value| {
-            message["package_id"].as_str().is_some_and(|id| id.contains(&format!("#{package}@")))
+            message["package_id"].as_str().is_some_and(|id| id.contains(&format!("#{package}")))
         };
-        let mut variables =
+        let variables =
             self.0.iter().filter(is_own).filter_map(|message| message["env"].as_array()).flatten();
-        let dir =
-            variables.find(|pair| pair[0] == "INBOUNDS_PTX_DIR").and_then(|pair| pair[1].as_str());
-        dir.map(PathBuf::from).with_context(|| format!("{package} built no PTX"))
+        let dirs = variables.filter(|pair| pair[0] == "INBOUNDS_PTX_DIR");
+        dirs.filter_map(|pair| pair[1].as_str().map(PathBuf::from)).collect()
     }
 }
 
-fn metadata(sh: &Shell, option: &str) -> Result<Value> {
-    Ok(serde_json::from_str(&cmd!(sh, "cargo metadata --format-version 1 {option}").read()?)?)
+/// Builds the workspace with `cuda`, as its tests do.
+pub(crate) fn build_tested(sh: &Shell) -> Result<Built> {
+    tools::rust_source(sh)?;
+    build(sh, &["--workspace", cuda::FEATURE, "--bins", "--tests"])
 }
 
 pub(crate) fn target_dir(sh: &Shell) -> Result<PathBuf> {
-    metadata(sh, "--no-deps")?["target_directory"]
+    let metadata = cmd!(sh, "cargo metadata --format-version 1 --no-deps").read()?;
+    serde_json::from_str::<Value>(&metadata)?["target_directory"]
         .as_str()
         .map(PathBuf::from)
         .context("no target folder")
-}
-
-/// The folder of the dependency called `name`.
-pub(crate) fn source_dir(sh: &Shell, name: &str) -> Result<PathBuf> {
-    let metadata = metadata(sh, "--all-features")?;
-    let package = metadata["packages"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .find(|package| package["name"] == name);
-    let manifest = package.and_then(|package| package["manifest_path"].as_str());
-    Ok(PathBuf::from(manifest.with_context(|| format!("{name} is not a dependency"))?)
-        .with_file_name(""))
 }

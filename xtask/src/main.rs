@@ -3,12 +3,17 @@
 mod bundle;
 mod cargo;
 mod cuda;
+mod driver;
+mod lint;
 mod outside;
 mod ptx;
+mod released;
 mod test;
 mod tools;
+mod windows;
 
 use anyhow::{Context, Result};
+use inbounds_ptx_build::ONLY_FOR;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -19,6 +24,8 @@ usage: cargo xtask TASK
 
   run OP [ARGS]    build `inbounds` and run it: on the GPU if there is one, else on the simulator
   test             format, lints, all tests and the PTX checks; on the GPU too if there is one
+  released         only the checks that programs written for a release still work
+  windows          only the build for Windows; the command is then run, if Wine is installed
   ptx              write the kernels' PTX to target/ptx, and print their registers and spills
   outside          install the last commit from git and from its packages, and build kernels on it
   bundle           make target/bundle, to test and benchmark on a GPU machine without Rust
@@ -46,6 +53,8 @@ fn run() -> Result<ExitCode> {
             return hand_over(&bundle::make(&sh)?.join("bench"), &rest);
         }
         (Some("test"), true) => test::run(&sh)?,
+        (Some("released"), true) => released::check(&sh)?,
+        (Some("windows"), true) => windows::check(&sh)?,
         (Some("ptx"), true) => ptx::write(&sh)?,
         (Some("outside"), true) => outside::run(&sh)?,
         (Some("bundle"), true) => println!("{}", bundle::make(&sh)?.display()),
@@ -64,9 +73,17 @@ fn root() -> &'static Path {
 
 fn build_cli(sh: &Shell) -> Result<PathBuf> {
     let mut options = vec!["--release", "--package", "inbounds-cli"];
-    if cuda::gpu_present() {
-        cuda::prepare(sh)?;
+    let gpus = cuda::capabilities();
+    if let Some(first) = gpus.first() {
+        tools::rust_source(sh)?;
         options.extend(["--features", "cuda"]);
+        // Only what this machine will load is built.
+        let is_chosen = [ONLY_FOR, "INBOUNDS_ARCH"]
+            .iter()
+            .any(|name| sh.var(name).is_ok_and(|value| !value.is_empty()));
+        if !is_chosen && *first >= 75 && gpus.iter().all(|gpu| gpu == first) {
+            sh.set_var(ONLY_FOR, format!("sm_{first}"));
+        }
     }
     cargo::build(sh, &options)?.executable("inbounds")
 }

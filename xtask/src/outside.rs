@@ -5,13 +5,17 @@ use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
-const UNPUBLISHED: [&str; 3] =
-    ["--exclude=inbounds-bench", "--exclude=inbounds-tests", "--exclude=xtask"];
+const UNPUBLISHED: [&str; 4] = [
+    "--exclude=inbounds-bench",
+    "--exclude=inbounds-tests",
+    "--exclude=xtask",
+    "--exclude=find_cuda_helper",
+];
 
 /// Code that the GPU cannot run, and what the build must say of it.
 const MISTAKES: [(&str, &str); 4] = [
     ("std::hint::black_box(n)", "not `std`"),
-    ("inbounds::Device::gpu_count().map_or(n, |_| 0)", "nor the rest of `inbounds`"),
+    ("inbounds_runtime::Device::gpu_count().map_or(n, |_| 0)", "nor the rest of `inbounds`"),
     ("if n < 2 { n } else { work(n - 1) ^ work(n / 3) }", "is recursive in"),
     (
         "core::hint::black_box(&core::sync::atomic::AtomicU32::new(n)).fetch_add(1, core::sync::atomic::Ordering::Relaxed)",
@@ -21,14 +25,13 @@ const MISTAKES: [(&str, &str); 4] = [
 
 struct Outside<'a> {
     sh: &'a Shell,
-    /// The folder of the driver's stand-in, unless there is a GPU.
-    stub: Option<PathBuf>,
     /// Where builds and installed programs are kept.
     kept: PathBuf,
 }
 
 pub(crate) fn run(sh: &Shell) -> Result<()> {
-    let (stub, target) = (cuda::prepare(sh)?, cargo::target_dir(sh)?);
+    tools::rust_source(sh)?;
+    let target = cargo::target_dir(sh)?;
     let (checkout, folder) = (sh.current_dir(), sh.create_temp_dir()?);
     let url = format!("file://{}", checkout.display());
     sh.remove_path(target.join("package"))?;
@@ -38,13 +41,11 @@ pub(crate) fn run(sh: &Shell) -> Result<()> {
     // The runs are tiny, so the builds need not optimise.
     sh.set_var("CARGO_PROFILE_DEV_OPT_LEVEL", "0");
     sh.set_var("CARGO_PROFILE_DEV_STRIP", "true");
-    let outside = Outside {
-        sh,
-        stub: Some(stub).filter(|_| !cuda::gpu_present()),
-        kept: target.join("outside"),
-    };
+    let outside = Outside { sh, kept: target.join("outside") };
     outside.install("git", &["--locked", "--git", &url, "inbounds-cli"].map(String::from))?;
-    outside.install("package", &unpack(sh, &target.join("package"))?)?;
+    let mut packages = unpack(sh, &target.join("package"))?;
+    packages.push(format!("--config=patch.crates-io.find_cuda_helper.git={url:?}"));
+    outside.install("package", &packages)?;
     outside.build_own_kernels(&checkout, &url)?;
     println!("Each way works. The installed programs are in {}.", outside.kept.display());
     Ok(())
@@ -76,10 +77,9 @@ impl Outside<'_> {
                 .kept
                 .join(format!("{name}-{}", if features.is_empty() { "sim" } else { features }));
             cmd!(sh, "cargo install --quiet --debug --force --root {root} --target-dir {build} --features={features} {source...}").run()?;
-            let device = if features.is_empty() || self.stub.is_some() { "sim" } else { "cuda" };
-            let product = cmd!(sh, "{root}/bin/inbounds matmul a.csv a.csv --device {device}")
-                .envs(self.stub.iter().map(|stub| ("LD_LIBRARY_PATH", stub)))
-                .read()?;
+            let device = if features.is_empty() || !cuda::gpu_present() { "sim" } else { "cuda" };
+            let product =
+                cmd!(sh, "{root}/bin/inbounds matmul a.csv a.csv --device {device}").read()?;
             let numbers: Vec<_> = product.split_whitespace().collect();
             ensure!(numbers == ["7.0", "10.0", "15.0", "22.0"], "{name} gives {product}");
         }
@@ -97,7 +97,9 @@ impl Outside<'_> {
         };
         sh.write_file(
             "Cargo.toml",
-            ["../../host", "../../crates/ptx-build"].into_iter().fold(manifest, on_git),
+            ["../../crates/runtime", "../../crates/ptx-build", "../../crates/find-cuda-helper"]
+                .into_iter()
+                .fold(manifest, on_git),
         )?;
         cmd!(sh, "cargo run --quiet --target-dir {build}").run()?;
         let with_cuda = || cmd!(sh, "cargo build --quiet --features cuda --target-dir {build}");
@@ -116,7 +118,7 @@ impl Outside<'_> {
         let kernels = sh.read_file("src/kernels/mod.rs")?;
         for (body, advice) in MISTAKES {
             let kernel = format!(
-                "use inbounds::kernel::prelude::*;\n\
+                "use inbounds_runtime::kernel::prelude::*;\n\
                  #[inline(never)] fn work(n: u32) -> u32 {{ {body} }}\n\
                  #[kernel(threads = 32)] pub fn wrong(x: TileMut<u32, Row>) {{\n\
                      x.cells().for_each(|cell| cell.set(work(cell.get())));\n\

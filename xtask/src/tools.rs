@@ -8,6 +8,7 @@ use xshell::{Shell, cmd};
 const PTXAS: &str = "nvidia-cuda-nvcc==13.0.88";
 const RUFF: &str = "ruff==0.14.0";
 const MYPY: &str = "mypy==1.18.2";
+const SEMVER_CHECKS: &str = "cargo-semver-checks@0.51.0";
 
 /// Points cargo at a copy of `rust-src` outside the toolchain.
 pub(crate) const SOURCE_OVERRIDE: &str = "__CARGO_TESTS_ONLY_SRC_ROOT";
@@ -63,4 +64,19 @@ pub(crate) fn ruff(sh: &Shell) -> Result<PathBuf> {
 /// The folder to put on `PYTHONPATH` for `python3 -m mypy`.
 pub(crate) fn mypy(sh: &Shell) -> Result<PathBuf> {
     pip(sh, MYPY, &[])
+}
+
+pub(crate) fn semver_checks(sh: &Shell) -> Result<PathBuf> {
+    let dir = cargo::target_dir(sh)?.join("tools").join(SEMVER_CHECKS);
+    let program =
+        dir.join("bin/cargo-semver-checks").with_extension(std::env::consts::EXE_EXTENSION);
+    if !program.exists() {
+        // It runs for seconds, and would take many minutes to optimise.
+        let plain = ["opt-level=0", "debug=false"].into_iter().flat_map(|setting| {
+            ["", "package.'*'."].map(|scope| format!("--config=profile.dev.{scope}{setting}"))
+        });
+        cmd!(sh, "cargo install --quiet --locked --debug {plain...} --root {dir} {SEMVER_CHECKS}")
+            .run()?;
+    }
+    Ok(program)
 }

@@ -1,19 +1,19 @@
 //! `inbounds copy`.
 
 use crate::args::{CopyArgs, Options};
-use crate::array::{Array, Order};
-use crate::input::Input;
+use crate::example;
 use crate::selection::Selection;
 use crate::session::Session;
 use anyhow::{Context, Result, ensure};
 use inbounds::{Complex, Device, Element, Layout, Tensor, ops};
+use inbounds_io::{Array, Order};
 use ndarray::{ArrayViewD, ArrayViewMut1, Zip};
 
 pub(crate) fn run(args: &CopyArgs, options: &Options) -> Result<()> {
     let (mut slices, mut order) = (args.slice.clone(), args.permute.clone());
     let mut input = match &args.input {
-        Some(source) => source.load(options)?,
-        None => Input::random("IN", &[50, 70, 90], 1.0, &mut fastrand::Rng::with_seed(1))?,
+        Some(source) => source.load(options.text())?,
+        None => example::random("IN", &[50, 70, 90], 1.0, &mut fastrand::Rng::with_seed(1))?,
     };
     if args.input.is_none() && slices.is_none() && order.is_none() {
         (slices, order) = ("1:,::-1,:".parse().ok(), "2,0,1".parse().ok());

@@ -11,7 +11,10 @@ pub(crate) fn run() -> Result<()> {
     });
     for choice in (0..gpus).map(DeviceChoice::Cuda).chain([DeviceChoice::Sim]) {
         let description = match Device::open(choice) {
-            Ok(device) => describe(device.info()),
+            Ok(device) => {
+                device.info().driver_advice().into_iter().for_each(note);
+                describe(device.info())
+            }
             Err(error) => format!("cannot be used: {error}"),
         };
         to_stdout(format_args!("{choice:8}{description}"))?;

@@ -1,16 +1,15 @@
 //! `inbounds matmul`.
 
-use crate::args::{Activation, MatmulArgs, Options, Transpose};
-use crate::array::{Array, DType};
-use crate::input::{Field, Input, Number, unify};
-use crate::output::note;
+use super::product::{Number, describe, field, in_reference, note_if_trivial, note_overflow};
+use crate::args::{MatmulArgs, Options, Transpose};
+use crate::example;
 use crate::session::Session;
 use anyhow::Result;
 use inbounds::__internal::check_matmul_shapes;
-use inbounds::Device;
-use inbounds::ops::{Matmul, Precision};
+use inbounds::ops::{Activation, Matmul};
+use inbounds_io::{Array, DType, Input, unify};
 use inbounds_reference::{self as reference, Arithmetic, Expected};
-use ndarray::{ArrayRef2, Axis};
+use ndarray::Axis;
 
 struct Inputs {
     a: Input,
@@ -21,16 +20,16 @@ struct Inputs {
 pub(crate) fn run(args: &MatmulArgs, options: &Options) -> Result<()> {
     let mut inputs = match (&args.a, &args.w) {
         (Some(a), Some(w)) => Inputs {
-            a: a.load(options)?,
-            w: w.load(options)?,
-            bias: args.bias.as_ref().map(|bias| bias.load(options)).transpose()?,
+            a: a.load(options.text())?,
+            w: w.load(options.text())?,
+            bias: args.bias.as_ref().map(|bias| bias.load(options.text())).transpose()?,
         },
         _ => example()?,
     };
     let mut all: Vec<_> =
         [&mut inputs.a, &mut inputs.w].into_iter().chain(&mut inputs.bias).collect();
-    match unify(options.dtype, Field::Real(args.precision.into()), &mut all)? {
-        DType::Float16 => compute::<half::f16>(&inputs, args, options),
+    match unify(options.dtype, field(args.precision), &mut all)? {
+        DType::Float16 => compute::<inbounds::f16>(&inputs, args, options),
         DType::Float32 => compute::<f32>(&inputs, args, options),
         _ => compute::<f64>(&inputs, args, options),
     }
@@ -39,9 +38,9 @@ pub(crate) fn run(args: &MatmulArgs, options: &Options) -> Result<()> {
 fn example() -> Result<Inputs> {
     let rng = &mut fastrand::Rng::with_seed(1);
     Ok(Inputs {
-        a: Input::random("A", &[256, 384], 1.0, rng)?,
-        w: Input::random("W", &[384, 200], 0.1, rng)?,
-        bias: Some(Input::random("B", &[200], 1.0, rng)?),
+        a: example::random("A", &[256, 384], 1.0, rng)?,
+        w: example::random("W", &[384, 200], 0.1, rng)?,
+        bias: Some(example::random("B", &[200], 1.0, rng)?),
     })
 }
 
@@ -58,26 +57,6 @@ fn transpose_advice(given: Option<Transpose>) -> [&'static str; 3] {
         Some(Transpose::A) => [none, both, w],
         Some(Transpose::W) => [both, none, a],
         Some(Transpose::Both) => [w, a, none],
-    }
-}
-
-/// The type and any precision, for a report. Notes a precision that `device` has no use for.
-pub(super) fn describe<T: Number>(precision: Precision, device: &Device) -> String {
-    if precision == Precision::Exact {
-        return T::NAME.to_owned();
-    }
-    if !device.info().hopper {
-        note(format_args!(
-            "--precision {precision} runs as exact: it needs a Hopper GPU's sm_90a kernels"
-        ));
-    }
-    format!("{} at precision {precision}", T::NAME)
-}
-
-/// Notes a `float16` result that is not finite, as that type's range is soon left.
-pub(super) fn note_overflow<T: Number>(result: &ArrayRef2<T>) {
-    if T::DTYPE == DType::Float16 && result.iter().any(|&value| !value.into().is_finite()) {
-        note("the result has infinity or NaN, and float16 ends at 65504: try without --dtype");
     }
 }
 
@@ -109,13 +88,12 @@ fn compute<T: Number>(inputs: &Inputs, args: &MatmulArgs, options: &Options) -> 
     let session = Session::open(options, is_example, &shape)?;
     let plus_bias = bias_len.map_or(String::new(), |len| format!(" + B [{len}]"));
     let shapes = format!("A {a_shape:?} x W {w_shape:?}{plus_bias} = {shape:?}");
-    let precision = Precision::from(args.precision);
+    let precision = args.precision;
     let computed = describe::<T>(precision, &session.device);
     session.report("matmul", format_args!("{shapes}, {computed}, activation {activation}"))?;
 
-    activation.note_if_trivial(shape[1], "--activation");
+    note_if_trivial(activation, shape[1], "--activation");
 
-    let (activation, same_activation) = activation.both();
     let device = &session.device;
     let (on_a, on_w) = (device.upload(&a)?, device.upload(&w)?);
     let on_bias = bias.as_ref().map(|bias| device.upload(bias)).transpose()?;
@@ -125,7 +103,8 @@ fn compute<T: Number>(inputs: &Inputs, args: &MatmulArgs, options: &Options) -> 
     note_overflow(&result);
     if session.checks() {
         let (a, arithmetic) = (Expected::exact(&a), Arithmetic::of(T::NAME, precision));
-        let expected = reference::matmul(&a, &w, bias.as_deref(), same_activation, arithmetic);
+        let expected =
+            reference::matmul(&a, &w, bias.as_deref(), in_reference(activation)?, arithmetic);
         session.check("", &expected, &result)?;
     }
 

@@ -1,14 +1,13 @@
 //! `inbounds mlp`.
 
-use super::matmul::{describe, note_overflow};
-use crate::args::{MlpArgs, Options, Usage};
-use crate::array::{Array, DType};
-use crate::files::{Destination, Model};
-use crate::input::{Field, Input, Number, unify};
+use super::product::{Number, describe, field, in_reference, note_if_trivial, note_overflow};
+use crate::args::{MlpArgs, Options};
+use crate::example;
 use crate::session::Session;
 use anyhow::{Result, anyhow, bail};
-use inbounds::ops::{Layer, Mlp, Precision};
+use inbounds::ops::{Layer, Mlp};
 use inbounds::{Tensor, TensorView};
+use inbounds_io::{Array, DType, Destination, Input, Model, Usage, unify};
 use inbounds_reference::{self as reference, Arithmetic, Expected};
 use ndarray::{ArrayRef2, ArrayView1, ArrayView2, Axis};
 
@@ -17,7 +16,7 @@ pub(crate) fn run(args: &MlpArgs, options: &Options) -> Result<()> {
         bail!(Usage("--all-layers gives several arrays, so -o must name an .npz file".to_owned()));
     }
     let (mut x, mut model) = match (&args.x, &args.model) {
-        (Some(x), Some(model)) => (x.load(options)?, Model::load(model)?),
+        (Some(x), Some(model)) => (x.load(options.text())?, Model::load(model)?),
         _ => example()?,
     };
     if model.from_pytorch && !args.features_first {
@@ -27,10 +26,10 @@ pub(crate) fn run(args: &MlpArgs, options: &Options) -> Result<()> {
         model.layers.iter_mut().flat_map(|(weights, bias)| [weights].into_iter().chain(bias));
     match unify(
         options.dtype,
-        Field::Real(args.precision.into()),
+        field(args.precision),
         &mut [&mut x].into_iter().chain(parameters).collect::<Vec<_>>(),
     )? {
-        DType::Float16 => compute::<half::f16>(&x, &model, args, options),
+        DType::Float16 => compute::<inbounds::f16>(&x, &model, args, options),
         DType::Float32 => compute::<f32>(&x, &model, args, options),
         _ => compute::<f64>(&x, &model, args, options),
     }
@@ -41,11 +40,11 @@ fn example() -> Result<(Input, Model)> {
     let mut layers = Vec::new();
     for shape in [[64, 100], [100, 30], [30, 10]] {
         layers.push((
-            Input::random("w", &shape, 0.3, rng)?,
-            Some(Input::random("b", &shape[1..], 0.3, rng)?),
+            example::random("w", &shape, 0.3, rng)?,
+            Some(example::random("b", &shape[1..], 0.3, rng)?),
         ));
     }
-    Ok((Input::random("X", &[500, 64], 1.0, rng)?, Model { layers, from_pytorch: false }))
+    Ok((example::random("X", &[500, 64], 1.0, rng)?, Model { layers, from_pytorch: false }))
 }
 
 /// The input and each layer's weights and bias on the device, laid out as the files have them.
@@ -67,8 +66,8 @@ impl<T: Number> Uploaded<T> {
         };
         let layers = self.layers.iter().enumerate().map(|(index, (weights, bias))| {
             let layer = Layer::new(orient(weights, transpose_weights))
-                .activation(args.after(index, self.layers.len()).both().0)
-                .precision(args.precision.into());
+                .activation(args.after(index, self.layers.len()))
+                .precision(args.precision);
             bias.as_ref().map_or(layer, |bias| layer.bias(bias))
         });
         let (mlp, x) = (Mlp::new(layers)?, orient(&self.x, transpose_x));
@@ -150,14 +149,14 @@ fn compute<T: Number>(
     let [samples, features] = input.shape();
     let widths: String =
         layers.iter().map(|(w, _)| format!("-{}", w.shape()[1 - sample_axis])).collect();
-    let precision = Precision::from(args.precision);
+    let precision = args.precision;
     let (dtype, hidden, last) = (describe::<T>(precision, device), args.activation, args.last);
     session.report(
         "mlp",
         format_args!("{samples} x {features}{widths}, {dtype}, {hidden} then {last}"),
     )?;
 
-    args.last.note_if_trivial(last_width, "--last");
+    note_if_trivial(args.last, last_width, "--last");
 
     // A check takes one layer at a time, from the input that it really had, so its bounds stay tight.
     let outputs = session.run(|| match args.all_layers || session.checks() {
@@ -173,7 +172,7 @@ fn compute<T: Number>(
             inputs.zip(&layers).zip(&outputs).enumerate()
         {
             let (weights, activation) =
-                (oriented(weights, args), args.after(index, layers.len()).both().1);
+                (oriented(weights, args), in_reference(args.after(index, layers.len()))?);
             let (input, arithmetic) = (Expected::exact(&input), Arithmetic::of(T::NAME, precision));
             let expected =
                 reference::matmul(&input, &weights, bias.as_deref(), activation, arithmetic);

@@ -6,4 +6,5 @@ pub(crate) mod devices;
 pub(crate) mod lu;
 pub(crate) mod matmul;
 pub(crate) mod mlp;
+mod product;
 pub(crate) mod scale;

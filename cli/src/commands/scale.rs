@@ -1,22 +1,22 @@
 //! `inbounds scale`.
 
 use crate::args::{Options, ScaleArgs};
-use crate::array::{Array, Scalar, Value};
-use crate::input::{Field, Input, unify, with_unified};
+use crate::example;
 use crate::output::note;
 use crate::selection::Selection;
 use crate::session::Session;
 use anyhow::{Context, Result};
 use inbounds::ops::{self, ScaleElement};
 use inbounds::{Complex, Tensor};
+use inbounds_io::{Array, Field, Scalar, Value, unify, with_unified};
 use inbounds_reference::{self as reference, Precision};
 use ndarray::{Array2, ArrayView1, ArrayViewMut1};
 
 pub(crate) fn run(args: &ScaleArgs, options: &Options) -> Result<()> {
     let (mut input, slices) = match &args.input {
-        Some(source) => (source.load(options)?, args.slice.clone()),
+        Some(source) => (source.load(options.text())?, args.slice.clone()),
         None => {
-            let image = Input::random("IN", &[480, 640], 1.0, &mut fastrand::Rng::with_seed(1))?;
+            let image = example::random("IN", &[480, 640], 1.0, &mut fastrand::Rng::with_seed(1))?;
             (image, args.slice.clone().or_else(|| ":,1:600".parse().ok()))
         }
     };

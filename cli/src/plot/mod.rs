@@ -4,9 +4,9 @@ mod image;
 
 pub(crate) use image::{Image, Scale};
 
-use crate::files::OutputFile;
 use crate::progress;
 use anyhow::{Result, anyhow};
+use inbounds_io::OutputFile;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use std::ops::Range;

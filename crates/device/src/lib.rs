@@ -1,6 +1,6 @@
 //! What a kernel can do. The same source runs on the GPU and in the simulator.
 //!
-//! A crate that depends on `inbounds` has all of this as `inbounds::kernel`.
+//! A crate that depends on `inbounds` or `inbounds-runtime` has all of this in that one's module `kernel`.
 //!
 //! ```
 //! use inbounds_device::prelude::*;
@@ -53,6 +53,8 @@ mod float;
 mod global;
 pub mod hint;
 pub mod hopper;
+mod instances;
+pub mod loops;
 pub mod pipeline;
 mod real;
 mod shared;
@@ -73,7 +75,10 @@ pub use half::{bf16, f16};
 pub use inbounds_index as index;
 pub use inbounds_macros::kernel;
 #[doc(hidden)]
-pub use inbounds_macros::kernel_in_inbounds as __kernel_in_inbounds;
+pub use inbounds_macros::{
+    apply_table as __apply_table, define_tables as __define_tables,
+    kernel_in_inbounds as __kernel_in_inbounds, kernel_in_runtime as __kernel_in_runtime,
+};
 pub use num_complex::Complex;
 pub use real::Real;
 pub use shared::{Padded, Shared, SharedArray, SharedData};
@@ -91,7 +96,7 @@ pub mod prelude {
     };
 }
 
-/// On the GPU this crate stands in for `inbounds`, so that `inbounds::kernel` means what it does on the host.
+/// On the GPU this crate stands in for `inbounds` and `inbounds_runtime`, so that their `kernel` means what it does on the host.
 #[cfg(target_arch = "nvptx64")]
 #[doc(hidden)]
 pub mod kernel {

@@ -126,8 +126,8 @@ fn positive_part<T: Real>(value: T) -> T {
     if value <= T::ZERO { T::ZERO } else { value }
 }
 
-#[cfg(target_feature = "sm_80")]
+#[cfg(sm_80)]
 real!(f32, arch::F32Math, arch::quick_recip_f32, arch::positive_part_f32);
-#[cfg(not(target_feature = "sm_80"))]
+#[cfg(not(sm_80))]
 real!(f32, arch::F32Math, arch::quick_recip_f32, positive_part);
 real!(f64, arch::F64Math, arch::quick_recip_f64, positive_part);

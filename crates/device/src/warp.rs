@@ -59,9 +59,9 @@ pub fn reduce<T: Element>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
 #[inline(always)]
 #[track_caller]
 pub fn max(value: u32) -> u32 {
-    #[cfg(target_feature = "sm_80")]
+    #[cfg(sm_80)]
     return arch::warp_max(value);
-    #[cfg(not(target_feature = "sm_80"))]
+    #[cfg(not(sm_80))]
     reduce(value, u32::max)
 }
 

@@ -82,6 +82,9 @@ pub enum LayoutError {
     /// `tile` has an extent of zero.
     #[non_exhaustive]
     EmptyTile { tile: Dims },
+    /// Shape `from` has other elements than shape `to`, or strides that cannot give it.
+    #[non_exhaustive]
+    Reshape { from: Dims, to: Dims },
 }
 
 impl fmt::Display for LayoutError {
@@ -129,6 +132,27 @@ impl fmt::Display for LayoutError {
                  must be equal or 1"
             ),
             Self::EmptyTile { tile } => write!(f, "tile {tile} must be at least 1 along each axis"),
+            Self::Reshape { from, to } => {
+                let len = |shape: &Dims| {
+                    shape
+                        .as_slice()
+                        .iter()
+                        .fold(1, |len: usize, &extent| len.saturating_mul(extent))
+                };
+                match (len(from), len(to)) {
+                    (has, needs) if has != needs => {
+                        write!(
+                            f,
+                            "shape {from} has {has} elements, and cannot become {to}, which has {needs}"
+                        )
+                    }
+                    _ => write!(
+                        f,
+                        "shape {from} with these strides cannot become {to} in place: copy it to a \
+                         row-major array first"
+                    ),
+                }
+            }
         }
     }
 }

@@ -127,6 +127,52 @@ impl<const N: usize> Layout<N> {
         Layout::strided(shape, strides, self.offset())
     }
 
+    /// The same elements, in the same row-major order, with another `shape`.
+    ///
+    /// It is an error if the number of elements differs, or if no strides can give that: axes merge only where one
+    /// goes on as the next ends.
+    pub fn reshape<const M: usize>(&self, shape: [usize; M]) -> Result<Layout<M>, LayoutError> {
+        let dense = Layout::row_major(shape)?;
+        let refusal = || LayoutError::Reshape { from: self.shape().into(), to: shape.into() };
+        if dense.len() != self.len() {
+            return Err(refusal());
+        }
+        if dense.is_empty() {
+            return Ok(dense);
+        }
+        let axes = self.shape().into_iter().zip(self.strides());
+        let mut axes = axes.rev().filter(|&(extent, _)| extent > 1);
+        // From the last axis on, `left` evenly spaced positions are still to be shared out.
+        let (mut strides, mut left, mut step) = ([0; M], 1usize, 1isize);
+        for axis in (0..M).rev() {
+            while !left.is_multiple_of(shape[axis]) {
+                let (extent, stride) = axes.next().ok_or_else(refusal)?;
+                if left == 1 {
+                    step = stride;
+                } else if step.checked_mul(left as isize) != Some(stride) {
+                    return Err(refusal());
+                }
+                left *= extent;
+            }
+            (strides[axis], left) = (step, left / shape[axis]);
+            // It can overflow only with nothing left, and is then the stride of no more than axes of extent 1.
+            step = step.checked_mul(shape[axis] as isize).unwrap_or(0);
+        }
+        Layout::strided(shape, strides, self.offset())
+    }
+
+    /// The elements whose last two indices are equal, with one axis for both. `M` is `N - 1`.
+    pub fn diagonal<const M: usize>(&self) -> Result<Layout<M>, LayoutError> {
+        const { assert!(M + 1 == N && M > 0, "`diagonal` makes one axis of two") };
+        let (mut shape, mut strides) = ([0; M], [0; M]);
+        shape.copy_from_slice(&self.shape()[..M]);
+        strides.copy_from_slice(&self.strides()[..M]);
+        shape[M - 1] = shape[M - 1].min(self.shape()[M]);
+        // Only a stride that no index steps along can wrap.
+        strides[M - 1] = strides[M - 1].wrapping_add(self.strides()[M]);
+        Layout::strided(shape, strides, self.offset())
+    }
+
     /// The box of extents `shape` whose first index is `origin`, as [`Tiling`](crate::Tiling) gives.
     pub fn tile(&self, origin: [usize; N], shape: [usize; N]) -> Result<Self, LayoutError> {
         (0..N).try_fold(*self, |layout, axis| {

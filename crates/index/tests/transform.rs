@@ -22,6 +22,42 @@ fn each_transform_reaches_the_expected_elements() {
 }
 
 #[test]
+fn a_diagonal_steps_along_the_last_two_axes() {
+    let stack = Layout::row_major([2, 2, 3]).unwrap();
+    assert_eq!(offsets(stack.diagonal::<2>()), [0, 4, 6, 10]);
+    assert_eq!(offsets(stack.flip(2).unwrap().diagonal::<2>()), [2, 4, 8, 10]);
+    assert_eq!(offsets(stack.slice(1, ..0).unwrap().diagonal::<2>()), []);
+}
+
+#[test]
+fn a_reshape_keeps_the_order_and_is_refused_only_if_no_strides_can() {
+    let cube = Layout::row_major([4, 6, 4]).unwrap();
+    let layouts = [
+        cube.slice(1, ..3),
+        cube.slice(0, 2..),
+        cube.step_by(2, 2),
+        cube.step_by(0, 2).and_then(|half| half.flip(0)),
+        (0..3).try_fold(cube.slice(0, ..2).unwrap(), |layout, axis| layout.flip(axis)),
+        cube.slice(2, 1..3).map(|half| half.transposed()),
+        Layout::row_major([4]).unwrap().broadcast([3, 4, 4]),
+    ];
+    let shapes = (1..=48).flat_map(|a| (1..=48).map(move |b| [a, b, 48 / a / b]));
+    for shape @ [_, b, c] in shapes.filter(|shape| shape.iter().product::<usize>() == 48) {
+        for layout in layouts.clone().map(Result::unwrap) {
+            let all = offsets(Ok(layout));
+            let strides = [b * c, c, 1].map(|at| all[at % 48] as isize - all[0] as isize);
+            let possible = Layout::strided(shape, strides, all[0])
+                .is_ok_and(|only| only.offsets().eq(all.clone()));
+            let found = layout.reshape(shape).ok().map(|new| offsets(Ok(new)));
+            assert_eq!(found, possible.then_some(all), "{layout} to {shape:?}");
+        }
+    }
+    assert!(cube.reshape([95]).unwrap_err().to_string().contains("has 96 elements"));
+    assert!(cube.transposed().reshape([96]).unwrap_err().to_string().contains("copy it"));
+    assert_eq!(cube.slice(0, ..0).unwrap().reshape([7, 0]).unwrap().shape(), [7, 0]);
+}
+
+#[test]
 fn a_broadcast_can_be_read_but_not_written() {
     let rows = Layout::row_major([2]).unwrap().broadcast([3, 2]);
     assert_eq!(offsets(rows.clone()), [0, 1, 0, 1, 0, 1]);

@@ -1,12 +1,13 @@
 //! Reads a kernel's options and signature, and refuses what cannot be one.
 
+use crate::table::Row;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use syn::parse::{Parse, Parser};
 use syn::{
-    AngleBracketedGenericArguments, Error, Expr, FnArg, ItemFn, Pat, Result, ReturnType, Token,
-    Type,
+    AngleBracketedGenericArguments, Error, Expr, FnArg, GenericParam, ItemFn, Pat, Path, Result,
+    ReturnType, Token, Type,
 };
 
 pub(crate) struct Kernel {
@@ -16,6 +17,12 @@ pub(crate) struct Kernel {
     pub(crate) blocks_per_sm: Expr,
     pub(crate) hopper: bool,
     pub(crate) instances: Vec<Instance>,
+}
+
+pub(crate) enum Parsed {
+    Kernel(Box<Kernel>),
+    /// Its instances are in this table.
+    Needs(Path),
 }
 
 pub(crate) struct Param {
@@ -34,14 +41,20 @@ pub(crate) struct Instance {
 }
 
 impl Kernel {
-    pub(crate) fn parse(options: TokenStream, function: TokenStream, line: usize) -> Result<Self> {
+    /// `rows` are those of the table that it names, once they are known.
+    pub(crate) fn parse(
+        options: TokenStream,
+        function: TokenStream,
+        line: usize,
+        rows: Option<&[Row]>,
+    ) -> Result<Parsed> {
         let source = (options.to_string(), function.to_string(), line);
         let function: ItemFn = syn::parse2(function)?;
         check_signature(&function)?;
         let signature = &function.sig;
 
         let (mut threads, mut blocks_per_sm, mut listed) = (None, None, Vec::new());
-        let mut hopper = false;
+        let (mut hopper, mut table) = (false, None);
         let option = syn::meta::parser(|meta| {
             if meta.path.is_ident("threads") {
                 threads = Some(meta.value()?.parse()?);
@@ -49,6 +62,8 @@ impl Kernel {
                 blocks_per_sm = Some(meta.value()?.parse()?);
             } else if meta.path.is_ident("hopper") {
                 hopper = true;
+            } else if meta.path.is_ident("instances") && meta.input.peek(Token![=]) {
+                table = Some(meta.value()?.parse()?);
             } else if meta.path.is_ident("instances") {
                 let list;
                 syn::parenthesized!(list in meta.input);
@@ -63,6 +78,17 @@ impl Kernel {
             Ok(())
         });
         option.parse2(options)?;
+        if let (Some(table), None) = (table, rows) {
+            return Ok(Parsed::Needs(table));
+        }
+        for row in rows.unwrap_or_default() {
+            let arguments = Some(arguments_in(row, &function)?);
+            // Rows may differ only in what the host reads.
+            let text = arguments.to_token_stream().to_string();
+            if listed.iter().all(|known| known.to_token_stream().to_string() != text) {
+                listed.push(arguments);
+            }
+        }
 
         let refuse = |message| Error::new_spanned(&signature.ident, message);
         let threads =
@@ -79,7 +105,7 @@ impl Kernel {
             ));
         }
         let name = signature.ident.to_string();
-        Ok(Self {
+        Ok(Parsed::Kernel(Box::new(Self {
             params: signature
                 .inputs
                 .iter()
@@ -90,8 +116,24 @@ impl Kernel {
             blocks_per_sm: blocks_per_sm.unwrap_or_else(|| syn::parse_quote!(1)),
             instances: listed.into_iter().map(|list| Instance::new(&name, list, &source)).collect(),
             function,
-        })
+        })))
     }
+}
+
+/// The fields of `row` that are named as the generic parameters of `function`, in their order.
+fn arguments_in(row: &Row, function: &ItemFn) -> Result<AngleBracketedGenericArguments> {
+    let names = function.sig.generics.params.iter().filter_map(|param| match param {
+        GenericParam::Type(param) => Some(&param.ident),
+        GenericParam::Const(param) => Some(&param.ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    let value = |name| {
+        row.get(name).ok_or_else(|| {
+            Error::new_spanned(name, format!("each row of the table needs a field `{name}`"))
+        })
+    };
+    let values = names.map(value).collect::<Result<Vec<_>>>()?;
+    syn::parse2(quote::quote!(<#(#values),*>))
 }
 
 fn check_signature(function: &ItemFn) -> Result<()> {

@@ -1,22 +1,12 @@
 //! The compiler back end: rustc's own `nvptx64-nvidia-cuda` target.
 
+use crate::architecture::{HOPPER, gpu_name};
 use crate::error::{Error, IoContext};
 use crate::wrapper::Wrapper;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
-
-/// The compute capabilities that kernels are compiled for, in rising order.
-pub const ARCHITECTURES: [u32; 3] = [75, 80, HOPPER];
-
-/// Kernels marked `hopper` are compiled for this one alone, and no others are.
-pub const HOPPER: u32 = 90;
-
-/// The compiler's name for the GPUs of a capability.
-pub fn gpu_name(capability: u32) -> String {
-    format!("sm_{capability}{}", if capability == HOPPER { "a" } else { "" })
-}
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
@@ -52,14 +42,14 @@ fn tool(variable: &str, default: &str) -> OsString {
 
 /// `cargo SUBCOMMAND` for the GPU, working in `target_dir`.
 ///
-/// The caller adds its own options, then `--`, and gives the second part to the kernels' crate.
+/// The caller adds its own options, then `--`, and gives the second part to the kernels' crate. Only that crate and
+/// `inbounds-device` depend on the capability, so `core` and the rest are built once for all.
 pub fn device_cargo(
     subcommand: &str,
     capability: u32,
     target_dir: &Path,
-) -> (Command, &'static str) {
+) -> (Command, [String; 2]) {
     let flags = [
-        &format!("-Ctarget-cpu={}", gpu_name(capability)),
         "-Ctarget-feature=+ptx80",
         // This pass copies a barrier into both arms of a branch.
         "-Zmir-enable-passes=-JumpThreading",
@@ -67,6 +57,9 @@ pub fn device_cargo(
     let mut cargo = Command::new(tool("CARGO", "cargo"));
     cargo.args([subcommand, "--release", "--target", TARGET, "-Zbuild-std=core", "--target-dir"]);
     cargo.arg(target_dir);
+    if capability >= 80 && subcommand != "clean" {
+        cargo.arg("--features=inbounds-device/__sm_80");
+    }
     for setting in PROFILE {
         cargo.args(["--config", &format!("profile.release.{setting}")]);
     }
@@ -77,7 +70,8 @@ pub fn device_cargo(
         .env("CARGO_BUILD_BUILD_DIR", target_dir)
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .env_remove("INBOUNDS_PTX_DIR");
-    (cargo, "-Zcrate-attr=feature(abi_ptx)")
+    let gpu = format!("-Ctarget-cpu={}", gpu_name(capability));
+    (cargo, ["-Zcrate-attr=feature(abi_ptx)".to_owned(), gpu])
 }
 
 /// Compiles the wrapper into one PTX text with all of its entries.
@@ -95,8 +89,10 @@ pub(crate) fn compile(wrapper: &Wrapper, capability: u32) -> Result<String, Erro
 
 fn build(wrapper: &Wrapper, capability: u32, ptx: &Path) -> Result<(), Error> {
     let library = rust_source()?;
-    let (mut cargo, crate_flag) = device_cargo("rustc", capability, &wrapper.target);
-    cargo.args(["--quiet", "--crate-type", "staticlib", "--", crate_flag, "--cap-lints=allow"]);
+    let (mut cargo, crate_flags) = device_cargo("rustc", capability, &wrapper.target);
+    cargo
+        .args(["--quiet", "--crate-type", "staticlib", "--", "--cap-lints=allow"])
+        .args(crate_flags);
     cargo.args(NO_SINKING).arg(NO_SPLITTING).args((capability == HOPPER).then_some(INLINE_ALL));
     cargo.arg(format!("--emit=asm={}", ptx.display()));
     for (from, to) in

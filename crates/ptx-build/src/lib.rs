@@ -1,34 +1,37 @@
 //! Compiles kernels to PTX from a build script.
 //!
 //! ```no_run
-//! // build.rs of a crate that depends on `inbounds` or `inbounds-device`
+//! // build.rs of a crate that depends on `inbounds`, `inbounds-runtime` or `inbounds-device`
 //! fn main() {
 //!     inbounds_ptx_build::Builder::new("src/kernels.rs").build();
 //! }
 //! ```
 //!
-//! `#[kernel]` then embeds the PTX by itself. Unless the `cuda` feature of `inbounds` is on, the
+//! `#[kernel]` then embeds the PTX by itself. Unless the `cuda` feature is on, the
 //! builder does nothing, and the crate needs only stable Rust.
+//!
+//! It builds for every GPU, unless `INBOUNDS_BUILD_ARCH` names one, such as `sm_89`. That takes about half the time.
 #![forbid(unsafe_code)]
 #![allow(clippy::needless_doctest_main, reason = "a build script has a `main`")]
 
+mod architecture;
 mod backend;
+mod embed;
 mod error;
-mod split;
+mod ptx;
 mod wrapper;
 
 #[doc(hidden)]
-pub use backend::{ARCHITECTURES, HOPPER, device_cargo, gpu_name};
+pub use {
+    architecture::{ARCHITECTURES, HOPPER, ONLY_FOR, gpu_name},
+    backend::device_cargo,
+};
 
 use error::{Error, IoContext};
-use miniz_oxide::deflate::compress_to_vec;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
-use wrapper::Wrapper;
-
-/// The level of compression. It is low, as a build script is not optimised.
-const EFFORT: u8 = 2;
+use wrapper::{Wrapper, device_says};
 
 /// Builds the kernels of one source file.
 #[derive(Clone, Debug)]
@@ -42,7 +45,7 @@ impl Builder {
     /// `source`, relative to the package, is a top-level module or the `lib.rs` of a `no_std` crate.
     ///
     /// It is compiled alone with its submodules, and can use `core`, `inbounds_device` and the
-    /// package's features. A module can also use `inbounds::kernel`.
+    /// package's features. A module can also use `inbounds::kernel` and `inbounds_runtime::kernel`.
     pub fn new(source: impl Into<PathBuf>) -> Self {
         Self { source: source.into(), dependencies: Vec::new() }
     }
@@ -63,9 +66,11 @@ impl Builder {
 
     fn try_build(&self) -> Result<(), Error> {
         println!("cargo::rerun-if-changed=build.rs");
-        if env::var("DEP_INBOUNDS_DEVICE_PTX").map_err(|_| Error::NoDeviceCrate)? != "true" {
+        if device_says("PTX")? != "true" {
             return Ok(());
         }
+        println!("cargo::rerun-if-env-changed={ONLY_FOR}");
+        let architectures = architecture::needed_by(&env::var(ONLY_FOR).unwrap_or_default())?;
         let out = PathBuf::from(env::var_os("OUT_DIR").ok_or(Error::NoDeviceCrate)?).join("ptx");
         let wrapper = Wrapper::create(&self.source, &self.dependencies, &out)?;
         if out.exists() {
@@ -73,27 +78,19 @@ impl Builder {
         }
         fs::create_dir_all(&out).at(&out)?;
 
-        // Beside the modules goes a table for each entry, which `#[kernel]` includes.
-        let mut tables = BTreeMap::<String, String>::new();
-        let mut needs_hopper = false;
-        for capability in ARCHITECTURES {
+        let (mut entries, mut needs_hopper) = (BTreeMap::<_, Vec<_>>::new(), false);
+        for capability in architectures {
             if capability == HOPPER && !needs_hopper {
                 continue;
             }
-            let ptx = backend::compile(&wrapper, capability)?;
-            needs_hopper |= ptx.contains(split::HOPPER_REQUEST);
-            for (entry, module) in split::modules(&ptx)? {
-                let file = format!("{entry}.sm_{capability}.ptx");
-                write(&out.join(&file), &module)?;
-                // Each check's report repeats much text, so this takes a fifth of the room.
-                let packed = format!("{file}.deflate");
-                write(&out.join(&packed), compress_to_vec(module.as_bytes(), EFFORT))?;
-                *tables.entry(entry).or_default() +=
-                    &format!("({capability}, include_bytes!({packed:?})),");
+            let text = backend::compile(&wrapper, capability)?;
+            needs_hopper |= text.contains(ptx::HOPPER_REQUEST);
+            for (entry, module) in ptx::modules(&text)? {
+                entries.entry(entry).or_default().push((capability, module));
             }
         }
-        for (entry, rows) in tables {
-            write(&out.join(format!("{entry}.rs")), format!("&[{rows}]"))?;
+        for (entry, modules) in entries {
+            embed::write_entry(&out, &entry, &modules)?;
         }
         for source in backend::sources(&wrapper)? {
             println!("cargo::rerun-if-changed={source}");

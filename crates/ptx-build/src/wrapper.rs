@@ -6,6 +6,7 @@
 use crate::error::{Error, IoContext};
 use crate::write;
 use std::env;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -24,8 +25,10 @@ pub(crate) struct Wrapper {
     _lock: File,
 }
 
-fn folder(variable: &str) -> Result<PathBuf, Error> {
-    env::var_os(variable).map(PathBuf::from).ok_or(Error::NoDeviceCrate)
+/// What the build script of `inbounds-device` has said under `key`, itself or through a crate that passes it on.
+pub(crate) fn device_says(key: &str) -> Result<OsString, Error> {
+    let said = |through| env::var_os(format!("DEP_{through}_DEVICE_{key}"));
+    said("INBOUNDS").or_else(|| said("INBOUNDS_RUNTIME")).ok_or(Error::NoDeviceCrate)
 }
 
 /// The nearest folder from `start` up that holds `file`.
@@ -39,8 +42,8 @@ impl Wrapper {
         dependencies: &[String],
         out: &Path,
     ) -> Result<Self, Error> {
-        let package = folder("CARGO_MANIFEST_DIR")?;
-        let device = folder("DEP_INBOUNDS_DEVICE_DIR")?;
+        let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").ok_or(Error::NoDeviceCrate)?);
+        let device = PathBuf::from(device_says("DIR")?);
         let source = package.join(source);
         fs::metadata(&source).at(&source)?;
         let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
@@ -50,6 +53,9 @@ impl Wrapper {
         (&source, &device, dependencies, &features).hash(&mut hasher);
         let name = format!("kernels_{:016x}", hasher.finish());
         let outer_target = holder_of("CACHEDIR.TAG", out).or(out.parent()).unwrap_or(out);
+        // A cross build has a tagged folder of its own inside that of the host.
+        let is_cross = env::var_os("TARGET").is_some_and(|triple| outer_target.ends_with(triple));
+        let outer_target = outer_target.parent().filter(|_| is_cross).unwrap_or(outer_target);
         let target = outer_target.join("inbounds-ptx");
         let dir = target.join(&name);
         fs::create_dir_all(&dir).at(&dir)?;
@@ -82,6 +88,7 @@ fn crate_root(source: &Path, dir: &Path) -> Result<PathBuf, Error> {
     // A `#[path]` on the module itself would change where its submodules are looked for.
     let text = format!(
         "#![no_std]\nextern crate inbounds_device as inbounds;\n\
+         extern crate inbounds_device as inbounds_runtime;\n\
          #[path = {folder:?}]\nmod src {{ pub mod {name}; }}\npub use src::{name};\n"
     );
     let root = dir.join("lib.rs");
@@ -104,7 +111,7 @@ fn manifest(
          [patch.crates-io]\ninbounds-device.path = {device:?}\n"
     );
     for sibling in ["index", "macros", "sim"] {
-        let dir = folder(&format!("DEP_INBOUNDS_DEVICE_{}_DIR", sibling.to_uppercase()))?;
+        let dir = PathBuf::from(device_says(&format!("{}_DIR", sibling.to_uppercase()))?);
         text += &format!("inbounds-{sibling}.path = {dir:?}\n");
     }
     Ok(text)

@@ -2,8 +2,8 @@
 
 mod kernels;
 
-use inbounds::ndarray::{Array1, Array2, Axis, s};
-use inbounds::{Device, Result};
+use inbounds_runtime::ndarray::{Array1, Array2, Axis, s};
+use inbounds_runtime::{Device, Result};
 use kernels::{elementwise, gemm, histogram, reduction, stencil};
 
 fn main() -> Result<()> {

@@ -4,14 +4,15 @@
 //! writes into the caller's tensor.
 
 pub mod beamform;
-mod copy;
+mod check;
 mod lu;
 pub(crate) mod matmul;
 mod mlp;
+mod named;
 mod scale;
 mod softmax;
 
-pub use copy::copy;
+pub use inbounds_runtime::copy;
 pub use lu::{LogDeterminant, Lu};
 pub use matmul::{Matmul, Precision};
 pub use mlp::{Layer, Mlp};
@@ -39,6 +40,8 @@ pub enum Activation {
     /// e^x over the sum of e^x along the row. It takes a second launch; the others are fused.
     Softmax,
 }
+
+named::names!(Activation, "activation": None "none", Relu "relu", Tanh "tanh", Sigmoid "sigmoid", Gelu "gelu", Softmax "softmax");
 
 /// An element type that [`Matmul`] and [`Mlp`] take: [`bf16`], [`f16`](struct@f16), `f32` or `f64`.
 #[allow(private_bounds, reason = "the kernels are no part of the interface")]

@@ -1,12 +1,10 @@
 //! Multiplies a view by a number.
 
-use super::ScaleElement;
-use super::copy::pair::Pair;
-use super::copy::plan::{self, needs_staging};
-use super::copy::{copy, pair_of};
-use crate::{Complex, Element, Result, TensorView, TensorViewMut};
-use inbounds_kernels::copy::direct;
-use inbounds_kernels::scale as kernels;
+use super::{ScaleElement, copy};
+use crate::{Complex, Element, Layout, Result, TensorView, TensorViewMut};
+use inbounds_kernels::copy::plan::{self, Pair, needs_staging};
+use inbounds_kernels::copy::{instances, scale as kernels};
+use std::cmp::Reverse;
 
 /// Queues the multiplication of each element of `values` by `factor`, in place.
 ///
@@ -28,9 +26,8 @@ pub fn scale<'a, T: ScaleElement, const N: usize>(
     factor: T,
 ) -> Result<()> {
     let values = values.into();
-    let queued = pair_of(values.view(), values.view())
-        .and_then(|pair| pair.map_or(Ok(()), |pair| T::launch(&pair, None, values, factor)));
-    queued.map_err(|error| error.within("scale"))
+    let Some(pair) = pair_of(values.view(), values.view()) else { return Ok(()) };
+    T::launch(&pair, None, values, factor).map_err(|error| error.within("scale"))
 }
 
 /// Like [`scale`], but leaves `from` as it is and writes the products to `to`, of the same shape.
@@ -42,7 +39,8 @@ pub fn scale_into<'f, 't, T: ScaleElement, const N: usize>(
     to: impl Into<TensorViewMut<'t, T, N>>,
 ) -> Result<()> {
     let (from, mut to) = (from.into(), to.into());
-    match pair_of(from, to.view()).map_err(|error| error.within("scale"))? {
+    from.check_pairs_with(to.view()).map_err(|error| error.within("scale"))?;
+    match pair_of(from, to.view()) {
         None => Ok(()),
         Some(pair) if needs_staging(&pair) => {
             copy(from, to.view_mut()).and_then(|()| scale(to, factor))
@@ -51,6 +49,30 @@ pub fn scale_into<'f, 't, T: ScaleElement, const N: usize>(
             T::launch(&pair, Some(from), to, factor).map_err(|error| error.within("scale"))
         }
     }
+}
+
+/// The simplified layouts of two views of one shape, unless they are empty.
+fn pair_of<T: Element, const N: usize>(
+    from: TensorView<'_, T, N>,
+    to: TensorView<'_, T, N>,
+) -> Option<Pair> {
+    (!to.layout().is_empty()).then(|| Pair::new(from.layout(), to.layout(), size_of::<T>()))
+}
+
+/// The flips and the order of axes that make the strides of `to` positive and falling, as those of its [`Pair`] are.
+fn straightening<const N: usize>(to: Layout<N>) -> (impl Iterator<Item = usize>, [usize; N]) {
+    let (strides, mut order) = (to.strides(), std::array::from_fn(|axis| axis));
+    order.sort_unstable_by_key(|&axis| Reverse(strides[axis].unsigned_abs()));
+    ((0..N).filter(move |&axis| strides[axis] < 0), order)
+}
+
+/// `view` in the layout and tiles of one side of a plan, for a destination whose layout is `to`.
+macro_rules! tiled {
+    ($view:expr, $side:expr, $to:expr) => {{
+        let (mut flips, order) = straightening($to);
+        let straight = flips.try_fold($view, |view, axis| view.flip(axis))?.permute(order)?;
+        straight.reshape($side.layout.shape())?.tiles($side.tile)
+    }};
 }
 
 /// The element types that have scale kernels.
@@ -66,29 +88,32 @@ pub(crate) trait Kernels: Element {
 
 macro_rules! kernels {
     ($($type:ty),+) => {$(
-        #[allow(private_interfaces, reason = "no other crate can name the trait")]
         impl Kernels for $type {
-            fn launch<const N: usize>(
+            fn launch<const RANK: usize>(
                 pair: &Pair,
-                from: Option<TensorView<'_, Self, N>>,
-                to: TensorViewMut<'_, Self, N>,
+                from: Option<TensorView<'_, Self, RANK>>,
+                to: TensorViewMut<'_, Self, RANK>,
                 factor: Self,
             ) -> Result<()> {
-                const STEPS: usize = direct::steps(size_of::<$type>());
-                const VECTOR: usize = 16 / size_of::<$type>();
-                let device = to.device();
-                if let Some(from) = from {
-                    let plan = plan::direct(pair, STEPS);
-                    let arguments = (plan.from.read(from)?, plan.to.write(to)?, plan.how, factor);
-                    device.launch(kernels::scale_into::<Self, STEPS>, arguments)
+                let (device, layout) = (to.device(), to.layout());
+                let [queued] = if let Some(from) = from {
+                    instances::scale_into!(T: $type => {
+                        let plan = plan::direct(pair, STEPS);
+                        let (from, to) = (tiled!(from, plan.from, layout), tiled!(to, plan.to, layout));
+                        device.launch(kernels::scale_into::<T, STEPS>, (from, to, plan.how, factor))
+                    })
                 } else if let Some(plan) = plan::rows(pair) {
-                    let arguments = (plan.to.write(to)?, plan.how, factor);
-                    device.launch(kernels::scale_rows::<Self, VECTOR>, arguments)
+                    instances::scale_rows!(T: $type => {
+                        device.launch(kernels::scale_rows::<T, N>, (tiled!(to, plan.to, layout), plan.how, factor))
+                    })
                 } else {
-                    let plan = plan::direct(pair, STEPS / 2);
-                    let arguments = (plan.to.write(to)?, plan.how, factor);
-                    device.launch(kernels::scale_direct::<Self, { STEPS / 2 }>, arguments)
-                }
+                    instances::scale_direct!(T: $type => {
+                        let plan = plan::direct(pair, STEPS);
+                        let arguments = (tiled!(to, plan.to, layout), plan.how, factor);
+                        device.launch(kernels::scale_direct::<T, STEPS>, arguments)
+                    })
+                };
+                queued
             }
         }
     )+};

@@ -1,7 +1,7 @@
 //! Chooses the softmax kernel.
 
 use crate::{Element, Result, TensorViewMut, bf16, f16};
-use inbounds_kernels::softmax::{softmax_by_block, softmax_by_warp};
+use inbounds_kernels::matmul::softmax::{softmax_by_block, softmax_by_warp};
 
 /// From this length on a row gets a block, not a warp.
 const LONG_ROW: usize = 1024;

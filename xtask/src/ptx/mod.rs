@@ -48,20 +48,25 @@ struct Module {
 }
 
 fn build(sh: &Shell) -> Result<cargo::Built> {
-    cuda::prepare(sh)?;
-    cargo::build(sh, &["--workspace", "--features=inbounds/cuda", "--lib"])
+    tools::rust_source(sh)?;
+    cargo::run(sh, "check", &["--workspace", cuda::FEATURE, "--lib"])
 }
 
-fn modules(sh: &Shell, dir: &Path) -> Result<Vec<Module>> {
+fn modules(sh: &Shell, built: &cargo::Built, package: &str) -> Result<Vec<Module>> {
     let module = |path: PathBuf| {
         let (entry, capability) =
             path.file_name()?.to_str()?.strip_suffix(".ptx")?.split_once(".sm_")?;
         let (name, capability) = (entry.rsplit_once('_')?.0.to_owned(), capability.parse().ok()?);
         Some(sh.read_file(&path).map(|text| Module { name, capability, path, text }))
     };
-    let modules =
-        sh.read_dir(dir)?.into_iter().filter_map(module).collect::<Result<Vec<_>, _>>()?;
-    ensure!(!modules.is_empty(), "{} has no PTX", dir.display());
+    let mut modules = Vec::new();
+    for dir in built.ptx_dirs(package) {
+        modules.extend(
+            sh.read_dir(dir)?.into_iter().filter_map(module).collect::<Result<Vec<_>, _>>()?,
+        );
+    }
+    modules.sort_by(|a, b| a.path.cmp(&b.path));
+    ensure!(!modules.is_empty(), "{package} built no PTX");
     Ok(modules)
 }
 
@@ -124,7 +129,7 @@ pub(crate) fn write(sh: &Shell) -> Result<()> {
     let dir = cargo::target_dir(sh)?.join("ptx");
     sh.remove_path(&dir)?;
     print_header();
-    let modules = modules(sh, &built.ptx_dir(SHIPPED)?)?;
+    let modules = modules(sh, &built, SHIPPED)?;
     for module in &modules {
         sh.write_file(
             dir.join(format!("{}.sm_{}.ptx", module.name, module.capability)),
@@ -142,7 +147,7 @@ pub(crate) fn check(sh: &Shell) -> Result<()> {
     let mut unmet = REQUIRED.to_vec();
     print_header();
     for package in [SHIPPED, TESTS] {
-        let modules = modules(sh, &built.ptx_dir(package)?)?;
+        let modules = modules(sh, &built, package)?;
         for (module, spills) in modules.iter().zip(assemble_all(&modules, &ptxas)?) {
             let Module { name, capability, text, .. } = module;
             ensure!(!spills || package == TESTS, "{name} spills registers");

@@ -2,12 +2,11 @@
 
 use super::args::ArrayArgs;
 use crate::args::Options;
-use crate::array::{DType, Value};
-use crate::files::Source;
 use crate::output::note;
 use anyhow::{Context, Result, bail, ensure};
 use inbounds::Complex;
 use inbounds::ops::beamform::{Geometry, MAX_ELEMENTS};
+use inbounds_io::{DType, Source, Value};
 use ndarray::{ArrayView2, Axis};
 
 /// In metres per second.
@@ -81,7 +80,7 @@ pub(super) fn geometry(
 
 /// At least one reading: a row for each element, or failing that a column.
 fn readings(source: &Source, options: &Options, per_unit: f64) -> Result<Vec<Reading>> {
-    let mut input = source.load_with(options.text.starting_from_zero())?;
+    let mut input = source.load(options.text().starting_from_zero())?;
     input.convert(DType::Float64)?;
     let (name, table) = (&input.name, input.array.view::<f64>());
     let table: ArrayView2<'_, f64> = match table.ndim() {
@@ -112,7 +111,7 @@ fn readings(source: &Source, options: &Options, per_unit: f64) -> Result<Vec<Rea
 
 /// The gains in a file.
 pub(super) fn gains(source: &Source, options: &Options) -> Result<Vec<Complex<f64>>> {
-    let input = source.load_with(options.text.starting_from_zero())?;
+    let input = source.load(options.text().starting_from_zero())?;
     ensure!(
         input.shape().iter().filter(|&&extent| extent != 1).count() <= 1,
         "{}: the gains must be a vector, but their shape is {:?}: in text, write each as one number, such as 0.9+0.1j",

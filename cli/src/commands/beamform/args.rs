@@ -1,9 +1,9 @@
 //! The options of `inbounds beamform`.
 
 use super::frame::AxisOrder;
-use crate::files::{Destination, OutputFile, Source};
-use clap::ValueEnum;
-use inbounds::ops::beamform::{self as ops, steps};
+use crate::choices;
+use inbounds::ops::beamform::{self as ops, Method, Taper, steps};
+use inbounds_io::{Destination, OutputFile, Source};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -12,7 +12,7 @@ pub(crate) struct BeamformArgs {
     #[arg(value_name = "Y")]
     pub(super) y: Option<Source>,
     /// How to estimate the power
-    #[arg(long, default_value = "iaa")]
+    #[arg(long, default_value = "iaa", value_parser = choices::method())]
     pub(super) method: Method,
     /// How often IAA refines its map [default: 4]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=ops::MAX_ITERATIONS as i64))]
@@ -22,7 +22,7 @@ pub(crate) struct BeamformArgs {
     #[arg(long, value_name = "L", value_parser = not_negative, allow_hyphen_values = true)]
     pub(super) loading: Option<f64>,
     /// The weights of das
-    #[arg(long, default_value = "none")]
+    #[arg(long, default_value = "none", value_parser = choices::taper())]
     pub(super) taper: Taper,
     /// The order of Y's axes; a missing one has length 1
     #[arg(long, default_value = "elements,bins,snapshots", requires = "y")]
@@ -86,40 +86,13 @@ pub(super) struct ArrayArgs {
     pub(super) carrier: Option<f64>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(super) enum Method {
-    /// The iterative adaptive approach: sharp, from one snapshot or more
-    Iaa,
-    /// Delay-and-sum
-    Das,
-    /// Capon's: sharp, from as many snapshots as elements
-    Capon,
-}
-
-impl Method {
-    pub(super) fn title(self) -> &'static str {
-        match self {
-            Self::Iaa => "IAA",
-            Self::Das => "delay-and-sum",
-            Self::Capon => "Capon",
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(super) enum Taper {
-    None,
-    Hann,
-    Nuttall,
-}
-
-impl From<Taper> for ops::Taper {
-    fn from(taper: Taper) -> Self {
-        match taper {
-            Taper::None => Self::None,
-            Taper::Hann => Self::Hann,
-            Taper::Nuttall => Self::Nuttall,
-        }
+/// How reports and plots call a method.
+pub(super) fn title(method: Method) -> &'static str {
+    match method {
+        Method::Iaa => "IAA",
+        Method::DelayAndSum => "delay-and-sum",
+        Method::Capon => "Capon",
+        other => other.name(),
     }
 }
 

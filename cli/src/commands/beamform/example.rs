@@ -1,20 +1,19 @@
 //! The built-in example: a radar's frame with two targets that delay-and-sum merges.
 
-use super::args::{BeamformArgs, Method, Sweep};
+use super::args::{BeamformArgs, Sweep, title};
 use super::frame::AxisOrder;
 use super::job::Job;
 use super::levels::{ANGLE, Levels, cut};
 use super::{Products, peaks};
 use crate::args::Options;
-use crate::array::{Array, DType};
-use crate::files::OutputFile;
-use crate::input::{Field, Input, unify};
 use crate::output::to_stdout;
 use crate::plot;
 use crate::session::Session;
 use anyhow::{Result, anyhow};
 use inbounds::Complex;
+use inbounds::ops::beamform::Method;
 use inbounds::ops::beamform::{Geometry, Scan};
+use inbounds_io::{Array, DType, Field, Input, OutputFile, unify};
 use ndarray::{Array2, Array3, s};
 use std::f64::consts::TAU;
 
@@ -54,7 +53,10 @@ pub(super) fn run(args: &BeamformArgs, options: &Options) -> Result<()> {
     )?;
 
     // The chosen method stands beside delay-and-sum, which stands beside IAA.
-    let methods = [Method::Das, if args.method == Method::Das { Method::Iaa } else { args.method }];
+    let methods = [
+        Method::DelayAndSum,
+        if args.method == Method::DelayAndSum { Method::Iaa } else { args.method },
+    ];
     let compute = |method| {
         Job { args, method, geometry: &geometry, scan: &scan, gains: None }.run(
             &session,
@@ -64,15 +66,15 @@ pub(super) fn run(args: &BeamformArgs, options: &Options) -> Result<()> {
     };
     let beams = [compute(methods[0])?, compute(methods[1])?];
     let maps = [
-        (methods[0].title(), products.levels(&beams[0])?),
-        (methods[1].title(), products.levels(&beams[1])?),
+        (title(methods[0]), products.levels(&beams[0])?),
+        (title(methods[1]), products.levels(&beams[1])?),
     ];
     print_targets(&maps)?;
     draw(&maps, picture)?;
     session.report("plot", picture)?;
 
     let [first, second] = beams;
-    products.deliver(&session, if args.method == Method::Das { first } else { second })
+    products.deliver(&session, if args.method == Method::DelayAndSum { first } else { second })
 }
 
 /// `[elements, bins, snapshots]`. In the first snapshot the pair is a quarter turn apart at the centre.

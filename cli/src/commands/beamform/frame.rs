@@ -1,8 +1,8 @@
 //! The samples as `[elements, bins, snapshots]`, and their range FFT.
 
-use crate::array::{Array, DType, Order, Scalar};
 use anyhow::{Result, ensure};
 use inbounds::Complex;
+use inbounds_io::{Array, DType, Order, Scalar};
 use ndarray::{ArrayView3, ArrayViewMut3, Axis};
 use std::f64::consts::TAU;
 use std::fmt;

@@ -1,14 +1,14 @@
 //! One map: planned, run and checked.
 
-use super::args::{BeamformArgs, Method};
+use super::args::{BeamformArgs, title};
 use super::frame::AxisOrder;
-use crate::array::{Array, DType, Order, Scalar};
 use crate::output::warn;
 use crate::session::Session;
-use anyhow::Result;
+use anyhow::{Result, bail};
 use inbounds::Complex;
 use inbounds::ops::BeamformElement;
-use inbounds::ops::beamform::{self as ops, Beamform, Geometry, Scan, Taper};
+use inbounds::ops::beamform::{Beamform, DEFAULT_ITERATIONS, Geometry, Method, Scan, Taper};
+use inbounds_io::{Array, DType, Order, Scalar};
 use inbounds_reference::beamform as reference;
 use ndarray::{Array1, ArrayView2, ArrayView3, ArrayViewMut};
 
@@ -42,15 +42,15 @@ impl Job<'_> {
     }
 
     fn taper(&self) -> Taper {
-        if self.method == Method::Das { self.args.taper.into() } else { Taper::None }
+        if self.method == Method::DelayAndSum { self.args.taper } else { Taper::None }
     }
 
     fn iterations(&self) -> usize {
-        self.args.iterations.map_or(4, usize::from)
+        self.args.iterations.map_or(DEFAULT_ITERATIONS, usize::from)
     }
 
     fn loading(&self) -> f64 {
-        self.args.loading.unwrap_or(if self.method == Method::Capon { 1e-3 } else { 1e-6 })
+        self.args.loading.unwrap_or(self.method.default_loading())
     }
 
     fn compute<T: BeamformElement + Scalar>(
@@ -59,12 +59,7 @@ impl Job<'_> {
         y: ArrayView3<'_, T>,
     ) -> Result<Beams> {
         let (device, (_, bins, snapshots)) = (&session.device, y.dim());
-        let method = match self.method {
-            Method::Iaa => ops::Method::Iaa,
-            Method::Das => ops::Method::DelayAndSum,
-            Method::Capon => ops::Method::Capon,
-        };
-        let settings = Beamform::new(method, self.geometry, self.scan)
+        let settings = Beamform::new(self.method, self.geometry, self.scan)
             .iterations(self.iterations())
             .loading(self.loading())
             .taper(self.taper())
@@ -76,7 +71,7 @@ impl Job<'_> {
             (Method::Iaa, count @ 1.., false) => format!(", {count} iterations, Cholesky form"),
             _ => String::new(),
         };
-        session.report("method", format_args!("{}{detail}", self.method.title()))?;
+        session.report("method", format_args!("{}{detail}", title(self.method)))?;
         plan.warnings(snapshots).iter().for_each(warn);
 
         let (flat, deep) = ([bins, self.scan.len()], [bins, self.scan.len(), snapshots]);
@@ -117,8 +112,11 @@ impl Job<'_> {
         }
         let method = match self.method {
             Method::Iaa => reference::Method::Iaa(self.iterations(), self.loading()),
-            Method::Das => reference::Method::DelayAndSum(self.taper().weights(self.geometry)?),
+            Method::DelayAndSum => {
+                reference::Method::DelayAndSum(self.taper().weights(self.geometry)?)
+            }
             Method::Capon => reference::Method::Capon(self.loading()),
+            other => bail!("--check has no reference for {other}"),
         };
         let sign = if self.args.conjugate { -1.0 } else { 1.0 };
         let directions = reference::directions(self.scan.angles(), self.scan.elevations()) * sign;

@@ -11,18 +11,16 @@ mod products;
 
 pub(crate) use args::BeamformArgs;
 
-use crate::args::{Options, Usage};
-use crate::array::{Array, DType};
-use crate::files::Source;
-use crate::input::{Field, unify};
+use crate::args::Options;
 use crate::output::{note, warn};
 use crate::plot;
 use crate::session::Session;
 use anyhow::{Context, Result, bail, ensure};
-use args::{Method, Taper};
+use args::title;
 use frame::{AxisOrder, range_fft};
 use inbounds::Complex;
-use inbounds::ops::beamform::Scan;
+use inbounds::ops::beamform::{Method, Scan, Taper};
+use inbounds_io::{Array, DType, Field, Source, Usage, unify};
 use job::Job;
 use products::Products;
 
@@ -36,10 +34,10 @@ pub(crate) fn run(args: &BeamformArgs, options: &Options) -> Result<()> {
 
 /// Refuses an option that the method cannot honour, and notes one that it does not need.
 fn check_method(args: &BeamformArgs) -> Result<()> {
-    if args.taper != Taper::None && args.method != Method::Das {
+    if args.taper != Taper::None && args.method != Method::DelayAndSum {
         bail!(Usage(format!(
             "--taper is for --method das: {} chooses its own weights",
-            args.method.title()
+            title(args.method)
         )));
     }
     if args.amplitudes.is_some() && args.method == Method::Capon {
@@ -56,7 +54,7 @@ fn check_method(args: &BeamformArgs) -> Result<()> {
             ));
         }
     }
-    if args.loading.is_some() && args.method == Method::Das {
+    if args.loading.is_some() && args.method == Method::DelayAndSum {
         note("--loading changes only Capon and IAA");
     }
     Ok(())
@@ -66,7 +64,7 @@ fn run_on(source: &Source, args: &BeamformArgs, options: &Options) -> Result<()>
     let elevations = args.elevations.as_ref().map_or(vec![0.0], |sweep| sweep.values.clone());
     let scan = Scan::grid(args.angles.values.clone(), elevations)
         .map_err(|error| Usage(error.to_string()))?;
-    let mut input = source.load(options)?;
+    let mut input = source.load(options.text())?;
     let (name, shape, is_real) =
         (input.name.clone(), input.shape().to_vec(), !input.array.dtype().is_complex());
     let [elements, _, snapshots] = args.axes.extents(&shape).context(name.clone())?;
@@ -122,7 +120,7 @@ fn run_on(source: &Source, args: &BeamformArgs, options: &Options) -> Result<()>
     let beams = job.run(&session, &samples, &axes)?;
     if let Some(file) = &args.plot {
         let map = products.levels(&beams)?;
-        plot::save(file, &[vec![map.panel(args.method.title(), map.used_span())]])?;
+        plot::save(file, &[vec![map.panel(title(args.method), map.used_span())]])?;
     }
     products.deliver(&session, beams)
 }

@@ -4,13 +4,12 @@ use super::args::BeamformArgs;
 use super::job::Beams;
 use super::levels::Levels;
 use super::peaks;
-use crate::args::{Options, Usage};
-use crate::array::Array;
-use crate::files::{Destination, OutputFile};
+use crate::args::Options;
 use crate::output::{list, warn};
 use crate::session::Session;
 use anyhow::{Result, bail, ensure};
 use inbounds::ops::beamform::Status;
+use inbounds_io::{Array, Destination, OutputFile, Usage};
 use ndarray::{ArrayView3, aview1, s};
 use std::ops::Range;
 

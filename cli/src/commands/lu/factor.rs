@@ -1,14 +1,12 @@
 //! `inbounds lu`.
 
 use super::{Batch, Entry, examples, is_finite, judge, precision, widen};
-use crate::args::{LuArgs, Options, Usage};
-use crate::array::Array;
-use crate::files::Destination;
-use crate::input::{Field, Input, unify, with_unified};
+use crate::args::{LuArgs, Options};
 use crate::output::{note, warn};
 use crate::session::Session;
 use anyhow::{Result, bail};
 use inbounds::ops::{LogDeterminant, Lu};
+use inbounds_io::{Array, Destination, Field, Input, Usage, unify, with_unified};
 use inbounds_reference::lu::factor_ratio;
 
 pub(crate) fn run(args: &LuArgs, options: &Options) -> Result<()> {
@@ -16,7 +14,7 @@ pub(crate) fn run(args: &LuArgs, options: &Options) -> Result<()> {
         bail!(Usage("lu gives several arrays, so -o must name an .npz".to_owned()));
     }
     let inputs = match &args.a {
-        Some(source) => vec![source.load(options)?],
+        Some(source) => vec![source.load(options.text())?],
         None => examples()?.map(|(a, _)| a).into(),
     };
     let batches = inputs.iter().map(Batch::of).collect::<Result<Vec<_>>>()?;

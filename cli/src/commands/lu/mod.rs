@@ -3,13 +3,13 @@
 pub(crate) mod factor;
 pub(crate) mod solve;
 
-use crate::array::{Array, DType, Scalar};
-use crate::input::Input;
+use crate::example;
 use crate::output::list;
 use crate::session::Session;
 use anyhow::{Result, bail, ensure};
 use inbounds::Complex;
 use inbounds::ops::LuElement;
+use inbounds_io::{Array, DType, Input, Scalar};
 use inbounds_reference::Precision;
 use inbounds_reference::lu::THRESHOLD;
 use ndarray::{Array2, ArrayRef3, ArrayViewD, Axis, CowArray, Dimension, Ix3};
@@ -112,14 +112,15 @@ fn judge(
 /// The inputs of the built-in examples: one 10 x 10 `float64` matrix, and a batch in `float32`.
 fn examples() -> Result<[(Input, Input); 2]> {
     let rng = &mut fastrand::Rng::with_seed(1);
-    let mut one = (Input::random("A", &[10, 10], 1.0, rng)?, Input::random("B", &[10], 1.0, rng)?);
+    let mut one =
+        (example::random("A", &[10, 10], 1.0, rng)?, example::random("B", &[10], 1.0, rng)?);
     one.0.convert(DType::Float64)?;
     one.1.convert(DType::Float64)?;
     Ok([
         one,
         (
-            Input::random("A", &[1000, 16, 16], 1.0, rng)?,
-            Input::random("B", &[1000, 16, 2], 1.0, rng)?,
+            example::random("A", &[1000, 16, 16], 1.0, rng)?,
+            example::random("B", &[1000, 16, 2], 1.0, rng)?,
         ),
     ])
 }

@@ -2,12 +2,11 @@
 
 use super::{Batch, Entry, examples, is_finite, judge, precision, reshape, widen};
 use crate::args::{Options, SolveArgs};
-use crate::array::Array;
-use crate::input::{Field, Input, unify, with_unified};
 use crate::output::{note, warn};
 use crate::session::Session;
 use anyhow::{Result, bail};
 use inbounds::ops::Lu;
+use inbounds_io::{Array, Field, Input, unify, with_unified};
 use inbounds_reference::lu::{norm, solve_ratio};
 use ndarray::{Array2, ArrayRef3, Axis};
 
@@ -26,7 +25,10 @@ struct System {
 
 pub(crate) fn run(args: &SolveArgs, options: &Options) -> Result<()> {
     let inputs = match &args.a {
-        Some(a) => vec![(a.load(options)?, args.b.as_ref().map(|b| b.load(options)).transpose()?)],
+        Some(a) => vec![(
+            a.load(options.text())?,
+            args.b.as_ref().map(|b| b.load(options.text())).transpose()?,
+        )],
         None => examples()?.map(|(a, b)| (a, Some(b).filter(|_| !args.inverse))).into(),
     };
     let systems = inputs.into_iter().map(|(a, b)| System::new(a, b)).collect::<Result<Vec<_>>>()?;

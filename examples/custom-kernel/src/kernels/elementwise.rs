@@ -1,6 +1,6 @@
 //! Step 1: a thread for each few elements.
 
-use inbounds::kernel::prelude::*;
+use inbounds_runtime::kernel::prelude::*;
 
 /// `y = a x + y`.
 #[kernel(threads = 256)]

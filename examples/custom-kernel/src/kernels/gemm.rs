@@ -1,6 +1,6 @@
 //! Step 5: a tile of sums in registers.
 
-use inbounds::kernel::prelude::*;
+use inbounds_runtime::kernel::prelude::*;
 
 axes!(pub M, pub N, pub K);
 

@@ -1,6 +1,6 @@
 //! Step 4: blocks share one output.
 
-use inbounds::kernel::prelude::*;
+use inbounds_runtime::kernel::prelude::*;
 
 axes!(pub Level);
 

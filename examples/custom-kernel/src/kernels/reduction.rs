@@ -1,6 +1,6 @@
 //! Step 3: threads combine their values.
 
-use inbounds::kernel::prelude::*;
+use inbounds_runtime::kernel::prelude::*;
 
 /// The sum of each row, with a warp for each.
 #[kernel(threads = 8 * warp::SIZE)]

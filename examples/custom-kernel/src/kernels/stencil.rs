@@ -1,6 +1,6 @@
 //! Step 2: a tile and its halo in shared memory.
 
-use inbounds::kernel::prelude::*;
+use inbounds_runtime::kernel::prelude::*;
 
 const SIDE: usize = 32;
 const WITH_HALO: usize = SIDE + 2;

@@ -2,8 +2,8 @@
 
 use super::vector::{Vector, phase};
 use crate::{Complex, Device, DeviceInfo, Result, Tensor};
-use inbounds_kernels::beamform::pairs::{ABSENT, STRIP, WARP_PAIRS};
-use inbounds_kernels::beamform::triangle::{SharedTile, TILE, tiles};
+use inbounds_kernels::signal::beamform::pairs::{ABSENT, STRIP, WARP_PAIRS};
+use inbounds_kernels::signal::beamform::triangle::{SharedTile, TILE, tiles};
 use ndarray::{Array1, Array3};
 use rayon::prelude::*;
 use std::collections::HashMap;
@@ -27,15 +27,6 @@ pub(super) struct Cholesky {
     pub(super) batch: usize,
     /// The lengths in shared memory of the powers, of the triangle, and of a line of tiles.
     pub(super) shared: [usize; 3],
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Block {
-    /// Several share a multiprocessor, so that one's factorisation overlaps another's products.
-    Small,
-    Large,
-    /// Large, with the triangle in global memory.
-    OffChip,
 }
 
 fn shared_bytes([powers, triangle, line]: [usize; 3]) -> usize {
@@ -78,12 +69,11 @@ impl Cholesky {
         })
     }
 
-    pub(super) fn block(&self, info: &DeviceInfo, bins: usize) -> Block {
-        match info.shared_bytes / shared_bytes(self.shared) {
-            _ if self.triangles.is_some() => Block::OffChip,
-            3.. if bins > info.multiprocessors => Block::Small,
-            _ => Block::Large,
-        }
+    /// Whether a launch of `bins` has its triangles on the chip, and whether it takes small blocks.
+    pub(super) fn block(&self, info: &DeviceInfo, bins: usize) -> (bool, bool) {
+        let (on_chip, resident) =
+            (self.triangles.is_none(), info.shared_bytes / shared_bytes(self.shared));
+        (on_chip, on_chip && resident >= 3 && bins > info.multiprocessors)
     }
 }
 

@@ -1,16 +1,16 @@
 //! Launches the kernels of a plan.
 
-use super::cholesky::Block;
 use super::forms::Form;
 use super::plan::Outputs;
 use super::toeplitz::Launch;
 use super::{Method, Plan};
 use crate::index::WHOLE;
 use crate::{Complex, Element, Result, Tensor, TensorView, TensorViewMut};
-use inbounds_kernels::beamform::capon::capon;
-use inbounds_kernels::beamform::delay_and_sum::{DIRECTIONS, ROWS, delay_and_sum, survey};
-use inbounds_kernels::beamform::iaa::iaa_cholesky;
-use inbounds_kernels::beamform::toeplitz::{SHORT, iaa_toeplitz};
+use inbounds_kernels::signal::beamform::capon::capon;
+use inbounds_kernels::signal::beamform::delay_and_sum::{DIRECTIONS, ROWS, delay_and_sum, survey};
+use inbounds_kernels::signal::beamform::iaa::iaa_cholesky;
+use inbounds_kernels::signal::beamform::toeplitz::{SHORT, iaa_toeplitz};
+use inbounds_kernels::signal::instances;
 
 /// The sample types that have beamforming kernels.
 pub(crate) trait Kernels: Element {
@@ -26,15 +26,15 @@ fn first_bins<T: Element, const N: usize>(
     scratch.as_mut().map(|all| all.view_mut().slice(0, ..count)).transpose()
 }
 
-/// Launches the instance of a Cholesky kernel for a [`Block`].
+/// Launches the instance of a Cholesky kernel that [`Cholesky::block`](super::cholesky::Cholesky::block) asks for.
 macro_rules! launch_block {
-    ($device:expr, $kernel:ident::<$real:ty>, $block:expr, $arguments:expr) => {
-        match ($block, $arguments) {
-            (Block::Small, all) => $device.launch($kernel::<$real, 96, 4, true>, all),
-            (Block::Large, all) => $device.launch($kernel::<$real, 384, 1, true>, all),
-            (Block::OffChip, all) => $device.launch($kernel::<$real, 256, 1, false>, all),
-        }
-    };
+    ($device:expr, $kernel:ident::<$real:ty>, $block:expr, $arguments:expr) => {{
+        let arguments = $arguments;
+        instances::cholesky!(T: $real => if $block == (ON_CHIP, SMALL) {
+            return $device.launch($kernel::<T, THREADS, BLOCKS, ON_CHIP>, arguments);
+        });
+        unreachable!("each kind of block has its instance")
+    }};
 }
 
 macro_rules! kernels {
@@ -56,18 +56,16 @@ macro_rules! kernels {
                         device.launch(delay_and_sum::<$real>, arguments)
                     }
                     Form::Toeplitz(form) => {
-                        let Launch { by_warp, group, shared: [a, b, c, d] } =
+                        let Launch { threads, group, shared: [a, b, c, d] } =
                             form.launch(device.info(), bins, snapshots);
                         let arguments = (
                             y, gains, form.order.view(), form.roots.view(), form.origins.view(),
                             iterations, loading, group, power, amplitudes, status, a, b, c, d,
                         );
-                        match (by_warp, elements > SHORT) {
-                            (true, false) => device.launch(iaa_toeplitz::<$real, 32, 12, false>, arguments),
-                            (false, false) => device.launch(iaa_toeplitz::<$real, 192, 2, false>, arguments),
-                            (true, true) => device.launch(iaa_toeplitz::<$real, 32, 8, true>, arguments),
-                            (false, true) => device.launch(iaa_toeplitz::<$real, 192, 1, true>, arguments),
-                        }
+                        instances::toeplitz!(T: $real => if (threads, elements > SHORT) == (THREADS, LONG) {
+                            return device.launch(iaa_toeplitz::<T, THREADS, BLOCKS, LONG>, arguments);
+                        });
+                        unreachable!("each kind of block has its instance")
                     }
                     Form::Cholesky(form) => (0..bins).step_by(form.batch).try_for_each(|first| {
                         let count = form.batch.min(bins - first);
@@ -79,9 +77,9 @@ macro_rules! kernels {
                         let scratch = first_bins(&mut form.triangles, count)?;
                         let [powers, triangle, line] = form.shared;
                         if plan.method == Method::Capon {
-                            return launch_block!(device, capon::<$real>, block, (
+                            launch_block!(device, capon::<$real>, block, (
                                 y, gains, table, columns, loading, power, status, scratch, triangle, line,
-                            ));
+                            ))
                         }
                         let amplitudes = amplitudes.as_mut().map(|all| all.view_mut().slice(0, part));
                         launch_block!(device, iaa_cholesky::<$real>, block, (

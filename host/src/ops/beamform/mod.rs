@@ -49,6 +49,9 @@ pub use taper::Taper;
 
 use crate::{Complex, Device, Error, ErrorKind, Result};
 
+/// The [iterations](Beamform::iterations) of IAA unless others are set.
+pub const DEFAULT_ITERATIONS: usize = 4;
+
 /// The most iterations of IAA. A later release may raise it.
 pub const MAX_ITERATIONS: usize = 1000;
 
@@ -64,6 +67,15 @@ pub enum Method {
     /// covariance that the last iteration's map implies. One snapshot is enough.
     #[default]
     Iaa,
+}
+
+super::named::names!(Method, "method": Iaa "iaa", DelayAndSum "das", Capon "capon");
+
+impl Method {
+    /// The [loading](Beamform::loading) that it has unless another is set.
+    pub const fn default_loading(self) -> f64 {
+        if matches!(self, Self::Capon) { 1e-3 } else { 1e-6 }
+    }
 }
 
 /// The settings of a beamformer.
@@ -89,8 +101,8 @@ impl<'a> Beamform<'a> {
             method,
             geometry,
             scan,
-            iterations: 4,
-            loading: if method == Method::Capon { 1e-3 } else { 1e-6 },
+            iterations: DEFAULT_ITERATIONS,
+            loading: method.default_loading(),
             taper: Taper::None,
             conjugate: false,
             calibration: None,

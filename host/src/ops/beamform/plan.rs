@@ -7,6 +7,7 @@ use super::{
     Beamform, Method, Status, Warning, bad_setting, coverage, grating, past_limit, steering,
 };
 use crate::ops::BeamformElement;
+use crate::ops::check::check_fits;
 use crate::{Complex, Device, Error, ErrorKind, Result, Tensor, TensorView, TensorViewMut};
 use ndarray::Array1;
 use std::fmt;
@@ -198,14 +199,14 @@ impl Plan {
         out: Outputs<'_>,
     ) -> Result<()> {
         let (device, bins, directions) = (y.device(), self.bins_of(y)?, self.directions);
-        device.check_fits("`power`", out.power.view(), "bins, directions", [bins, directions])?;
-        device.check_fits("`status`", out.status.view(), "bins", [bins])?;
+        check_fits(device, "`power`", out.power.view(), "bins, directions", [bins, directions])?;
+        check_fits(device, "`status`", out.status.view(), "bins", [bins])?;
         if let Some(amplitudes) = &out.amplitudes {
             if self.method == Method::Capon {
                 return bad_setting("Capon gives no amplitudes: delay-and-sum and IAA do");
             }
             let (axes, needed) = ("bins, directions, snapshots", [bins, directions, y.shape()[2]]);
-            device.check_fits("`amplitudes`", amplitudes.view(), axes, needed)?;
+            check_fits(device, "`amplitudes`", amplitudes.view(), axes, needed)?;
         }
         T::launch(self, y.permute([1, 0, 2])?, out)
     }

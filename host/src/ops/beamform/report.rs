@@ -1,7 +1,7 @@
 //! What a beamformer says about a scan, and about each bin.
 
 use super::condition::LARGEST;
-use inbounds_kernels::beamform::status;
+use inbounds_kernels::signal::beamform::status;
 use std::fmt;
 
 /// What became of a bin. On the device it is a `u8`: `status as u8`.

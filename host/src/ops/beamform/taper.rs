@@ -19,6 +19,8 @@ pub enum Taper {
     Nuttall,
 }
 
+crate::ops::named::names!(Taper, "taper": None "none", Hann "hann", Nuttall "nuttall");
+
 impl Taper {
     /// The weight of each element.
     ///

@@ -3,7 +3,9 @@
 use super::geometry::Uniform;
 use super::vector::{Vector, phase, plus, times};
 use crate::{Complex, Device, DeviceInfo, Result, Tensor};
-use inbounds_kernels::beamform::toeplitz::{ORIGIN_POWER, POWERS, WARP_COLUMNS, shared_lengths};
+use inbounds_kernels::signal::beamform::toeplitz::{
+    ORIGIN_POWER, POWERS, WARP_COLUMNS, shared_lengths,
+};
 use ndarray::{Array1, Array2};
 
 /// The warps in a large block.
@@ -16,8 +18,8 @@ pub(super) struct Toeplitz {
 }
 
 pub(super) struct Launch {
-    /// A warp for each bin, and not a large block.
-    pub(super) by_warp: bool,
+    /// For each bin: a warp, or a large block.
+    pub(super) threads: usize,
     /// The snapshots that are solved for at once.
     pub(super) group: usize,
     pub(super) shared: [usize; 4],
@@ -53,6 +55,7 @@ impl Toeplitz {
         let (warps, group_bytes) = if by_warp { (1, 8 << 10) } else { (WARPS, 26 << 10) };
         let fitting = group_bytes / (elements * size_of::<Complex<f64>>());
         let group = (fitting.min(24) / warps * warps).min(snapshots);
-        Launch { by_warp, group, shared: shared_lengths(elements, 32 * warps, group) }
+        let threads = 32 * warps;
+        Launch { threads, group, shared: shared_lengths(elements, threads, group) }
     }
 }

@@ -7,9 +7,9 @@ mod solve;
 pub(crate) use kernels::Kernels;
 pub use solve::LogDeterminant;
 
-use super::LuElement;
+use super::check::check_fits;
+use super::{LuElement, copy};
 use crate::{Device, Element, Error, ErrorKind, Result, Tensor, TensorView, TensorViewMut};
-use ndarray::Array1;
 use std::fmt;
 
 /// The factorisations `P A = L U` of a batch of square matrices, `[batch, n, n]`, with partial pivoting.
@@ -67,7 +67,7 @@ fn sizes(shape @ [batch, rows, cols]: [usize; 3]) -> Result<[usize; 2]> {
     Err(Error::new(kind, format!("A is {shape:?} as [batch, n, n]: {problem}")).within("lu"))
 }
 
-/// [`Device::check_fits`], with an error that names the operation.
+/// [`check_fits`], with an error that names the operation.
 fn check<T: Element, const N: usize>(
     name: &str,
     view: TensorView<'_, T, N>,
@@ -75,7 +75,7 @@ fn check<T: Element, const N: usize>(
     axes: &str,
     needed: [usize; N],
 ) -> Result<()> {
-    device.check_fits(name, view, axes, needed).map_err(|error| error.within("lu"))
+    check_fits(device, name, view, axes, needed).map_err(|error| error.within("lu"))
 }
 
 impl<T: LuElement> Lu<'static, T> {
@@ -149,13 +149,12 @@ fn factor_new<T: LuElement>(
 fn factor<T: LuElement>(
     a: TensorViewMut<'_, T, 3>,
     pivots: TensorViewMut<'_, i32, 2>,
-    mut info: TensorViewMut<'_, i32, 1>,
+    info: TensorViewMut<'_, i32, 1>,
 ) -> Result<()> {
     let ([batch, n], [_, down, across]) = (pivots.shape(), a.layout().strides());
     if n == 0 {
         // An empty matrix has no tile, and so no block to say that it is regular.
-        return info
-            .upload(&Array1::from(vec![0]).broadcast(batch).expect("one element fits any length"));
+        return copy(a.device().zeros([1])?.view().broadcast([batch])?, info);
     }
     let by_columns = down.unsigned_abs() < across.unsigned_abs();
     let a = if by_columns { a.permute([0, 2, 1])? } else { a };

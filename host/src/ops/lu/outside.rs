@@ -2,7 +2,7 @@
 
 use super::{Held, Lu, check, sizes};
 use crate::ops::LuElement;
-use crate::{Error, ErrorKind, Layout, Result, TensorView};
+use crate::{Error, ErrorKind, Result, TensorView};
 use ndarray::Axis;
 
 impl<'a, T: LuElement> Lu<'a, T> {
@@ -35,18 +35,11 @@ impl<'a, T: LuElement> Lu<'a, T> {
             return Err(Error::new(ErrorKind::Value, message).within("lu"));
         }
 
-        let (layout, [between, down, across]) = (factors.layout(), factors.layout().strides());
-        // The strides of an axis with one position are arbitrary.
-        let along = if n > 1 { down + across } else { 0 };
-        let diagonals = factors.recast::<T, 2>(Layout::strided(
-            [batch, n],
-            [between, along],
-            layout.offset(),
-        )?)?;
         let first_zero = |diagonal: ndarray::ArrayView1<'_, T>| {
             diagonal.iter().position(|&entry| entry == T::zeroed())
         };
-        let info = diagonals
+        let info = factors
+            .diagonal::<2>()?
             .download()?
             .map_axis(Axis(1), |diagonal| first_zero(diagonal).map_or(0, |step| step as i32 + 1));
         let info = Held::Owned(factors.device().upload(&info)?);

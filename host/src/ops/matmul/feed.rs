@@ -1,8 +1,6 @@
 //! Gets an operand into the type and layout that a kernel reads.
 
-use crate::device::Region;
-use crate::launch::bulk_order;
-use crate::{Element, Result, TensorView, TensorViewMut, Tiled, ops};
+use crate::{Element, Region, Result, TensorView, TensorViewMut, Tiled, ops};
 use inbounds_kernels::matmul::repack::{RUN, THREADS};
 
 /// Rows of a copy that are shorter than this would be mostly padding, so it is stored the other way round.
@@ -36,9 +34,9 @@ pub(super) struct Prepared<'a, S, T> {
 
 impl<S: Element, T: Element> Feed<S, T> {
     pub(super) fn prepare(self, operand: TensorView<'_, S, 2>) -> Prepared<'_, S, T> {
-        let suits = || operand.layout().insert_axis(0).ok().and_then(bulk_order::<S>).is_some();
+        let suits = || operand.insert_axis(0).is_ok_and(|stack| stack.suits_bulk_copies());
         let parts = match self {
-            Self::Converted(parts, _) if !operand.layout().is_empty() => Some(parts),
+            Self::Converted(parts, _) => Some(parts),
             Self::Bulk if !suits() => Some(1),
             _ => None,
         };
@@ -68,18 +66,20 @@ impl<'a, S: Element, T: Element> Prepared<'a, S, T> {
     /// Queues any copy into `region`, and returns the operand as `[parts, lines, k]`.
     pub(super) fn deliver(self, region: Region<'a>) -> Result<TensorView<'a, T, 3>> {
         let Some((transposed, padded)) = self.copy else {
-            // `T` is `S`, or there is no element.
-            return self.operand.recast(self.operand.layout().insert_axis(0)?);
+            // `T` is `S`.
+            return self.operand.cast()?.insert_axis(0);
         };
         let source = if transposed { self.operand.transposed() } else { self.operand };
         let (mut copy, cols) = (region.shaped::<T, 3>(padded)?, source.shape()[1]);
-        if let Feed::Converted(parts, repack) = self.feed {
+        if source.layout().is_empty() {
+            // There is nothing to convert.
+        } else if let Feed::Converted(parts, repack) = self.feed {
             let across = cols.div_ceil(RUN).min(THREADS).next_power_of_two();
             let runs = copy.view_mut().slice(2, ..cols.next_multiple_of(RUN))?;
             repack(source, runs.tiles([parts, THREADS / across, across * RUN]), across.ilog2())?;
         } else {
             let target = copy.view_mut().select(0, 0)?.slice(1, ..cols)?;
-            ops::copy(source.recast::<T, 2>(source.layout())?, target)?;
+            ops::copy(source.cast()?, target)?;
         }
         copy.into_view().slice(2, ..cols)?.permute(if transposed { [0, 2, 1] } else { [0, 1, 2] })
     }

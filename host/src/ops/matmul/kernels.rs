@@ -4,11 +4,10 @@ use super::Precision;
 use super::engine::{AnyEngine, Engine, Operands, Tile};
 use super::feed::Feed;
 use super::plan::Cost;
-use crate::launch::is_aligned;
 use crate::ops::softmax::Softmax;
 use crate::{Result, TensorView, TensorViewMut, bf16, f16};
 use inbounds_device::{Aligned, Float, Strided};
-use inbounds_kernels::matmul::{Pointwise, gemm, repack, sum_splits, tensor_gemm};
+use inbounds_kernels::matmul::{Pointwise, gemm, instances, repack, sum_splits, tensor_gemm};
 
 /// The element types that have matmul kernels.
 pub(crate) trait Kernels: Softmax + Float {
@@ -31,7 +30,7 @@ macro_rules! gemm {
         |Operands { a, w, bias, pointwise, depth }, out| {
             let (a, w) = (a.select(0, 0)?, w.select::<2>(0, 0)?.transposed());
             let (device, arguments) = (out.device(), (a, w, bias, pointwise as u32, depth, out));
-            match is_aligned(w) {
+            match w.is_aligned() {
                 true => device.launch(gemm::<$out, $aligned, $($constant),+>, arguments),
                 false => device.launch(gemm::<$out, Strided, $($constant),+>, arguments),
             }
@@ -39,14 +38,14 @@ macro_rules! gemm {
     };
 }
 
-/// Each row has the constants of an instance of `gemm`, then its efficiency.
+/// The tiles of `gemm` that write `$type`.
 macro_rules! plain_tiles {
-    ($type:ty, $aligned:ty: $(<$bm:literal, $bn:literal, $bk:literal, $tm:literal, $tn:literal, $threads:literal, $blocks:literal, $spread:literal> => $efficiency:expr,)+) => {
-        &[$(Tile {
-            cost: Cost::plain([$bm, $bn], $blocks, $efficiency),
-            whole: gemm!($type, $aligned, $bm, $bn, $bk, $tm, $tn, $threads, $blocks, $spread),
-            partial: gemm!(<$type as Float>::Wide, Aligned, $bm, $bn, $bk, $tm, $tn, $threads, $blocks, $spread),
-        }),+]
+    ($type:ty, $aligned:ty) => {
+        &instances::gemm!(T: $type, L: $aligned => Tile {
+            cost: Cost::plain([BM, BN], BLOCKS, [ALONE, FULL]),
+            whole: gemm!(T, L, BM, BN, BK, TM, TN, THREADS, BLOCKS, SPREAD),
+            partial: gemm!(<T as Float>::Wide, Aligned, BM, BN, BK, TM, TN, THREADS, BLOCKS, SPREAD),
+        })
     };
 }
 
@@ -58,21 +57,14 @@ macro_rules! tensor_gemm {
     };
 }
 
-/// Each row has a tile and its stages, then its speed over that of plain `f32` at its peak.
+/// The tiles of `tensor_gemm` whose rows have these fields.
 macro_rules! tensor_tiles {
-    ($in:tt => $out:tt, $parts:tt: $(<$bm:tt, $bn:tt, $stages:tt> => $speed:expr,)+) => {
-        &[$(Tile {
-            cost: Cost::tensor([$bm, $bn], $speed),
-            whole: tensor_gemm!($in, $out, $parts, $bm, $bn, $stages),
-            partial: tensor_gemm!($in, f32, $parts, $bm, $bn, $stages),
-        }),+]
-    };
-    ($in:tt => $out:tt) => {
-        tensor_tiles! { $in => $out, 1:
-            <128, 256, 4> => 24.0 / size_of::<$in>() as f64,
-            <128, 128, 6> => 21.0 / size_of::<$in>() as f64,
-            <64, 128, 8> => 15.0 / size_of::<$in>() as f64,
-        }
+    ($($field:ident: $value:tt),+) => {
+        &instances::tensor_gemm!($($field: $value),+ => Tile {
+            cost: Cost::tensor([BM, BN], SPEED),
+            whole: tensor_gemm!(T, O, PARTS, BM, BN, STAGES),
+            partial: tensor_gemm!(T, f32, PARTS, BM, BN, STAGES),
+        })
     };
 }
 
@@ -84,42 +76,28 @@ macro_rules! converted {
     };
 }
 
-static PLAIN_F32: Engine<f32, f32> = Engine {
-    feed: Feed::AsGiven,
-    tiles: plain_tiles! { f32, Aligned:
-        <128, 256, 8, 8, 16, 256, 1, 1> => [0.80, 0.80],
-        <128, 128, 8, 8, 16, 128, 2, 4> => [0.70, 0.76],
-        <128, 64, 16, 8, 8, 128, 3, 4> => [0.62, 0.74],
-        <64, 32, 32, 4, 4, 128, 4, 1> => [0.40, 0.53],
-    },
-};
+static PLAIN_F32: Engine<f32, f32> =
+    Engine { feed: Feed::AsGiven, tiles: plain_tiles!(f32, Aligned) };
 
-static PLAIN_F64: Engine<f64, f64> = Engine {
-    feed: Feed::AsGiven,
-    tiles: plain_tiles! { f64, Aligned:
-        <128, 128, 8, 8, 8, 256, 1, 1> => [0.79, 0.79],
-        <64, 32, 8, 4, 4, 128, 3, 1> => [0.40, 0.52],
-    },
-};
+static PLAIN_F64: Engine<f64, f64> =
+    Engine { feed: Feed::AsGiven, tiles: plain_tiles!(f64, Aligned) };
 
-static SPLIT: Engine<f32, bf16> = Engine {
-    feed: converted!(f32 => bf16, 3),
-    tiles: tensor_tiles! { bf16 => f32, 3:
-        <128, 128, 6> => 1.8,
-        <64, 128, 8> => 1.5,
-    },
-};
+static SPLIT: Engine<f32, bf16> =
+    Engine { feed: converted!(f32 => bf16, 3), tiles: tensor_tiles!(T: bf16, O: f32, PARTS: 3) };
 
-static TF32: Engine<f32, f32> = Engine { feed: Feed::Bulk, tiles: tensor_tiles!(f32 => f32) };
+static TF32: Engine<f32, f32> = Engine { feed: Feed::Bulk, tiles: tensor_tiles!(T: f32) };
 
 static ROUNDED: Engine<f32, bf16> =
-    Engine { feed: converted!(f32 => bf16, 1), tiles: tensor_tiles!(bf16 => f32) };
+    Engine { feed: converted!(f32 => bf16, 1), tiles: tensor_tiles!(T: bf16, O: f32, PARTS: 1) };
 
 /// `$engine` is the body of [`Kernels::engine`].
 macro_rules! kernels {
     ($type:tt, |$precision:ident, $tensor_cores:pat_param| $engine:expr) => {
         impl Kernels for $type {
-            fn engine($precision: Precision, $tensor_cores: bool) -> Option<&'static dyn AnyEngine<Self>> {
+            fn engine(
+                $precision: Precision,
+                $tensor_cores: bool,
+            ) -> Option<&'static dyn AnyEngine<Self>> {
                 $engine
             }
 
@@ -136,11 +114,9 @@ macro_rules! kernels {
     ($half:tt) => {
         kernels!($half, |precision, tensor_cores| {
             static TENSOR: Engine<$half, $half> =
-                Engine { feed: Feed::Bulk, tiles: tensor_tiles!($half => $half) };
-            static WIDENED: Engine<$half, f32> = Engine {
-                feed: converted!($half => f32, 1),
-                tiles: plain_tiles!($half, Strided: <128, 64, 16, 8, 8, 128, 3, 4> => [0.62, 0.74],),
-            };
+        Engine { feed: Feed::Bulk, tiles: tensor_tiles!(T: $half, O: $half) };
+            static WIDENED: Engine<$half, f32> =
+        Engine { feed: converted!($half => f32, 1), tiles: plain_tiles!($half, Strided) };
             (precision == Precision::Exact).then_some(if tensor_cores { &TENSOR } else { &WIDENED })
         });
     };

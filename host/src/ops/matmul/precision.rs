@@ -1,7 +1,5 @@
 //! How many digits a product keeps.
 
-use std::fmt;
-
 /// How `f32` operands are multiplied. Sums are `f32` in each case, as is the result.
 ///
 /// All but `Exact` run on the tensor cores of a Hopper GPU, and of the simulator. On other GPUs, and for
@@ -24,13 +22,4 @@ pub enum Precision {
     Bf16,
 }
 
-impl fmt::Display for Precision {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Exact => "exact",
-            Self::Split => "split",
-            Self::Tf32 => "tf32",
-            Self::Bf16 => "bf16",
-        })
-    }
-}
+crate::ops::named::names!(Precision, "precision": Exact "exact", Split "split", Tf32 "tf32", Bf16 "bf16");

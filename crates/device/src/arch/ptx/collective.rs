@@ -13,7 +13,7 @@ unsafe extern "C" {
     safe fn warp_barrier(lanes: u32);
     #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
     safe fn shuffle_from(lanes: u32, value: u32, from: u32, last_lane: u32) -> u32;
-    #[cfg(target_feature = "sm_80")]
+    #[cfg(sm_80)]
     #[link_name = "llvm.nvvm.redux.sync.umax"]
     safe fn largest(value: u32, lanes: u32) -> u32;
 }
@@ -33,7 +33,7 @@ pub(crate) fn shuffle(value: u32, from: usize) -> u32 {
     shuffle_from(ALL_LANES, value, from as u32, 31)
 }
 
-#[cfg(target_feature = "sm_80")]
+#[cfg(sm_80)]
 #[inline(always)]
 pub(crate) fn warp_max(value: u32) -> u32 {
     largest(value, ALL_LANES)

@@ -20,7 +20,7 @@ impl Caller {
 /// nothing writes. Both addresses must be multiples of `bytes`.
 #[inline(always)]
 pub(crate) unsafe fn start_copy(to: u32, from: u64, bytes: usize, read: bool, _: Caller) {
-    #[cfg(target_feature = "sm_80")]
+    #[cfg(sm_80)]
     macro_rules! copy {
         ($cache:literal, $type:ty) => {
             asm!(
@@ -32,7 +32,7 @@ pub(crate) unsafe fn start_copy(to: u32, from: u64, bytes: usize, read: bool, _:
             )
         };
     }
-    #[cfg(not(target_feature = "sm_80"))]
+    #[cfg(not(sm_80))]
     macro_rules! copy {
         ($cache:literal, $type:ty) => {{
             use crate::arch::{Space, load, store};
@@ -78,7 +78,7 @@ pub(crate) fn anchor(mut value: u32) -> u32 {
 
 #[inline(always)]
 pub(crate) fn commit_copies() {
-    #[cfg(target_feature = "sm_80")]
+    #[cfg(sm_80)]
     // SAFETY: touches no memory.
     unsafe {
         asm!("cp.async.commit_group;", options(nostack));
@@ -87,7 +87,7 @@ pub(crate) fn commit_copies() {
 
 #[inline(always)]
 pub(crate) fn wait_copies<const PENDING: usize>() {
-    #[cfg(target_feature = "sm_80")]
+    #[cfg(sm_80)]
     // SAFETY: only waits, for copies that always finish.
     unsafe {
         asm!("cp.async.wait_group {};", const PENDING, options(nostack));

@@ -41,21 +41,21 @@ pub(crate) fn quick_recip_f64(value: f64) -> f64 {
 /// Both values rounded to `bf16`, the first in the low half.
 #[inline(always)]
 pub(crate) fn pack_bf16(pair: [f32; 2]) -> [bf16; 2] {
-    #[cfg(not(target_feature = "sm_80"))]
+    #[cfg(not(sm_80))]
     return pair.map(bf16::from_f32);
-    #[cfg(target_feature = "sm_80")]
+    #[cfg(sm_80)]
     convert!("cvt.rn.bf16x2.f32 {}, {}, {};", pair)
 }
 
 /// Both values rounded to `f16`, the first in the low half.
 #[inline(always)]
 pub(crate) fn pack_f16(pair: [f32; 2]) -> [f16; 2] {
-    #[cfg(not(target_feature = "sm_80"))]
+    #[cfg(not(sm_80))]
     return convert!(
         "{{ .reg .b16 low, high; cvt.rn.f16.f32 high, {1}; cvt.rn.f16.f32 low, {2}; mov.b32 {0}, {{low, high}}; }}",
         pair
     );
-    #[cfg(target_feature = "sm_80")]
+    #[cfg(sm_80)]
     convert!("cvt.rn.f16x2.f32 {}, {}, {};", pair)
 }
 
@@ -78,7 +78,7 @@ pub(crate) fn widen_f16(value: f16) -> f32 {
     wide
 }
 
-#[cfg(target_feature = "sm_80")]
+#[cfg(sm_80)]
 #[inline(always)]
 pub(crate) fn positive_part_f32(mut value: f32) -> f32 {
     // SAFETY: touches no memory.

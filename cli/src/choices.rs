@@ -1,0 +1,72 @@
+//! Parsers for the options whose values the libraries define.
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use inbounds::ops::beamform::{Method, Taper};
+use inbounds::ops::{Activation, Precision};
+use inbounds_io::{DType, Decimal, NumberedHeader};
+
+/// Takes each of `values` by its name, which the help shows with any description.
+fn one_of<T: Copy + Send + Sync + 'static>(
+    values: &'static [T],
+    describe: fn(T) -> (&'static str, Option<&'static str>),
+) -> impl TypedValueParser<Value = T> {
+    let listed = values.iter().map(|&value| describe(value));
+    let listed = listed
+        .map(|(name, help)| help.into_iter().fold(PossibleValue::new(name), PossibleValue::help));
+    PossibleValuesParser::new(listed).map(move |name| {
+        *values.iter().find(|&&value| describe(value).0 == name).expect("a listed name")
+    })
+}
+
+pub(crate) fn dtype() -> impl TypedValueParser<Value = DType> {
+    one_of(DType::ALL, |dtype| (dtype.name(), None))
+}
+
+pub(crate) fn activation() -> impl TypedValueParser<Value = Activation> {
+    one_of(Activation::ALL, |activation| (activation.name(), None))
+}
+
+pub(crate) fn taper() -> impl TypedValueParser<Value = Taper> {
+    one_of(Taper::ALL, |taper| (taper.name(), None))
+}
+
+pub(crate) fn precision() -> impl TypedValueParser<Value = Precision> {
+    one_of(Precision::ALL, |precision| {
+        let help = match precision {
+            Precision::Exact => Some("The operands as they are"),
+            Precision::Split => {
+                Some("As accurate as exact in float32, and faster on large matrices")
+            }
+            Precision::Tf32 => Some("Operands rounded to 11 binary digits"),
+            Precision::Bf16 => Some("Operands rounded to 8 binary digits"),
+            _ => None,
+        };
+        (precision.name(), help)
+    })
+}
+
+pub(crate) fn method() -> impl TypedValueParser<Value = Method> {
+    one_of(Method::ALL, |method| {
+        let help = match method {
+            Method::Iaa => {
+                Some("The iterative adaptive approach: sharp, from one snapshot or more")
+            }
+            Method::DelayAndSum => Some("Delay-and-sum"),
+            Method::Capon => Some("Capon's: sharp, from as many snapshots as elements"),
+            _ => None,
+        };
+        (method.name(), help)
+    })
+}
+
+pub(crate) fn decimal() -> impl TypedValueParser<Value = Decimal> {
+    one_of(&[Decimal::Point, Decimal::Comma], |mark| {
+        (if mark == Decimal::Point { "point" } else { "comma" }, None)
+    })
+}
+
+pub(crate) fn numbered_header() -> impl TypedValueParser<Value = NumberedHeader> {
+    one_of(&[NumberedHeader::Skip, NumberedHeader::Data], |what| {
+        (if what == NumberedHeader::Skip { "skip" } else { "data" }, None)
+    })
+}

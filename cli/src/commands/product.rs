@@ -1,0 +1,65 @@
+//! What `matmul` and `mlp` share.
+
+use crate::output::note;
+use anyhow::{Result, bail};
+use inbounds::Device;
+use inbounds::ops::{Activation, MatmulElement, Precision};
+use inbounds_io::{DType, Field, Scalar};
+use inbounds_reference as reference;
+use ndarray::ArrayRef2;
+
+/// `f16`, `f32` or `f64`.
+pub(super) trait Number: MatmulElement + Scalar + Into<f64> {}
+
+impl Number for inbounds::f16 {}
+impl Number for f32 {}
+impl Number for f64 {}
+
+pub(super) fn field(precision: Precision) -> Field {
+    if precision == Precision::Exact { Field::Real } else { Field::Rounded }
+}
+
+/// The reference's name for `activation`.
+pub(super) fn in_reference(activation: Activation) -> Result<reference::Activation> {
+    Ok(match activation {
+        Activation::None => reference::Activation::None,
+        Activation::Relu => reference::Activation::Relu,
+        Activation::Tanh => reference::Activation::Tanh,
+        Activation::Sigmoid => reference::Activation::Sigmoid,
+        Activation::Gelu => reference::Activation::Gelu,
+        Activation::Softmax => reference::Activation::Softmax,
+        other => bail!("--check has no reference for {other}"),
+    })
+}
+
+/// Notes a softmax over rows of one element, which is rarely what is meant.
+pub(super) fn note_if_trivial(activation: Activation, columns: usize, option: &str) {
+    if activation == Activation::Softmax && columns == 1 {
+        note(format_args!(
+            "each row has one element, so its softmax is 1: {option} chooses another activation"
+        ));
+    }
+}
+
+/// The type and any precision, for a report. Notes a precision that `device` has no use for.
+pub(super) fn describe<T: Number>(precision: Precision, device: &Device) -> String {
+    if precision != Precision::Exact || T::DTYPE == DType::Float16 {
+        device.info().driver_advice().into_iter().for_each(note);
+    }
+    if precision == Precision::Exact {
+        return T::NAME.to_owned();
+    }
+    if !device.info().hopper {
+        note(format_args!(
+            "--precision {precision} runs as exact: it needs a Hopper GPU's sm_90a kernels"
+        ));
+    }
+    format!("{} at precision {precision}", T::NAME)
+}
+
+/// Notes a `float16` result that is not finite, as that type's range is soon left.
+pub(super) fn note_overflow<T: Number>(result: &ArrayRef2<T>) {
+    if T::DTYPE == DType::Float16 && result.iter().any(|&value| !value.into().is_finite()) {
+        note("the result has infinity or NaN, and float16 ends at 65504: try without --dtype");
+    }
+}

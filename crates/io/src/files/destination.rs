@@ -1,0 +1,64 @@
+//! An array file to write.
+
+use super::format::Format;
+use super::{OutputFile, npy, npz, text};
+use crate::array::Array;
+use crate::report;
+use anyhow::{Context, Result, bail};
+use std::path::Path;
+use std::str::FromStr;
+
+/// A path whose extension names a format that can be written.
+#[derive(Clone)]
+pub struct Destination {
+    file: OutputFile,
+    format: Format,
+}
+
+impl FromStr for Destination {
+    type Err = &'static str;
+
+    fn from_str(path: &str) -> Result<Self, Self::Err> {
+        match Format::of(Path::new(path)) {
+            Ok(format @ (Format::Npy | Format::Npz | Format::Text(_))) => {
+                Ok(Self { file: OutputFile::new(path), format })
+            }
+            _ => Err("the name must end in .npy or .npz, .csv, .tsv, .txt or .dat"),
+        }
+    }
+}
+
+impl Destination {
+    /// The file itself.
+    pub fn file(&self) -> &OutputFile {
+        &self.file
+    }
+
+    /// Whether the format has no room for a second array.
+    pub fn holds_one_array(&self) -> bool {
+        self.format != Format::Npz
+    }
+
+    /// Fails before the work, not after it, if an array of `shape` cannot be written.
+    pub fn check_writable(&self, shape: &[usize]) -> Result<()> {
+        if let Format::Text(_) = self.format {
+            text::check_shape(shape).with_context(|| self.file.failure())?;
+        }
+        self.file.check_writable()
+    }
+
+    /// Writes the named arrays.
+    pub fn save(&self, arrays: &[(String, Array)]) -> Result<()> {
+        let bytes = arrays.iter().map(|(_, array)| array.elements::<u8>().len() as u64).sum();
+        report::listener().step(format!("writing {}", self.file), bytes);
+        self.file.write(|writer| {
+            match (self.format, arrays) {
+                (Format::Npz, _) => npz::write(writer, arrays)?,
+                (Format::Text(delimiter), [(_, array)]) => text::write(writer, array, delimiter)?,
+                (_, [(_, array)]) => npy::write(writer, array)?,
+                _ => bail!("such a file holds one array: use .npz"),
+            }
+            Ok(())
+        })
+    }
+}

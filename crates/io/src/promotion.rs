@@ -1,0 +1,83 @@
+//! The type that an operation computes in.
+
+use crate::report::note;
+use crate::{DType, Input};
+use anyhow::{Result, bail};
+use std::fmt;
+
+/// An error in what was asked for, and not in the data.
+#[derive(Debug)]
+pub struct Usage(pub String);
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+/// The numbers that an operation takes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Field {
+    /// What an exact product takes.
+    Real,
+    /// What a product at any other precision takes.
+    Rounded,
+    /// Complex if an input is.
+    Either,
+    /// Complex, whatever the inputs are.
+    Complex,
+}
+
+/// Converts `inputs` to the type `asked` for, or else with a note to the narrowest that holds them all.
+pub fn unify(asked: Option<DType>, field: Field, inputs: &mut [&mut Input]) -> Result<DType> {
+    let complex = inputs.iter().find(|input| input.array.dtype().is_complex());
+    if let (Field::Real | Field::Rounded, Some(input)) = (field, complex) {
+        bail!("{}: it holds complex numbers, and this operation takes real ones", input.name);
+    }
+    let single =
+        field == Field::Rounded || inputs.iter().all(|input| input.array.dtype().is_single());
+    let dtype = match (asked, field == Field::Complex || complex.is_some(), single) {
+        (Some(dtype), ..) => dtype,
+        (None, false, true) => DType::Float32,
+        (None, false, false) => DType::Float64,
+        (None, true, true) => DType::Complex64,
+        (None, true, false) => DType::Complex128,
+    };
+    let (allowed, names) = match (field, matches!(dtype, DType::Float32 | DType::Float64)) {
+        (Field::Rounded, _) => {
+            (dtype == DType::Float32, "only float32, since --precision is given")
+        }
+        (Field::Real, real) => (real || dtype == DType::Float16, "float16, float32 or float64"),
+        (Field::Either, real) => {
+            (real || dtype.is_complex(), "float32, float64, complex64 or complex128")
+        }
+        (Field::Complex, _) => (dtype.is_complex(), "complex64 or complex128"),
+    };
+    if !allowed {
+        bail!(Usage(format!("--dtype is {dtype}, and here it can be {names}")));
+    }
+
+    let others = inputs.iter().filter(|input| asked.is_none() && input.array.dtype() != dtype);
+    let others: Vec<_> =
+        others.map(|input| format!("{} ({})", input.name, input.array.dtype())).collect();
+    if !others.is_empty() {
+        note(format_args!("converting to {dtype}: {}", others.join(", ")));
+    }
+    inputs.iter_mut().try_for_each(|input| input.convert(dtype))?;
+    Ok(dtype)
+}
+
+/// Calls a function with the real or complex type that [`unify`] chose as its generic argument.
+#[macro_export]
+macro_rules! with_unified {
+    ($dtype:expr, $function:ident $arguments:tt) => {
+        match $dtype {
+            $crate::DType::Float32 => $function::<f32> $arguments,
+            $crate::DType::Float64 => $function::<f64> $arguments,
+            $crate::DType::Complex64 => $function::<$crate::__Complex<f32>> $arguments,
+            _ => $function::<$crate::__Complex<f64>> $arguments,
+        }
+    };
+}

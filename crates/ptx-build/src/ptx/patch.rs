@@ -1,0 +1,42 @@
+//! Writes into an entry's text what Rust has no attribute for.
+//!
+//! A patch that finds nothing to change is an error: the compiler's output has taken another form, and the kernel
+//! would run without what it needs.
+
+use super::MARK;
+
+/// What `inbounds-device` calls an entry's parameter, when it needs the address of a tensor map in it.
+pub(super) const ARGUMENTS: &str = "INBOUNDS_ARGUMENTS";
+
+/// `text` with `new` in place of the first `old`.
+fn replace(text: &str, old: &str, new: &str, purpose: &str) -> Result<String, String> {
+    let (before, after) = text.split_once(old).ok_or_else(|| {
+        format!("cannot be given its {purpose}, as the compiler's PTX for it has no {old:?}")
+    })?;
+    Ok([before, new, after].concat())
+}
+
+/// Adds the launch bounds that the entry's mark gives.
+pub(super) fn with_launch_bounds(entry: &str) -> Result<String, String> {
+    let marked = || {
+        let (threads, rest) = entry.split_once(MARK)?.1.split_once(" blocks=")?;
+        Some((threads, rest.split_once(' ')?.0))
+    };
+    let (threads, blocks) = marked().ok_or("was not made by `#[kernel]`")?;
+    replace(
+        entry,
+        "{",
+        &format!(".maxntid {threads}, 1, 1\n.minnctapersm {blocks}\n{{"),
+        "launch bounds",
+    )
+}
+
+/// Makes the blocks of an entry run in pairs, and lets it reach any tensor maps among its arguments.
+pub(super) fn for_hopper(name: &str, entry: &str) -> Result<String, String> {
+    let parameter = format!(".b8 {name}_param_0");
+    let [plain, aligned] = [8, 64].map(|bytes| format!(".param .align {bytes} {parameter}"));
+    let entry = replace(entry, &plain, &aligned, "alignment of 64 bytes")?;
+    let clustered = ".explicitcluster\n.reqnctapercluster 2, 1, 1\n.maxntid";
+    let entry = replace(&entry, ".maxntid", clustered, "cluster size")?;
+    Ok(entry.replace(ARGUMENTS, &format!("{name}_param_0")))
+}

@@ -1,0 +1,17 @@
+//! What a kernel can do: all of the crate `inbounds-device`.
+//!
+//! A kernel's file starts with `use inbounds_runtime::kernel::prelude::*;`. It is compiled for the GPU too, where
+//! the rest of this crate does not exist. [`Device::launch`](crate::Device::launch) has an example.
+
+#[doc(inline)]
+pub use inbounds_device::__kernel_in_runtime as kernel;
+#[doc(inline)]
+pub use inbounds_device::*;
+
+/// The names that most kernels need.
+pub mod prelude {
+    #[doc(no_inline)]
+    pub use super::kernel;
+    #[doc(no_inline)]
+    pub use inbounds_device::prelude::*;
+}

@@ -1,0 +1,260 @@
+//! Checks each argument against the ones before it, and encodes it.
+
+use crate::backend::{Allocation, Launch, Step};
+use crate::device::Hold;
+use crate::{Device, Element, Error, ErrorKind, Result, TensorView, graph};
+use inbounds_device::abi::{Code, RawView, Words, encode_tiling, shared_footprint};
+use inbounds_index::{Axes, Col, Layout, Row, Tiling};
+use inbounds_sim::{Address, Memory};
+use std::sync::Arc;
+
+/// The grid has one dimension, which CUDA limits to this.
+pub(super) const MAX_BLOCKS: usize = i32::MAX as usize;
+
+/// The elements that a thread gets when the launch chooses the tile.
+const ELEMENTS_PER_THREAD: usize = 4;
+
+/// A launch being put together. No other crate can name this type.
+#[allow(unreachable_pub, reason = "a sealed trait's method takes it")]
+pub struct Binder<'a> {
+    pub(super) device: &'a Device,
+    code: &'static Code,
+    pub(super) words: Words,
+    /// The number of the parameter being bound.
+    pub(super) param: usize,
+    memories: Vec<Arc<Memory>>,
+    /// The buffers so far, if the launch goes into a graph.
+    holds: Option<Vec<Hold>>,
+    /// Each axis name so far, with its extent and the parameter that it was first seen in.
+    extents: Vec<(&'static str, usize, &'static str)>,
+    /// The number of tiles, and the parameter that set it.
+    blocks: Option<(usize, &'static str)>,
+    /// Each axis so far that has several tiles, with the parameter that it is in.
+    cuts: Vec<(&'static str, Cut, &'static str)>,
+    shared_bytes: usize,
+}
+
+/// How an axis is shared out.
+#[derive(PartialEq)]
+struct Cut {
+    /// A tile's extent along it.
+    extent: usize,
+    /// How many blocks in a row get the same part.
+    blocks: usize,
+}
+
+/// `layout` with its first element at `base` plus its offset.
+fn raw_view<T, A: Axes<Array = [usize; N]>, const N: usize>(
+    base: u64,
+    layout: Layout<N>,
+) -> RawView<A> {
+    RawView {
+        address: base + (layout.offset() * size_of::<T>()) as u64,
+        shape: layout.shape(),
+        // Only the stride of an axis that no index steps along can wrap.
+        strides: layout.strides().map(|stride| (stride as usize).wrapping_mul(size_of::<T>())),
+    }
+}
+
+impl<T: Element> TensorView<'_, T, 2> {
+    /// Whether a kernel can take it as [`Aligned`](inbounds_device::Aligned).
+    pub fn is_aligned(&self) -> bool {
+        raw_view::<T, (Row, Col), 2>(0, self.layout()).aligned(size_of::<T>()).is_some()
+    }
+}
+
+impl<'a> Binder<'a> {
+    pub(super) fn new(device: &'a Device, code: &'static Code) -> Self {
+        Self {
+            device,
+            code,
+            words: Words::default(),
+            param: 0,
+            memories: Vec::new(),
+            holds: graph::is_recording().then(Vec::new),
+            extents: Vec::with_capacity(12),
+            blocks: None,
+            cuts: Vec::new(),
+            shared_bytes: code.spec.shared_bytes,
+        }
+    }
+
+    /// Refuses a kernel for Hopper on another GPU.
+    pub(super) fn check_device(&self) -> Result<()> {
+        let info = self.device.info();
+        if info.hopper || !self.code.spec.hopper {
+            return Ok(());
+        }
+        let message = format!(
+            "it is marked `hopper`, and {info} does not run sm_90a code: see `DeviceInfo::hopper`"
+        );
+        Err(Error::new(ErrorKind::Unavailable, message))
+    }
+
+    pub(super) fn name(&self) -> &'static str {
+        self.code.params[self.param]
+    }
+
+    pub(super) fn view<T: Element, A: Axes<Array = [usize; N]>, const N: usize>(
+        &mut self,
+        view: TensorView<'_, T, N>,
+        aligned: bool,
+    ) -> Result<RawView<A>> {
+        let (name, layout) = (self.name(), view.layout());
+        self.device.check_holds(format_args!("`{name}`"), view.device())?;
+        for (axis, extent) in A::NAMES.iter().zip(layout.shape()) {
+            self.match_extent(axis, extent, &layout.shape())?;
+        }
+        if let Some(holds) = &mut self.holds {
+            holds.push(view.buffer().hold());
+        }
+        let base = match view.buffer().allocation() {
+            Allocation::Cuda(address) => *address,
+            Allocation::Simulated(memory) => Address::global(self.slot(memory), 0).0,
+        };
+        let mut raw = raw_view::<T, A, N>(base, layout);
+        if aligned {
+            raw = raw.aligned(size_of::<T>()).ok_or_else(|| {
+                let message = format!(
+                    "`{name}` must be contiguous along its last axis, with each row starting and \
+                     ending on a 16-byte boundary, but it is {} with {layout}",
+                    T::NAME
+                );
+                Error::new(ErrorKind::Alignment, message)
+            })?;
+        }
+        raw.encode(&mut self.words);
+        Ok(raw)
+    }
+
+    fn slot(&mut self, memory: &Arc<Memory>) -> usize {
+        self.memories.iter().position(|known| Arc::ptr_eq(known, memory)).unwrap_or_else(|| {
+            self.memories.push(Arc::clone(memory));
+            self.memories.len() - 1
+        })
+    }
+
+    fn match_extent(&mut self, axis: &'static str, extent: usize, shape: &[usize]) -> Result<()> {
+        let name = self.name();
+        match self.extents.iter().find(|(known, ..)| *known == axis) {
+            None => self.extents.push((axis, extent, name)),
+            Some(&(_, known, _)) if known == extent => {}
+            Some((_, known, first)) => {
+                let message = format!(
+                    "`{name}` is {shape:?}, which makes axis {axis} {extent} long, but in `{first}` \
+                     it is {known}: axes of one name must have one extent"
+                );
+                return Err(Error::new(ErrorKind::Shape, message));
+            }
+        }
+        Ok(())
+    }
+
+    /// Binds a view of which each block gets one tile: of extents `tile`, or else of our choice.
+    pub(super) fn tiles<T: Element, A: Axes<Array = [usize; N]>, const N: usize>(
+        &mut self,
+        view: TensorView<'_, T, N>,
+        aligned: bool,
+        tile: Option<&[usize]>,
+    ) -> Result<()> {
+        let raw = self.view::<T, A, N>(view, aligned)?;
+        let (name, shape) = (self.name(), view.shape());
+        let tile = match tile {
+            Some(tile) => std::array::from_fn(|axis| tile[axis]),
+            None => default_tile(shape, self.code.spec.threads * ELEMENTS_PER_THREAD),
+        };
+        let tiling = Tiling::new(shape, tile)?;
+        let (count, counts) = (tiling.len(), tiling.counts());
+        if aligned && counts[N - 1] > 1 && !(tile[N - 1] * size_of::<T>()).is_multiple_of(16) {
+            let message =
+                format!("tiles {tile:?} of `{name}` would not all start on a 16-byte boundary");
+            return Err(Error::new(ErrorKind::Alignment, message));
+        }
+        let cut = || format!("`{name}` is {shape:?}, which makes {count} tiles of {tile:?}");
+        if count > MAX_BLOCKS {
+            let message =
+                format!("{}, and a launch has at most {MAX_BLOCKS}: use larger tiles", cut());
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        self.require_blocks(count, cut)?;
+        self.match_cuts(A::NAMES, &tile, &counts)?;
+        encode_tiling(&raw, &tiling, &mut self.words);
+        Ok(())
+    }
+
+    /// Sets the number of blocks, unless an earlier argument has set another. `why` explains `count`.
+    pub(super) fn require_blocks(&mut self, count: usize, why: impl Fn() -> String) -> Result<()> {
+        let name = self.name();
+        let &mut (blocks, first) = self.blocks.get_or_insert((count, name));
+        if blocks == count {
+            return Ok(());
+        }
+        let message =
+            format!("{}, but `{first}` has {blocks}: each block needs one of each", why());
+        Err(Error::new(ErrorKind::Shape, message))
+    }
+
+    /// Requires a block to get the same part of an axis in each argument that cuts it.
+    fn match_cuts(
+        &mut self,
+        axes: &[&'static str],
+        tile: &[usize],
+        counts: &[usize],
+    ) -> Result<()> {
+        let (name, earlier) = (self.name(), self.cuts.len());
+        for (index, &axis) in axes.iter().enumerate().filter(|&(index, _)| counts[index] > 1) {
+            let cut = Cut { extent: tile[index], blocks: counts[index + 1..].iter().product() };
+            let mut known = self.cuts[..earlier].iter().filter(|(known, ..)| *known == axis);
+            if let Some((.., first)) = known.clone().next()
+                && !known.any(|(_, known, _)| *known == cut)
+            {
+                let message = format!(
+                    "a block would get different parts of axis {axis} in `{first}` and `{name}`: give \
+                     them one order of axes and one tile, or take the input as a `View` and window it"
+                );
+                return Err(Error::new(ErrorKind::Shape, message));
+            }
+            self.cuts.push((axis, cut, name));
+        }
+        Ok(())
+    }
+
+    pub(super) fn shared_slice(&mut self, len: usize, item_bytes: usize) {
+        let footprint = shared_footprint(len.saturating_mul(item_bytes));
+        self.shared_bytes = self.shared_bytes.saturating_add(footprint);
+        self.words.push(len);
+    }
+
+    /// Queues the launch.
+    ///
+    /// # Safety
+    /// Each parameter of the kernel must have been bound, in order and with its type. Whatever the
+    /// kernel may write must be borrowed mutably, and the rest shared, until this returns.
+    pub(super) unsafe fn submit(&mut self) -> Result<()> {
+        let (shared_bytes, info) = (self.shared_bytes, self.device.info());
+        if shared_bytes > info.shared_bytes {
+            let limit = info.shared_bytes;
+            let message = format!(
+                "it needs {shared_bytes} bytes of shared memory, and {info} allows {limit}"
+            );
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        let Some((blocks @ 1.., _)) = self.blocks else { return Ok(()) };
+        let (words, memories) = (self.words.as_slice(), std::mem::take(&mut self.memories));
+        assert_eq!(words.len(), self.code.spec.words, "the encoding and the decoding disagree");
+        let (code, blocks, words) = (self.code, blocks as u32, words.into());
+        let step = Step::Launch(Launch { code, blocks, shared_bytes, words, memories });
+        // SAFETY: the caller's promise, and every view fits a buffer of this queue.
+        unsafe { self.device.queue().submit(step, self.holds.as_deref().unwrap_or_default()) }
+    }
+}
+
+/// A tile of about `budget` elements that is as long as it can be along the last axes.
+fn default_tile<const N: usize>(shape: [usize; N], mut budget: usize) -> [usize; N] {
+    let mut tile = [1; N];
+    for axis in (0..N).rev() {
+        tile[axis] = shape[axis].clamp(1, budget);
+        budget /= tile[axis];
+    }
+    tile
+}

@@ -1,0 +1,60 @@
+//! Copies between any two layouts.
+//!
+//! The kernels move bits. For the general ones the host chooses the tile, and how the threads share it.
+//!
+//! | kernel | for |
+//! |---|---|
+//! | [`copy_flat`] | one aligned run |
+//! | [`copy_direct`] | layouts that both run along the same axis, or have nothing to gain from staging |
+//! | [`copy_rows`] | long contiguous rows of 1-byte and 2-byte elements that are not aligned to 4 bytes |
+//! | [`copy_staged`] | layouts that run along different axes, long or short |
+//! | [`transpose_ragged`] | the same along two long axes, for 4-byte elements and an unaligned destination |
+#![no_std]
+#![forbid(unsafe_code)]
+
+#[cfg(not(target_arch = "nvptx64"))]
+extern crate std;
+
+pub mod direct;
+pub mod flat;
+pub mod instances;
+#[cfg(not(target_arch = "nvptx64"))]
+pub mod plan;
+pub mod ragged;
+pub mod rows;
+#[cfg(feature = "scale")]
+pub mod scale;
+pub mod staged;
+pub mod walk;
+
+pub use direct::copy_direct;
+pub use flat::copy_flat;
+pub use ragged::transpose_ragged;
+pub use rows::copy_rows;
+pub use staged::copy_staged;
+
+use inbounds_device::prelude::*;
+
+/// The rank of every view. The host adds axes of extent 1.
+pub const RANK: usize = 6;
+
+axes! {
+    /// The axis along which tiles change most slowly.
+    pub D0,
+    /// The second axis.
+    pub D1,
+    /// The third axis.
+    pub D2,
+    /// The fourth axis.
+    pub D3,
+    /// The fifth axis.
+    pub D4,
+    /// The axis along which neighbouring blocks get neighbouring tiles.
+    pub D5,
+}
+
+/// The axes of a view.
+pub type Dims = (D0, D1, D2, D3, D4, D5);
+
+/// Sixteen bytes. No kernel computes with one.
+pub type Wide = Complex<f64>;

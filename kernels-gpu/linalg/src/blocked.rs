@@ -1,0 +1,271 @@
+//! A block for each matrix, which takes it a panel of columns at a time.
+
+use super::matrix::Matrix;
+use super::pivot::{OUT, Rank, rank, search};
+use super::scalar::{Divisor, Scalar};
+use super::{Batch, N};
+use crate::instances;
+use inbounds_device::loops::{anchor, every, share, thread_index};
+use inbounds_device::prelude::*;
+
+/// The lines of the trailing matrix whose multipliers are staged at once.
+const STAGED: usize = 128;
+/// The lines that a warp updates with one set of its own multipliers, and that it loads at once.
+const STRIPE: usize = 32;
+const BURST: usize = 8;
+/// A tag holds a row's position above these bits, and its position before the panel in them.
+const ORIGIN_BITS: u32 = 16;
+
+/// Factors matrices of up to `THREADS * ROWS` rows, in panels of `PANEL` columns. With `ON_CHIP`, `stage`
+/// has a place for each entry, in rows of an odd length.
+#[kernel(threads = THREADS, blocks_per_sm = BLOCKS, instances = instances::blocked)]
+pub fn lu_blocked<
+    T: Scalar,
+    const THREADS: usize,
+    const ROWS: usize,
+    const PANEL: usize,
+    const VECTOR: usize,
+    const BLOCKS: usize,
+    const ON_CHIP: bool,
+>(
+    by_columns: bool,
+    matrices: TileMut<T, (Batch, N, N), Tile3<1, WHOLE, WHOLE>>,
+    pivots: TileMut<i32, (Batch, N), Tile2<1, WHOLE>>,
+    info: TileMut<i32, Batch, Tile1<1>>,
+    stage: SharedSlice<T>,
+    lines: Shared<[[T; PANEL]; STAGED]>,
+    tops: Shared<[[T; PANEL]; PANEL]>,
+    ranks: Shared<[[Rank<T>; 16]; 2]>,
+    tags: Shared<[[u32; 16]; 2]>,
+    moves: Shared<[[u32; PANEL]; 2]>,
+) {
+    let matrix = Matrix::<T, ON_CHIP> { global: matrices.at(Batch(0)), shared: stage };
+    let (n, mut first_zero) = (matrix.size(), 0);
+    assert!(n <= THREADS * ROWS);
+    if ON_CHIP {
+        matrix.stage(false);
+        block::sync();
+    }
+    for start in every(0, PANEL, n) {
+        let panel = Panel { matrix, by_columns, start, lines, tops, moves };
+        panel.factor::<THREADS, ROWS, VECTOR>(
+            Offers { ranks, tags },
+            pivots.at(Batch(0)),
+            &mut first_zero,
+        );
+        block::sync();
+        panel.swap_and_solve::<VECTOR>();
+        panel.update::<VECTOR>();
+    }
+    if ON_CHIP {
+        matrix.stage(true);
+    }
+    if thread::index() == 0 {
+        info.set(Batch(0), first_zero as i32);
+    }
+}
+
+/// Each warp's best row. Steps use two sets in turn, so that each needs only one barrier.
+struct Offers<'a, R> {
+    ranks: Shared<'a, [[R; 16]; 2]>,
+    tags: Shared<'a, [[u32; 16]; 2]>,
+}
+
+/// The columns from `start` on, and the shared memory that goes with them.
+struct Panel<'a, T, const PANEL: usize, const ON_CHIP: bool> {
+    matrix: Matrix<'a, T, ON_CHIP>,
+    by_columns: bool,
+    start: usize,
+    /// First the rows that the warps offer, and then the trailing lines' multipliers.
+    lines: Shared<'a, [[T; PANEL]; STAGED]>,
+    /// The factored rows of the panel's top square.
+    tops: Shared<'a, [[T; PANEL]; PANEL]>,
+    /// For each position in that square: where its new row was, and where its old row goes.
+    moves: Shared<'a, [[u32; PANEL]; 2]>,
+}
+
+/// A row of shared memory from column `first` on, with zeros or its own entries before that.
+#[inline(always)]
+fn read<T: Scalar, const PANEL: usize, const VECTOR: usize>(
+    row: Shared<[T; PANEL]>,
+    first: usize,
+) -> [T; PANEL] {
+    let mut entries = [T::NOUGHT; PANEL];
+    unroll!(run in 0..PANEL / VECTOR => if run >= first / VECTOR {
+        let vector: [T; VECTOR] = row.get_vector(run * VECTOR);
+        unroll!(i in 0..VECTOR => entries[run * VECTOR + i] = vector[i]);
+    });
+    entries
+}
+
+/// Writes a row of shared memory from the vector that holds column `first` on.
+#[inline(always)]
+fn write<T: Scalar, const PANEL: usize, const VECTOR: usize>(
+    row: Shared<[T; PANEL]>,
+    first: usize,
+    entries: [T; PANEL],
+) {
+    unroll!(run in 0..PANEL / VECTOR => if run >= first / VECTOR {
+        let mut vector = [T::NOUGHT; VECTOR];
+        unroll!(i in 0..VECTOR => vector[i] = entries[run * VECTOR + i]);
+        row.set_vector(run * VECTOR, vector);
+    });
+}
+
+impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_CHIP> {
+    /// The index in memory of a row and a column.
+    #[inline(always)]
+    fn at(&self, row: usize, col: usize) -> [usize; 2] {
+        let (row, col) = (row as u32, col as u32);
+        let (slow, fast) = if self.by_columns { (col, row) } else { (row, col) };
+        [anchor(slow as usize), anchor(fast as usize)]
+    }
+
+    /// Factors the panel in registers, with `ROWS` rows in each thread.
+    #[inline(always)]
+    fn factor<const THREADS: usize, const ROWS: usize, const VECTOR: usize>(
+        &self,
+        offers: Offers<Rank<T>>,
+        pivots: ViewMut<i32, N>,
+        first_zero: &mut u32,
+    ) {
+        let (n, start, along_row) =
+            (self.matrix.size(), anchor(self.start), usize::from(!self.by_columns));
+        let origin = |row: usize| (start + thread_index() + row * THREADS) as u32;
+        let (mut rows, mut tags) = ([[T::NOUGHT; PANEL]; ROWS], [OUT; ROWS]);
+        unroll!(row in 0..ROWS => if (origin(row) as usize) < n {
+            rows[row] = self.matrix.get_line(self.at(origin(row) as usize, start), along_row);
+            tags[row] = origin(row) << ORIGIN_BITS | origin(row);
+        });
+        // Warps that have no row offer none.
+        let warps = (n - start).min(THREADS).div_ceil(warp::SIZE);
+        let mut positions = [OUT; ROWS];
+
+        unroll!(col in 0..PANEL => if start + col < n {
+            // 1. Each warp offers its best row.
+            let (step, set, warp) = ((start + col) as u32, col % 2, thread_index() / warp::SIZE % 16);
+            if warp < warps {
+                let mut ranks = [rank(T::NOUGHT, OUT); ROWS];
+                unroll!(row in 0..ROWS => ranks[row] = rank(rows[row][col], tags[row]));
+                let (top, best) = search::<_, { warp::SIZE }, ROWS>(ranks, tags);
+                if thread_index().is_multiple_of(warp::SIZE) {
+                    offers.ranks.at(set).at(warp).set(top);
+                    offers.tags.at(set).at(warp).set(best);
+                }
+                unroll!(row in 0..ROWS => if tags[row] == best && best != OUT {
+                    write::<T, PANEL, VECTOR>(self.lines.at(16 * set + warp), col, rows[row]);
+                });
+            }
+            block::sync();
+            if warp >= warps {
+                return;
+            }
+
+            // 2. The best of those is the pivot, and the row at the step's position takes its.
+            let other = (thread_index() % 16).min(warps - 1);
+            let (rank, tag) = ([offers.ranks.at(set).at(other).get()], [offers.tags.at(set).at(other).get()]);
+            let (_, chosen) = search::<_, { warp::SIZE }, 1>(rank, tag);
+            let (position, owner) = (chosen >> ORIGIN_BITS, (u32::from(chosen as u16) - start as u32) as usize % THREADS);
+            let entries = read::<T, PANEL, VECTOR>(self.lines.at(16 * set + owner / warp::SIZE), col);
+            if *first_zero == 0 && entries[col] == T::NOUGHT {
+                *first_zero = step + 1;
+            }
+
+            // 3. Eliminate.
+            let divisor = Divisor::new(entries[col]);
+            unroll!(row in 0..ROWS => if tags[row] == chosen {
+                // Until the panel is done, this holds where the row came from too.
+                (tags[row], positions[row]) = (OUT, step << ORIGIN_BITS | position);
+            } else if tags[row] != OUT {
+                if tags[row] >> ORIGIN_BITS == step {
+                    tags[row] = position << ORIGIN_BITS | u32::from(tags[row] as u16);
+                }
+                let factor = divisor.divide(rows[row][col]);
+                rows[row][col] = factor;
+                unroll!(i in 0..PANEL => if i > col {
+                    rows[row][i] = rows[row][i].less(factor, entries[i]);
+                });
+            });
+        });
+
+        // 4. Each row goes to its position.
+        unroll!(row in 0..ROWS => if (origin(row) as usize) < n {
+            let position = (tags[row].min(positions[row]) >> ORIGIN_BITS) as usize;
+            self.matrix.set_line(self.at(position, start), along_row, rows[row]);
+            if tags[row] == OUT {
+                pivots.set(N(position), i32::from(positions[row] as u16) + 1);
+                self.moves.at(0).at(position - start).set(origin(row));
+                write::<T, PANEL, VECTOR>(self.tops.at(position - start), 0, rows[row]);
+            }
+            if row == 0 && thread_index() < PANEL {
+                self.moves.at(1).at(thread_index()).set(position as u32);
+            }
+        });
+    }
+
+    /// Moves the rows of the other columns as the panel's have moved, and to its right solves for the
+    /// top rows. A thread takes a column. It ends with a barrier.
+    #[inline(always)]
+    fn swap_and_solve<const VECTOR: usize>(&self) {
+        let (n, start) = (self.matrix.size(), anchor(self.start));
+        let (width, along_column) = (PANEL.min(n - start), usize::from(self.by_columns));
+        for col in share(n - width).map(|col| if col < start { col } else { col + PANEL }) {
+            let old: [T; PANEL] = self.matrix.get_line(self.at(start, col), along_column);
+            let (mut new, moved) =
+                ([T::NOUGHT; PANEL], |list: usize, i| self.moves.at(list).at(i).get() as usize);
+            unroll!(i in 0..PANEL => if i < width {
+                new[i] = self.matrix.get(self.at(moved(0, i), col));
+            });
+            unroll!(i in 0..PANEL => if i < width && moved(1, i) >= start + PANEL {
+                self.matrix.set(self.at(moved(1, i), col), old[i]);
+            });
+            if col > start {
+                unroll!(i in 0..PANEL => unroll!(run in 0..PANEL / VECTOR => if run * VECTOR < i {
+                    let factors: [T; VECTOR] = self.tops.at(i).get_vector(run * VECTOR);
+                    unroll!(j in 0..VECTOR => if run * VECTOR + j < i {
+                        new[i] = new[i].less(factors[j], new[run * VECTOR + j]);
+                    });
+                }));
+            }
+            self.matrix.set_line(self.at(start, col), along_column, new);
+        }
+        block::sync();
+    }
+
+    /// Subtracts the product of the panel and its top rows from the trailing matrix, and ends with a
+    /// barrier. That is the same sum whichever way the matrix lies, so lanes go along its fastest axis.
+    #[inline(always)]
+    fn update<const VECTOR: usize>(&self) {
+        let (matrix, start) = (self.matrix, anchor(self.start));
+        let (n, rest) = (matrix.size(), start + PANEL);
+        for first in every(rest, STAGED, n) {
+            let count = STAGED.min(n - first);
+            for place in share(count * PANEL) {
+                let (line, i) = (place / PANEL, place % PANEL);
+                self.lines.at(line).at(i).set(matrix.get([first + line, start + i]));
+            }
+            block::sync();
+
+            let across = ((n - rest).div_ceil(warp::SIZE) as u32).max(1);
+            let tasks = count.div_ceil(STRIPE) * across as usize;
+            for task in every(thread_index() / warp::SIZE, block::size() / warp::SIZE, tasks)
+                .map(|task| task as u32)
+            {
+                let fast = anchor(
+                    rest + (task % across) as usize * warp::SIZE + thread_index() % warp::SIZE,
+                );
+                let (own, top) =
+                    (matrix.get_line::<PANEL>([start, fast], 0), (task / across) as usize * STRIPE);
+                for line in every(top, BURST, count.min(top + STRIPE)) {
+                    let mut values = matrix.get_line::<BURST>([anchor(first + line), fast], 0);
+                    unroll!(i in 0..BURST => {
+                        let others = read::<T, PANEL, VECTOR>(self.lines.at((line + i).min(count - 1) % STAGED), 0);
+                        unroll!(j in 0..PANEL => values[i] = values[i].less(others[j], own[j]));
+                    });
+                    matrix.set_line([anchor(first + line), fast], 0, values);
+                }
+            }
+            block::sync();
+        }
+    }
+}

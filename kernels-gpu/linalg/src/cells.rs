@@ -1,0 +1,100 @@
+//! Moves a warp's small matrices to and from shared memory.
+//!
+//! Lanes take neighbouring cells, each in every matrix. So accesses are whole sectors where the matrices
+//! are contiguous, and a cell's row and column are worked out once for all of them.
+
+use super::scalar::Scalar;
+use super::{Batch, N};
+use inbounds_device::loops::{every, thread_index};
+use inbounds_device::prelude::*;
+
+/// A matrix in shared memory, as rows of `PITCH` vectors.
+pub(super) type Stage<T, const SIZE: usize, const VECTOR: usize, const PITCH: usize> =
+    [[[T; VECTOR]; PITCH]; SIZE];
+
+/// The most cells that a lane has on their way at once.
+const BURST: usize = 8;
+
+/// A lane takes `DEPTH` of the `EACH` matrices: all, unless they have too few cells for a warp.
+pub(super) struct Cells<
+    'a,
+    T,
+    const SIZE: usize,
+    const VECTOR: usize,
+    const PITCH: usize,
+    const EACH: usize,
+    const DEPTH: usize,
+> {
+    pub(super) matrices: ViewMut<'a, T, (Batch, N, N)>,
+    pub(super) stages: Shared<'a, [Stage<T, SIZE, VECTOR, PITCH>; EACH]>,
+    pub(super) n: u32,
+    /// 2^20 over `n`, rounded up. It divides exactly, as there are at most 2^12 cells.
+    pub(super) reciprocal: u32,
+    pub(super) by_columns: bool,
+}
+
+impl<
+    'a,
+    T: Scalar,
+    const SIZE: usize,
+    const VECTOR: usize,
+    const PITCH: usize,
+    const EACH: usize,
+    const DEPTH: usize,
+> Cells<'a, T, SIZE, VECTOR, PITCH, EACH, DEPTH>
+{
+    /// The lanes that take the same matrices.
+    const LANES: usize = warp::SIZE * DEPTH / EACH;
+    /// The cells that a lane moves at once.
+    const TURNS: usize = {
+        let (all, most) = ((SIZE * SIZE).div_ceil(Self::LANES), (16usize).div_ceil(DEPTH));
+        let turns = if all < most { all } else { most };
+        if turns < BURST { turns } else { BURST }
+    };
+
+    #[inline(always)]
+    fn first_matrix() -> usize {
+        warp::lane() / Self::LANES * DEPTH
+    }
+
+    /// A cell of each matrix, which is empty past the last cell, and its row and column.
+    #[inline(always)]
+    fn cell(&self, number: usize) -> (ViewMut<'a, T, Batch>, [usize; 2]) {
+        let slow = (number as u32 * self.reciprocal) >> 20;
+        let (slow, fast) = (slow as usize, (number as u32 - slow * self.n) as usize);
+        let line = self.matrices.line((Batch(Self::first_matrix()), N(slow), N(fast)), 0);
+        let (slow, fast) = ((slow as u32).min(SIZE as u32 - 1), (fast as u32).min(SIZE as u32 - 1));
+        let (row, col) = if self.by_columns { (fast, slow) } else { (slow, fast) };
+        (line, [row as usize, col as usize])
+    }
+
+    #[inline(always)]
+    fn staged(&self, matrix: usize, [row, col]: [usize; 2]) -> Shared<'a, T> {
+        self.stages.at(Self::first_matrix() + matrix).at(row).at(col / VECTOR).at(col % VECTOR)
+    }
+
+    /// A matrix past the end of the batch is zeros.
+    #[inline(always)]
+    pub(super) fn load(&self) {
+        let cells = (self.n * self.n) as usize;
+        for first in every(thread_index() % Self::LANES, Self::TURNS * Self::LANES, cells) {
+            let (mut values, mut places) = ([[T::NOUGHT; DEPTH]; BURST], [[0; 2]; BURST]);
+            unroll!(turn in 0..BURST => if turn < Self::TURNS {
+                let (line, place) = self.cell(first + turn * Self::LANES);
+                (values[turn], places[turn]) = (line.get_first(), place);
+            });
+            unroll!(turn in 0..BURST => if turn < Self::TURNS && first + turn * Self::LANES < cells {
+                unroll!(matrix in 0..DEPTH => self.staged(matrix, places[turn]).set(values[turn][matrix]));
+            });
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn store(&self) {
+        for number in every(thread_index() % Self::LANES, Self::LANES, (self.n * self.n) as usize) {
+            let ((line, place), mut values) = (self.cell(number), [T::NOUGHT; DEPTH]);
+            unroll!(matrix in 0..DEPTH => values[matrix] = self.staged(matrix, place).get());
+            line.set_first(values);
+        }
+    }
+}

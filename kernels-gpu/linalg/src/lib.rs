@@ -1,0 +1,39 @@
+//! LU factorisation with partial pivoting of a batch of matrices, and what follows from it.
+//!
+//! | kernel | a matrix goes to | its rows lie in |
+//! |---|---|---|
+//! | [`tiny`] | a thread | registers |
+//! | [`small`] | part of a warp, or a whole one | registers |
+//! | [`blocked`] | a block | shared or global memory, with a panel in registers |
+//!
+//! The last two leave each row in its thread while they eliminate, and note only the position that LAPACK's
+//! swaps would have given it. A matrix is passed with its fastest axis last, and `by_columns` says if
+//! that has transposed it.
+#![no_std]
+#![forbid(unsafe_code)]
+
+pub mod blocked;
+pub mod determinant;
+pub mod instances;
+pub mod small;
+pub mod solve;
+pub mod tiny;
+
+mod cells;
+mod lead;
+mod matrix;
+mod pivot;
+mod scalar;
+
+pub use scalar::Scalar;
+
+use inbounds_device::prelude::*;
+
+axes! {
+    /// One matrix of the batch.
+    pub Batch,
+    /// A row or a column.
+    pub N,
+    /// A right-hand side.
+    pub Side,
+}

@@ -1,0 +1,204 @@
+//! The register-tiled product.
+//!
+//! A block owns a `BM` x `BN` tile of the result, and each thread `TM` x `TN` of that, in registers.
+//! Slices of A and W, `BK` deep, flow through a ring of shared buffers. Both are stored
+//! with the inner axis outermost, whatever their layout, so one main loop serves every layout.
+
+use super::epilogue::activate;
+use super::{K, M, N, Smooth, Split};
+use crate::instances;
+use inbounds_device::pipeline::TileStream;
+use inbounds_device::prelude::*;
+
+/// The slices in shared memory: one in use, and the others on their way.
+const STAGES: usize = 3;
+/// A thread's rows and columns come in runs of this many neighbours: 16 bytes of `f32`.
+const RUN: usize = 4;
+/// The lanes of a warp form this grid, rows by columns.
+const LANES: [usize; 2] = [4, 8];
+
+/// `out[s] = activation(A[.., part s] W[part s, ..] + bias)`, where part `s` of the inner axis starts
+/// at `s * depth`. An unsplit product has one part. For a 16-bit result, A and W come widened.
+///
+/// `BLOCKS` blocks share a multiprocessor. A slice's copies are spread over `SPREAD` steps, which helps
+/// a block that has too few warps to hide a burst of them.
+#[kernel(threads = THREADS, blocks_per_sm = BLOCKS, instances = instances::gemm)]
+pub fn gemm<
+    T: Float<Wide: Smooth>,
+    L: Alignment,
+    const BM: usize,
+    const BN: usize,
+    const BK: usize,
+    const TM: usize,
+    const TN: usize,
+    const THREADS: usize,
+    const BLOCKS: usize,
+    const SPREAD: usize,
+>(
+    a: View<T::Wide, (M, K)>,
+    w: View<T::Wide, (K, N), L>,
+    bias: Option<View<T, N>>,
+    activation: u32,
+    depth: usize,
+    out: TileMut<T, (Split, M, N), Tile3<1, BM, BN>>,
+    a_ring: Shared<[[Padded<[T::Wide; BM]>; BK]; STAGES]>,
+    w_ring: Shared<[[Padded<[T::Wide; BN]>; BK]; STAGES]>,
+) {
+    const { assert!(THREADS * TM * TN == BM * BN && 0 < SPREAD && SPREAD < BK) };
+    const { assert!(BM.is_multiple_of(TM * LANES[0]) && BN.is_multiple_of(TN * LANES[1])) };
+
+    // 1. This block's strips of A and W, and this thread's place in the tile.
+    let (Split(split), m, n) = out.origin();
+    let a = a.transposed().window((K(split * depth), m), (K(depth), M(BM)));
+    let w = w.window((K(split * depth), n), (K(depth), N(BN)));
+    let mut a_stream = TileStream::<_, _, BM, THREADS>::new(a);
+    let mut w_stream = TileStream::<_, _, BN, THREADS>::new(w);
+    let place = Place::new::<BN, TM, TN>();
+
+    // 2. Fill the ring but for one stage, and wait for the first.
+    unroll!(stage in 0..STAGES - 1 => {
+        a_stream.copy_next(a_ring.at(stage));
+        w_stream.copy_next(w_ring.at(stage));
+        pipeline::commit();
+    });
+    wait_for_oldest();
+
+    // 3. One slice a turn. The operands of each step are read during the step before.
+    let mut sums = [[T::Wide::ZERO; TN]; TM];
+    let (mut stage, mut spare) = (0, STAGES - 1);
+    let mut next = place.operands::<_, BM, BN, TM, TN>(a_ring.at(0).at(0), w_ring.at(0).at(0));
+    let (K(inner), _) = a.shape();
+    for _ in 0..inner.div_ceil(BK) {
+        unroll!(k in 0..BK => {
+            let (column, row) = next;
+            if k == BK - 1 {
+                wait_for_oldest();
+                (stage, spare) = ((stage + 1) % STAGES, stage);
+            }
+            let step = (k + 1) % BK;
+            next = place.operands(a_ring.at(stage).at(step), w_ring.at(stage).at(step));
+            if k < SPREAD {
+                // Every thread read the spare stage for the last time before the last barrier.
+                a_stream.copy_part(a_ring.at(spare), k, SPREAD);
+                w_stream.copy_part(w_ring.at(spare), k, SPREAD);
+            }
+            if k + 1 == SPREAD {
+                pipeline::commit();
+            }
+            outer_product(&mut sums, column, row);
+        });
+    }
+    pipeline::wait::<0>();
+
+    // 4. Add the bias, activate and store.
+    let (out, corner) = (out.at(Split(0)), (M(place.row), N(place.col)));
+    if out.contains(corner) {
+        let bias = bias.map(|bias| bias.window(n + place.col, N(BN)));
+        store(sums, bias, activation, out.window(corner, (M(BM), N(BN))));
+    }
+}
+
+/// Waits until the oldest stage in flight has arrived for the whole block.
+#[inline(always)]
+fn wait_for_oldest() {
+    pipeline::wait::<{ STAGES - 2 }>();
+    block::sync();
+}
+
+/// `sums += column row`.
+///
+/// It goes back and forth across the shorter side, so that each product shares an operand with the
+/// one before. Of the orders measured, this leaves the fewest register bank conflicts.
+#[inline(always)]
+fn outer_product<T: Real, const TM: usize, const TN: usize>(
+    sums: &mut [[T; TN]; TM],
+    column: [T; TM],
+    row: [T; TN],
+) {
+    unroll!(outer in 0..if TN > TM { TN } else { TM } => {
+        unroll!(step in 0..if TN > TM { TM } else { TN } => {
+            let inner = if outer.is_multiple_of(2) { step } else { TM.min(TN) - 1 - step };
+            let (i, j) = if TN > TM { (inner, outer) } else { (outer, inner) };
+            sums[i][j] = column[i].mul_add(row[j], sums[i][j]);
+        });
+    });
+}
+
+/// A thread's first row and column in its block's tile.
+#[derive(Clone, Copy)]
+struct Place {
+    row: usize,
+    col: usize,
+}
+
+impl Place {
+    #[inline(always)]
+    fn new<const BN: usize, const TM: usize, const TN: usize>() -> Self {
+        let (warp_rows, warp_cols) = (TM * LANES[0], TN * LANES[1]);
+        let (warp, lane, warps_across) = (warp::index(), warp::lane(), BN / warp_cols);
+        // Each four lanes form a square, which lets shared memory serve them two addresses at once.
+        let (lane_row, lane_col) = (lane / 16 * 2 + lane % 2, lane % 16 / 2);
+        Self {
+            row: warp / warps_across * warp_rows + lane_row * RUN,
+            col: warp % warps_across * warp_cols + lane_col * RUN,
+        }
+    }
+
+    /// This thread's share of one column of A and one row of W.
+    #[inline(always)]
+    fn operands<T: Real, const BM: usize, const BN: usize, const TM: usize, const TN: usize>(
+        self,
+        a: Shared<Padded<[T; BM]>>,
+        w: Shared<Padded<[T; BN]>>,
+    ) -> ([T; TM], [T; TN]) {
+        let (mut column, mut row) = ([T::ZERO; TM], [T::ZERO; TN]);
+        unroll!(i in 0..TM / RUN => column.as_chunks_mut().0[i] = a.get_vector::<RUN>(self.row + row_offset(i * RUN)));
+        unroll!(j in 0..TN / RUN => row.as_chunks_mut().0[j] = w.get_vector::<RUN>(self.col + col_offset(j * RUN)));
+        (column, row)
+    }
+}
+
+/// How far a thread's `i`-th row is from its first. The lanes' runs interleave.
+#[inline(always)]
+fn row_offset(i: usize) -> usize {
+    i / RUN * RUN * LANES[0] + i % RUN
+}
+
+/// How far a thread's `j`-th column is from its first.
+#[inline(always)]
+fn col_offset(j: usize) -> usize {
+    j / RUN * RUN * LANES[1] + j % RUN
+}
+
+/// Writes `activation(sums + bias)`. Both views start at the thread's first element, and what lies
+/// past their edges is left out.
+#[inline(always)]
+fn store<T: Float<Wide: Smooth>, const TM: usize, const TN: usize>(
+    mut sums: [[T::Wide; TN]; TM],
+    bias: Option<View<T, N>>,
+    activation: u32,
+    out: ViewMut<T, (M, N)>,
+) {
+    if let Some(bias) = bias {
+        unroll!(j in 0..TN => {
+            let n = N(col_offset(j));
+            let term = if bias.contains(n) { bias.get(n).widen() } else { T::Wide::ZERO };
+            unroll!(i in 0..TM => sums[i][j] += term);
+        });
+    }
+    // The loop stays rolled, to keep the code small: the rows file past the first place.
+    for m in (0..TM).map(row_offset).map(M).take_while(|&m| m < out.shape().0) {
+        let (row, mut values) = (out.at(m), sums[0]);
+        unroll!(i in 0..TM - 1 => sums[i] = sums[i + 1]);
+        activate(activation, &mut values);
+        let values = values.map(T::round_from);
+        match row.aligned() {
+            Some(row) if row.contains(N(col_offset(TN - 1))) => unroll!(j in 0..TN / RUN => {
+                row.set_vector(N(col_offset(j * RUN)), values.as_chunks::<RUN>().0[j]);
+            }),
+            _ => unroll!(j in 0..TN => if row.contains(N(col_offset(j))) {
+                row.set(N(col_offset(j)), values[j]);
+            }),
+        }
+    }
+}

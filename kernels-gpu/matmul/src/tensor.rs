@@ -1,0 +1,167 @@
+//! The product on Hopper's tensor cores.
+//!
+//! A block stays on its multiprocessor and takes one `BM` x `BN` tile after another. Its producer runs
+//! ahead through the slices of A and W, into the next tile, while its consumers multiply and store.
+
+use super::sums::{Bias, combine, finish};
+use super::{K, M, N, Part, Split};
+use crate::instances;
+use inbounds_device::hopper::{
+    BulkView, Consumer, Factor, Pipeline, Producer, Stage, Sums, TileQueue,
+};
+use inbounds_device::prelude::*;
+
+/// The longest row of a tile that can wait in registers beside the next tile's sums.
+const MOST_HELD_BYTES: usize = 512;
+
+/// `out[s] = activation(A[.., part s] W[part s, ..] + bias)`, as for [`gemm`](super::gemm()). `depth` is
+/// a multiple of a slice's.
+///
+/// With one of `PARTS`, A and W are as given. With three, each is the sum of its parts, which
+/// [`repack`](super::repack()) has made.
+#[kernel(hopper, threads = 128 + 2 * BM, instances = instances::tensor_gemm)]
+#[allow(unsafe_code, reason = "no type shows that a pipeline's threads keep in step")]
+pub fn tensor_gemm<
+    T: Factor,
+    O: Factor,
+    const PARTS: usize,
+    const BM: usize,
+    const BN: usize,
+    const STAGES: usize,
+>(
+    a: BulkView<T, (Part, M, K)>,
+    w: BulkView<T, (Part, N, K)>,
+    bias: Option<View<O, N>>,
+    activation: u32,
+    depth: usize,
+    out: TileQueue<O, (Split, M, N), BM, BN>,
+    pipeline: Pipeline<T, BM, BN, STAGES>,
+) {
+    let job = Job { a, w, bias, activation, depth, out };
+    // SAFETY: every thread comes here. All count the same slices for the tiles of a pair, and a consumer
+    // branches only on the arguments, apart from its loads of the bias.
+    unsafe { pipeline.start() }.run(
+        |ring| job.load::<PARTS, STAGES>(ring),
+        |ring| if PARTS == 1 { job.multiply(ring) } else { job.multiply_parts(ring) },
+    );
+}
+
+struct Job<'a, T, O, const BM: usize, const BN: usize> {
+    a: BulkView<'a, T, (Part, M, K)>,
+    w: BulkView<'a, T, (Part, N, K)>,
+    bias: Option<View<'a, O, N>>,
+    activation: u32,
+    depth: usize,
+    out: TileQueue<'a, O, (Split, M, N), BM, BN>,
+}
+
+impl<T: Factor, O: Factor, const BM: usize, const BN: usize> Job<'_, T, O, BM, BN> {
+    /// The slices in a part of the inner axis: at least one.
+    #[inline(always)]
+    fn slices(&self, Split(split): Split) -> u32 {
+        let (inner, depth) = (self.a.shape().2.0 as u32, self.depth as u32);
+        inner.saturating_sub(split as u32 * depth).min(depth).div_ceil(T::DEPTH as u32).max(1)
+    }
+
+    #[inline(always)]
+    fn load<const PARTS: usize, const STAGES: usize>(
+        &self,
+        ring: &mut Producer<T, BM, BN, STAGES>,
+    ) {
+        for (split, m, n) in self.out.tiles().map(|tile| tile.origin()) {
+            for slice in 0..self.slices(split) as usize {
+                let k = K(split.0 * self.depth + slice * T::DEPTH);
+                for part in (0..PARTS).map(Part) {
+                    ring.load(self.a, (part, m, k), self.w, (part, n, k));
+                }
+            }
+        }
+    }
+
+    /// A product is always under way, except while the bias and the activation are applied. All else hides
+    /// behind one, even the last tile's stores if its values leave room for this tile's sums.
+    #[inline(always)]
+    fn multiply<const STAGES: usize>(&self, ring: &mut Consumer<T, BM, BN, STAGES>) {
+        let &Self { a, w, bias, activation, out, .. } = self;
+        let (mut sums, mut outgoing) = (Sums::zero(), out.nothing());
+        for tile in out.tiles() {
+            let stage = ring.take(a, w);
+            ring.set_product(&mut sums, stage.a, stage.w, 0..4);
+            let (split, _, n) = tile.origin();
+            let bias = Bias::<_, BN>::load(bias, n);
+            for _ in 1..self.slices(split) {
+                let stage = ring.take(a, w);
+                ring.add_product(&mut sums, stage.a, stage.w, 0..4);
+                ring.finish::<1>();
+                ring.release();
+                ring.store_some(&mut outgoing);
+            }
+            ring.store(outgoing);
+            let terms = bias.share();
+            ring.finish::<0>();
+            ring.release();
+
+            outgoing = finish(tile, sums.values(), terms, activation);
+            if BN * size_of::<O>() > MOST_HELD_BYTES {
+                ring.store(core::mem::replace(&mut outgoing, out.nothing()));
+            }
+        }
+        ring.store(outgoing);
+    }
+
+    /// For operands in a high, a middle and a low part of 8 bits each.
+    ///
+    /// Six of the nine products reach an `f32`'s last bit. The tensor cores cut their sums towards zero, which
+    /// is harmless in the five small ones. The product of the high parts leaves them after each step, while
+    /// they are busy with a small one, and is added up outside with proper rounding.
+    #[inline(always)]
+    fn multiply_parts<const STAGES: usize>(&self, ring: &mut Consumer<T, BM, BN, STAGES>) {
+        let &Self { a, w, bias, activation, out, .. } = self;
+        for tile in out.tiles() {
+            let (split, _, n) = tile.origin();
+            let bias = Bias::<_, BN>::load(bias, n);
+            let (mut total, mut large, mut small) =
+                (Sums::<BN>::zero(), Sums::zero(), Sums::zero());
+            let mut carry =
+                |large: &mut Sums<BN>| combine::<BN>(total.values(), large.values(), |x, y| x + y);
+            for slice in 0..self.slices(split) {
+                let Stage { a: a_high, w: w_high, .. } = ring.take(a, w);
+                ring.set_product(&mut large, a_high, w_high, 0..1);
+                let Stage { a: a_middle, w: w_middle, .. } = ring.take(a, w);
+                ring.add_product(&mut small, a_high, w_middle, 0..4);
+                ring.finish::<1>();
+                if slice > 0 {
+                    unroll!(_ in 0..3 => ring.release());
+                }
+                carry(&mut large);
+
+                ring.set_product(&mut large, a_high, w_high, 1..2);
+                ring.add_product(&mut small, a_middle, w_high, 0..4);
+                ring.finish::<1>();
+                carry(&mut large);
+
+                ring.set_product(&mut large, a_high, w_high, 2..3);
+                ring.add_product(&mut small, a_middle, w_middle, 0..4);
+                ring.finish::<1>();
+                carry(&mut large);
+
+                ring.set_product(&mut large, a_high, w_high, 3..4);
+                let Stage { a: a_low, w: w_low, .. } = ring.take(a, w);
+                ring.add_product(&mut small, a_high, w_low, 0..4);
+                ring.add_product(&mut small, a_low, w_high, 0..4);
+                ring.finish::<2>();
+                carry(&mut large);
+            }
+            ring.finish::<0>();
+            unroll!(_ in 0..3 => ring.release());
+            // The high parts alone say where the result is infinite or NaN. Infinity times a small part, which can
+            // be zero or of either sign, would turn it into NaN.
+            combine::<BN>(
+                total.values(),
+                small.values(),
+                |x, y| if x.is_finite() { x + y } else { x },
+            );
+            ring.store(finish(tile, total.values(), bias.share(), activation));
+        }
+    }
+}

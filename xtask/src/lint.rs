@@ -1,0 +1,61 @@
+//! Formatters, linters and rustdoc.
+
+use crate::cuda::FEATURE as CUDA;
+use crate::test::{EXAMPLE, OWN_KERNELS};
+use crate::{cargo, tools};
+use anyhow::{Result, ensure};
+use inbounds_ptx_build::{ARCHITECTURES, HOPPER, device_cargo};
+use xshell::{Shell, cmd};
+
+pub(crate) fn python(sh: &Shell) -> Result<()> {
+    let (ruff, mypy, target) = (tools::ruff(sh)?, tools::mypy(sh)?, cargo::target_dir(sh)?);
+    cmd!(sh, "{ruff} format --no-cache --check bench").run()?;
+    cmd!(sh, "{ruff} check --no-cache bench").run()?;
+    let check = cmd!(
+        sh,
+        "python3 -m mypy --config-file bench/pyproject.toml --cache-dir {target}/mypy bench"
+    );
+    Ok(check.env("PYTHONPATH", mypy).run()?)
+}
+
+pub(crate) fn rust(sh: &Shell) -> Result<()> {
+    let target = cargo::target_dir(sh)?;
+    cmd!(sh, "cargo fmt --all --check").run()?;
+    cmd!(sh, "cargo fmt {EXAMPLE} --check").run()?;
+    cmd!(sh, "cargo fmt {OWN_KERNELS} --check").run()?;
+    cmd!(sh, "rustfmt --edition 2024 --check")
+        .args(
+            sh.read_dir("tests/compile-fail")?
+                .iter()
+                .filter(|file| file.extension().is_some_and(|e| e == "rs")),
+        )
+        .quiet()
+        .run()?;
+    cmd!(sh, "cargo clippy --workspace --all-targets -- -D warnings").run()?;
+    cmd!(sh, "cargo clippy --workspace --all-targets {CUDA} -- -D warnings").run()?;
+    cmd!(sh, "cargo clippy {EXAMPLE} --target-dir {target}/examples --all-targets -- -D warnings")
+        .run()?;
+    // With `cuda` this compiles its kernels for the GPU.
+    cmd!(
+        sh,
+        "cargo clippy {OWN_KERNELS} --features=cuda --target-dir {target} --all-targets -- -D warnings"
+    )
+    .run()?;
+    cmd!(sh, "cargo doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings").run()?;
+
+    // No line is for sm_90a alone but the entries that `#[kernel]` writes.
+    for capability in ARCHITECTURES.into_iter().filter(|&capability| capability != HOPPER) {
+        eprintln!("$ cargo clippy for sm_{capability}");
+        let (mut clippy, crate_flags) =
+            device_cargo("clippy", capability, &target.join("device-lint"));
+        clippy.args([
+            "--package=inbounds-device",
+            "--package=inbounds-kernels",
+            "--package=inbounds-tests",
+        ]);
+        clippy.arg("--").args(crate_flags).args(["-D", "warnings"]).current_dir(sh.current_dir());
+        clippy.envs(sh.var_os(tools::SOURCE_OVERRIDE).map(|dir| (tools::SOURCE_OVERRIDE, dir)));
+        ensure!(clippy.status()?.success(), "clippy failed for sm_{capability}");
+    }
+    Ok(())
+}
