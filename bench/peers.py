@@ -2,7 +2,6 @@
 
 import math
 import statistics
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -54,24 +53,16 @@ def device_milliseconds(
 
 
 def replayed_milliseconds(work: Callable[[], object]) -> float:
-    """The time of ``work`` as a CUDA graph, or infinity if it cannot be captured."""
-    graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-    side.wait_stream(torch.cuda.current_stream())
-    try:
-        # Leaving this also restores the stream after a capture that failed.
-        with torch.cuda.stream(side):
-            work()
-            with torch.cuda.graph(graph, stream=side):
-                work()
-    except RuntimeError as error:
-        print(f"a peer is timed only as it runs: {str(error).splitlines()[0]}", file=sys.stderr)
-        return math.inf
+    """The time of ``work`` as a CUDA graph. It must have run once."""
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        work()
     return device_milliseconds(graph.replay)
 
 
 def fastest_milliseconds(*ways: Callable[[], object]) -> float:
     """The least time of any of ``ways``, as it runs or replayed as a graph."""
-    return min(of(way) for of in (device_milliseconds, replayed_milliseconds) for way in ways)
+    return min(min(device_milliseconds(way), replayed_milliseconds(way)) for way in ways)
 
 
 def matmul(dtype: str, size: str) -> float:
@@ -186,7 +177,10 @@ def iaa(size: str, layout: str = "uniform") -> float:
             power = (numerators.abs() / denominators).square()
         return power
 
-    return fastest_milliseconds(partial(work, by_cholesky), partial(work, by_lu))
+    # PyTorch's own choice of LU cannot be captured, and the one that can is slower than Cholesky.
+    return min(
+        fastest_milliseconds(partial(work, by_cholesky)), device_milliseconds(partial(work, by_lu))
+    )
 
 
 def lu(dtype: str, size: str) -> float:

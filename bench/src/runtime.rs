@@ -11,7 +11,7 @@ use inbounds::{Device, Tensor};
 pub(crate) fn measure(device: &Device, name: &str, plain: bool) -> Result<f64> {
     let seconds = match name {
         "graph-1000-launches" => stencil(device, plain),
-        "overlap-64x16MiB" => round_trips(device, if plain { 1 } else { 4 }),
+        "overlap-64x16MiB" => round_trips(device, plain),
         "run-allocating-2048" => products(device, plain),
         _ => bail!("{name} is not a case"),
     };
@@ -28,7 +28,8 @@ fn stencil(device: &Device, plain: bool) -> Result<f64> {
     let mut steps = || {
         (0..STEPS).try_for_each(|step| {
             let (from, to) = if step % 2 == 0 { (&b, &mut a) } else { (&a, &mut b) };
-            device.launch(diffuse, (if step == 0 { &on_start } else { from }.view(), to.view_mut()))
+            let from = if step == 0 { &on_start } else { from };
+            device.launch(diffuse, (from.view(), to.view_mut()))
         })
     };
     let seconds = if plain {
@@ -54,8 +55,8 @@ fn stencil(device: &Device, plain: bool) -> Result<f64> {
     Ok(seconds)
 }
 
-/// Uploads, scales and downloads each buffer, on `queues` in turn.
-fn round_trips(device: &Device, queues: usize) -> Result<f64> {
+/// Uploads, scales and downloads each buffer, with a queue for each of the three or else one for all.
+fn round_trips(device: &Device, one_queue: bool) -> Result<f64> {
     const BUFFERS: usize = 64;
     const LEN: usize = 4 << 20;
     let value = |buffer: usize, at: usize| (buffer * 1000 + at % 997) as f32;
@@ -65,14 +66,16 @@ fn round_trips(device: &Device, queues: usize) -> Result<f64> {
         buffer.wait()?.indexed_iter_mut().for_each(|(at, place)| *place = value(number, at));
         buffers.push(buffer);
     }
-    let tensors = (0..queues).map(|_| device.new_queue()?.unwritten([LEN]));
-    let (mut tensors, mut runs) = (tensors.collect::<Result<Vec<Tensor<f32, 1>>, _>>()?, 0);
+    let another = || if one_queue { Ok(device.clone()) } else { device.new_queue() };
+    let (computing, downloading, mut runs) = (another()?, another()?, 0);
     let seconds = host_seconds(|| {
         runs += 1;
-        for (number, buffer) in buffers.iter_mut().enumerate() {
-            let tensor = &mut tensors[number % queues];
+        for buffer in &mut buffers {
+            let mut tensor = device.unwritten([LEN])?;
             tensor.view_mut().upload_async(buffer)?;
-            scale(&mut *tensor, 2.0)?;
+            tensor.move_to(&computing)?;
+            scale(&mut tensor, 2.0)?;
+            tensor.move_to(&downloading)?;
             tensor.view().download_async(buffer)?;
         }
         buffers.iter_mut().try_for_each(|buffer| buffer.wait().map(drop))

@@ -25,7 +25,9 @@ pub(crate) fn make(sh: &Shell) -> Result<PathBuf> {
     for file in sh.read_dir(cmd!(sh, "rustc --print target-libdir").read()?)? {
         let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
         if name.starts_with("libstd-") && name.ends_with(".so") {
-            files.push((file, lib.join(name)));
+            let stripped = target.join(&name);
+            cmd!(sh, "strip {file} -o {stripped}").quiet().run()?;
+            files.push((stripped, lib.join(name)));
         }
     }
     for name in ["inbounds", "inbounds-bench", "suite", "cli"] {

@@ -2,13 +2,13 @@
 
 use crate::{cargo, cuda, driver, tools};
 use anyhow::Result;
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 const TARGET: &str = "x86_64-pc-windows-gnu";
 
 pub(crate) fn check(sh: &Shell) -> Result<()> {
-    let has = |program: &str| cmd!(sh, "{program} --version").quiet().output().is_ok();
-    if !has("x86_64-w64-mingw32-gcc") {
+    let works = |command: Cmd<'_>| command.quiet().ignore_stdout().ignore_stderr().run().is_ok();
+    if !works(cmd!(sh, "x86_64-w64-mingw32-gcc --version")) {
         println!(
             "skipped the build for Windows: it needs MinGW-w64, such as Debian's gcc-mingw-w64-x86-64"
         );
@@ -19,14 +19,17 @@ pub(crate) fn check(sh: &Shell) -> Result<()> {
     let options =
         ["--workspace", cuda::FEATURE, "--target", TARGET, "--config=profile.dev.opt-level=0"];
     let inbounds = cargo::build(sh, &options)?.executable("inbounds")?;
-    if !has("wine") {
-        println!("skipped running the build for Windows: it needs Wine");
-        return Ok(());
-    }
 
     let prefix = cargo::target_dir(sh)?.join("tools/wine");
-    let wine = || cmd!(sh, "wine {inbounds}").env("WINEPREFIX", &prefix).env("WINEDEBUG", "-all");
-    let fake = prefix.join("drive_c/windows/system32/nvcuda.dll");
+    let system = prefix.join("drive_c/windows/system32");
+    sh.set_var("WINEPREFIX", &prefix);
+    sh.set_var("WINEDEBUG", "-all");
+    // Rust's standard library needs this file, which Wine 8 lacks.
+    if !works(cmd!(sh, "wine wineboot")) || !system.join("bcryptprimitives.dll").exists() {
+        println!("skipped running the build for Windows: it needs Wine 9 or later");
+        return Ok(());
+    }
+    let (wine, fake) = (|| cmd!(sh, "wine {inbounds}"), system.join("nvcuda.dll"));
     sh.remove_path(&fake)?;
     driver::falls_back(wine(), "nvcuda.dll cannot be loaded")?;
     driver::build_fake(sh, &fake, &["--target", TARGET])?;

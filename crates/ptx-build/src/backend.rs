@@ -115,11 +115,13 @@ fn build(wrapper: &Wrapper, capability: u32, ptx: &Path) -> Result<(), Error> {
     Ok(())
 }
 
-/// The files that the last `compile` read.
+/// The files that the last `compile` read, less the wrapper's own. Cargo would take one that this build has
+/// written for an edit, and build again.
 pub(crate) fn sources(wrapper: &Wrapper) -> Result<Vec<String>, Error> {
     let list = wrapper.target.join(format!("{TARGET}/release/lib{}.d", wrapper.name));
     let rule = fs::read_to_string(&list).at(&list)?.replace("\\ ", "\0");
-    Ok(rule.split_whitespace().skip(1).map(|path| path.replace('\0', " ")).collect())
+    let paths = rule.split_whitespace().skip(1).map(|path| path.replace('\0', " "));
+    Ok(paths.filter(|path| !Path::new(path).starts_with(&wrapper.target)).collect())
 }
 
 fn rustc(arguments: &[&str]) -> Result<String, Error> {

@@ -135,11 +135,11 @@ impl Backend for Queue {
 
     unsafe fn submit(&self, step: &Step<'_>) -> Result<()> {
         match step {
-            // SAFETY: the caller has checked the words against the host's signature, and loading that against the
-            // GPU's. Functions are dropped only after every queue has finished.
-            Step::Launch(launch) => {
-                self.gpu.with_call(launch, |call| unsafe { self.stream.launch(call) })
-            }
+            Step::Launch(launch) => self.gpu.with_call(launch, |call| {
+                // SAFETY: the caller has checked the words against the host's signature, and loading that against
+                // the GPU's. Functions are dropped only after every queue has finished.
+                unsafe { self.stream.launch(call) }
+            }),
             // SAFETY: the caller's promise.
             Step::Clear(allocation, bytes) => unsafe {
                 self.stream.clear(address(allocation), *bytes)
