@@ -72,7 +72,7 @@ fn root() -> &'static Path {
 }
 
 fn build_cli(sh: &Shell) -> Result<PathBuf> {
-    let mut options = vec!["--release", "--package", "inbounds-cli"];
+    let mut options = vec!["--profile=quick", "--package", "inbounds-cli"];
     let gpus = cuda::capabilities();
     if let Some(first) = gpus.first() {
         tools::rust_source(sh)?;

@@ -94,6 +94,7 @@ pub(super) fn failure(action: &str) -> Error {
     let name = describe("cuGetErrorName", code).unwrap_or_else(|| match code {
         // The toolkit's stub answers every call so, these two included.
         34 => "CUDA_ERROR_STUB_LIBRARY".to_owned(),
+        ABSENT => "CUDA_ERROR_NOT_SUPPORTED".to_owned(),
         _ => "an error that it does not name".to_owned(),
     });
     let meaning =
