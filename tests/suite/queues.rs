@@ -121,6 +121,7 @@ fn events_order_and_time_the_queues() {
 }
 
 #[test]
+#[ignore = "another test that loads a kernel would hold it up, so it runs alone"]
 fn large_work_in_one_queue_holds_up_neither_the_host_nor_another() {
     let Some(busy) = gpu().filter(|gpu| !is_slow(gpu)) else { return };
     let idle = busy.new_queue().unwrap();

@@ -46,14 +46,15 @@ pub(crate) fn rust(sh: &Shell) -> Result<()> {
     // No line is for sm_90a alone but the entries that `#[kernel]` writes.
     for capability in ARCHITECTURES.into_iter().filter(|&capability| capability != HOPPER) {
         eprintln!("$ cargo clippy for sm_{capability}");
-        let (mut clippy, crate_flags) =
+        // Clippy gives its flags to build scripts too, so the GPU's name stays out.
+        let (mut clippy, [entries, _]) =
             device_cargo("clippy", capability, &target.join("device-lint"));
         clippy.args([
             "--package=inbounds-device",
             "--package=inbounds-kernels",
             "--package=inbounds-tests",
         ]);
-        clippy.arg("--").args(crate_flags).args(["-D", "warnings"]).current_dir(sh.current_dir());
+        clippy.args(["--", &entries, "-D", "warnings"]).current_dir(sh.current_dir());
         clippy.envs(sh.var_os(tools::SOURCE_OVERRIDE).map(|dir| (tools::SOURCE_OVERRIDE, dir)));
         ensure!(clippy.status()?.success(), "clippy failed for sm_{capability}");
     }
