@@ -1,127 +1,155 @@
 """Times each case of targets.tsv beside its peer on one GPU, and writes bench.tsv."""
 
 import argparse
-import csv
 import math
-import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
-TARGETS = Path(__file__).with_name("targets.tsv")
+import ours
+import survey
+from cases import TARGETS, Case, read_cases
+from peer_times import PeerTimes, load_peers
+from table import Table
+
 LAUNCH_LIMIT_MICROSECONDS = 10
 FRAME_LIMIT_MILLISECONDS = 0.5
-OUR_OWN_PEERS = ("own-", "raw-")
 
 
-@dataclass
-class Case:
-    """A row of targets.tsv. ``least`` is the lowest accepted ratio of the peer's time to ours."""
-
-    name: str
-    peer: str
-    least: float | None
-
-
-def read_cases(filters: list[str]) -> list[Case]:
-    """The cases whose name or group contains one of ``filters``, or all if there is none."""
-    with TARGETS.open(newline="") as file:
-        return [
-            Case(row["case"], row["peer"], None if row["least"] == "-" else float(row["least"]))
-            for row in csv.DictReader(file, delimiter="\t")
-            if not filters or any(text in row["case"] or text in row["group"] for text in filters)
-        ]
+def layouts(text: str) -> list[str]:
+    """The value of ``--layouts``."""
+    names = text.split(",")
+    if not set(names) <= survey.LAYOUTS.keys():
+        raise argparse.ArgumentTypeError(f"{text} is not a list of {', '.join(survey.LAYOUTS)}")
+    return names
 
 
-def run_ours(program: Path, *arguments: str) -> list[float] | None:
-    """The numbers that our side prints, or None if it failed, in which case it has said why."""
-    done = subprocess.run([program, *arguments], stdout=subprocess.PIPE, text=True, check=False)
-    return None if done.returncode else [float(word) for word in done.stdout.split()]
+def make_parser() -> argparse.ArgumentParser:
+    """The command line."""
+    parser = argparse.ArgumentParser(prog="bench", description=__doc__)
+    add = parser.add_argument
+    add("filter", nargs="*", help="part of a case's name or group")
+    add("-o", "--output", type=Path, default=Path("bench.tsv"))
+    add("--quick", action="store_true", help="leave out PyTorch's own permutes, and the transfers")
+    instead = parser.add_mutually_exclusive_group().add_argument
+    instead("--accuracy", action="store_true", help="compare matmul's errors with cuBLAS's instead")
+    instead("--survey", type=int, metavar="SEED", help="time products of random shapes instead")
+    add("--layouts", type=layouts, help="the survey's layouts (default: plain,wt,at)")
+    add("--peer-times", type=Path, metavar="FILE", help="reuse and extend a TSV of peers' times")
+    add("--command", type=Path, required=True, help=argparse.SUPPRESS)
+    add("--ours", type=Path, required=True, help=argparse.SUPPRESS)
+    return parser
+
+
+def report_transfers(program: Path) -> bool:
+    """Prints the rates of uploads and downloads, and says whether ours could be had."""
+    rates = ours.figures(program, "transfer")
+    for name, (up, down) in [
+        ("ours", rates),
+        ("PyTorch, pinned", load_peers().transfer_rates(pinned=True)),
+        ("PyTorch, pageable", load_peers().transfer_rates(pinned=False)),
+    ]:
+        print(f"transfer of 1 GiB, {name}: up {up / 1e9:.1f} GB/s, down {down / 1e9:.1f} GB/s")
+    return rates is not ours.FAILED
+
+
+def report_frame(program: Path) -> bool:
+    """Prints the time of a radar frame, and says whether it could be had."""
+    median, slow = ours.figures(program, "frame")
+    print(
+        f"a 35 x 320 x 100 frame with its transfers: median {median:.3f} ms,"
+        f" 99th percentile {slow:.3f} ms (limit {FRAME_LIMIT_MILLISECONDS})"
+    )
+    return not math.isnan(median)
+
+
+def note(case: str, quick: bool) -> str:
+    """The other times that are printed beside a row."""
+    if case == "overlap-64x16MiB":
+        return f"the host's floor, PyTorch's transfers alone: {load_peers().round_trips():.2f} ms"
+    if case.startswith("permute") and not quick:
+        eager, compiled = load_peers().torch_permute(case)
+        return f"PyTorch: eager {eager:.4f} ms, torch.compile {compiled:.4f} ms"
+    return ""
+
+
+def run_cases(cases: list[Case], arguments: argparse.Namespace) -> bool:
+    """Times rows of targets.tsv, and says whether all is well."""
+    names, peer_times = [case.name for case in cases], PeerTimes(arguments.peer_times)
+    times = ours.times(arguments.ours, names)
+    twins = ours.times(arguments.ours, [case.name for case in cases if case.has_twin], "--twin")
+    passed = True
+    if any(name.startswith("iaa") for name in names):
+        passed &= report_frame(arguments.ours)
+    if not arguments.quick and any(name.startswith("copy") for name in names):
+        passed &= report_transfers(arguments.ours)
+    if set(names) - peer_times.known.keys():
+        load_peers()
+    with arguments.output.open("w", buffering=1) as file:
+        table = Table(file)
+        for case in cases:
+            peer_ms = twins[case.name][0] if case.has_twin else peer_times.milliseconds(case.name)
+            table.add(case, times[case.name], peer_ms, note(case.name, arguments.quick))
+    return passed and not table.failed
+
+
+def run_survey(parts: dict[str, list[str]], arguments: argparse.Namespace) -> bool:
+    """Times the drawn cases and sums up each part, and says whether all is well."""
+    names = [name for part in parts.values() for name in part]
+    print(f"survey with seed {arguments.survey}: {len(names)} cases", flush=True)
+    peer_times, targets = PeerTimes(arguments.peer_times), {c.name: c for c in read_cases([])}
+    times = ours.times(arguments.ours, names)
+    if set(names) - peer_times.known.keys():
+        load_peers()
+    with arguments.output.open("w", buffering=1) as file:
+        table = Table(file)
+        ratios = {
+            name: table.add(Case(name), times[name], peer_times.milliseconds(name))
+            for name in dict.fromkeys(names)
+        }
+        for part, drawn in parts.items():
+            ahead = f"ahead in {sum(ratios[name] > 1 for name in drawn)} of {len(drawn)}"
+            for row, ratio in survey.summarise(part, [ratios[name] for name in drawn]).items():
+                beside = ahead if row.endswith("mean") else min(drawn, key=ratios.__getitem__)
+                table.add(targets.get(row, Case(row)), (1.0, 0.0), ratio, beside)
+    return not table.failed
 
 
 def main() -> int:
     """Returns 1 if a result is wrong, cannot be had, or is below its target."""
-    parser = argparse.ArgumentParser(prog="bench", description=__doc__)
-    parser.add_argument("filter", nargs="*", help="part of a case's name or group")
-    parser.add_argument("-o", "--output", type=Path, default=Path("bench.tsv"))
-    parser.add_argument(
-        "--quick", action="store_true", help="leave out PyTorch's own permutes, and the transfers"
-    )
-    parser.add_argument(
-        "--accuracy", action="store_true", help="compare matmul's errors with cuBLAS's instead"
-    )
-    parser.add_argument("--command", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--ours", type=Path, required=True, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    cases = read_cases(arguments.filter)
-    if not cases:
-        parser.error(f"no case in {TARGETS.name} matches {' or '.join(arguments.filter)}")
+    parser = make_parser()
+    arguments = parser.parse_intermixed_args()
+    filters, parts = arguments.filter, {}
+    rows = read_cases(filters)
+    cases = [case for case in rows if not case.name.startswith("survey")]
+    if arguments.survey is not None:
+        parts = survey.draw(arguments.survey, arguments.layouts or list(survey.LAYOUTS), filters)
+        if not parts:
+            types = ", ".join(survey.TYPES)
+            parser.error(f"none of the survey matches {' or '.join(filters)}: it has {types}")
+    elif arguments.layouts:
+        parser.error("--layouts is for the survey: add --survey SEED")
+    elif not rows:
+        parser.error(f"no case in {TARGETS.name} matches {' or '.join(filters)}")
+    elif not cases:
+        parser.error("only the survey's rows match, and they need --survey SEED")
 
-    launch = run_ours(arguments.ours, "launch")
-    if launch is None:
+    matmul, permute = ours.figures(arguments.ours, "launch")
+    if math.isnan(matmul):
         return 1
-    try:
-        import accuracy
-        import peers
-    except ImportError as error:
-        sys.exit(f"the benchmark's peers need PyTorch with CUDA: {error}")
-    print(peers.card())
     if arguments.accuracy:
+        load_peers()
+        import accuracy
+
         return int(not accuracy.report(arguments.command))
     print(
-        f"host time per launch: matmul {launch[0]:.1f} us, permute {launch[1]:.1f} us"
+        f"host time per launch: matmul {matmul:.1f} us, permute {permute:.1f} us"
         f" (limit {LAUNCH_LIMIT_MICROSECONDS})"
     )
-    failed = False
-    if not arguments.quick and any(case.name.startswith("copy") for case in cases):
-        rates = run_ours(arguments.ours, "transfer")
-        failed = rates is None
-        for name, (up, down) in [
-            ("ours", rates or (math.nan, math.nan)),
-            ("PyTorch, pinned", peers.transfer_rates(pinned=True)),
-            ("PyTorch, pageable", peers.transfer_rates(pinned=False)),
-        ]:
-            print(f"transfer of 1 GiB, {name}: up {up / 1e9:.1f} GB/s, down {down / 1e9:.1f} GB/s")
-    if any(case.name.startswith("iaa") for case in cases):
-        frame = run_ours(arguments.ours, "frame")
-        failed |= frame is None
-        median, slow = frame or (math.nan, math.nan)
-        print(
-            f"a 35 x 320 x 100 frame with its transfers: median {median:.3f} ms,"
-            f" 99th percentile {slow:.3f} ms (limit {FRAME_LIMIT_MILLISECONDS})"
-        )
-
-    print(f"{'case':32}{'ours ms':>10}{'peer ms':>10}{'ratio':>7}{'least':>7}{'error':>9}")
-    with arguments.output.open("w", buffering=1) as table:
-        table.write("case\tours_ms\tpeer_ms\terror\n")
-        for case in cases:
-            ours = run_ours(arguments.ours, "time", case.name)
-            if case.peer.startswith(OUR_OWN_PEERS):
-                twin = run_ours(arguments.ours, "time", "--twin", case.name)
-                failed |= twin is None
-                peer_ms = twin[0] if twin else math.nan
-            else:
-                peer_ms = peers.milliseconds(case.name)
-            if ours is None:
-                failed = True
-                table.write(f"{case.name}\t\t{peer_ms:.5f}\t\n")
-                print(f"{case.name:32}{'failed':>10}{peer_ms:10.4f}", flush=True)
-                continue
-            ours_ms, relative_error = ours
-            table.write(f"{case.name}\t{ours_ms:.5f}\t{peer_ms:.5f}\t{relative_error:.2e}\n")
-            ratio = peer_ms / ours_ms
-            is_short = case.least is not None and ratio < case.least
-            failed |= is_short
-            mark = "  short" if is_short else ""
-            if not arguments.quick and case.name.startswith("permute"):
-                eager, compiled = peers.torch_permute(case.name)
-                mark += f"  PyTorch: eager {eager:.4f} ms, torch.compile {compiled:.4f} ms"
-            print(
-                f"{case.name:32}{ours_ms:10.4f}{peer_ms:10.4f}{ratio:7.2f}"
-                f"{case.least or '-':>7}{relative_error:9.1e}{mark}",
-                flush=True,
-            )
-    return int(failed)
+    if parts:
+        return int(not run_survey(parts, arguments))
+    if len(cases) < len(rows):
+        print(f"skipping the survey's {len(rows) - len(cases)} rows: they need --survey SEED")
+    return int(not run_cases(cases, arguments))
 
 
 if __name__ == "__main__":

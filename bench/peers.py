@@ -4,7 +4,7 @@ import math
 import statistics
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import torch
 
@@ -24,6 +24,7 @@ DTYPES = {
     "f16": torch.float16,
     "f32": torch.float32,
     "f64": torch.float64,
+    "c64": torch.complex64,
     "c128": torch.complex128,
 }
 
@@ -33,17 +34,31 @@ def card() -> str:
     return f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, CUDA {torch.version.cuda}"
 
 
+@cache
+def filler_operands() -> tuple[torch.Tensor, torch.Tensor]:
+    """The input and the output of the filler."""
+    zeros = torch.zeros(FILLER, FILLER, device="cuda")
+    return zeros, torch.empty_like(zeros)
+
+
+def filler() -> None:
+    """Queues a plain f32 product, whatever the precision of the work that follows."""
+    zeros, unused = filler_operands()
+    settings = torch.backends.cuda.matmul
+    allow_tf32, settings.allow_tf32 = settings.allow_tf32, False
+    torch.mm(zeros, zeros, out=unused)
+    settings.allow_tf32 = allow_tf32
+
+
 def device_milliseconds(
     work: Callable[[], object], restore: Callable[[], object] = lambda: None
 ) -> float:
     """The median time of ``work``, behind ``restore`` and a product that keeps the GPU busy."""
-    zeros = torch.zeros(FILLER, FILLER, device="cuda")
-    unused = torch.empty_like(zeros)
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     times: list[float] = []
     for _ in range(WARM_UPS + REPEATS):
-        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
         restore()
-        torch.mm(zeros, zeros, out=unused)
+        filler()
         start.record()
         work()
         end.record()
@@ -52,11 +67,35 @@ def device_milliseconds(
     return statistics.median(times[WARM_UPS:])
 
 
-def replayed_milliseconds(work: Callable[[], object]) -> float:
-    """The time of ``work`` as a CUDA graph. It must have run once."""
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+def host_seconds(work: Callable[[], object]) -> float:
+    """The median time until ``work`` is done, by the host's clock."""
+    times = []
+    for _ in range(WARM_UPS + REPEATS):
+        start = time.perf_counter()
         work()
+        torch.cuda.synchronize()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[WARM_UPS:])
+
+
+@cache
+def capture_stream() -> torch.cuda.Stream:
+    """The stream for every capture, since the default one cannot be captured."""
+    return torch.cuda.Stream()
+
+
+def replayed_milliseconds(work: Callable[[], object]) -> float:
+    """The time of ``work`` as a CUDA graph."""
+    graph = torch.cuda.CUDAGraph()
+    torch.cuda.synchronize()
+    # `torch.cuda.graph` would empty the allocator's cache, which takes longer than the timing.
+    with torch.cuda.stream(capture_stream()):
+        # This gives the stream its cuBLAS workspace, outside the graph's memory.
+        work()
+        torch.cuda.synchronize()
+        graph.capture_begin()
+        work()
+        graph.capture_end()
     return device_milliseconds(graph.replay)
 
 
@@ -65,22 +104,43 @@ def fastest_milliseconds(*ways: Callable[[], object]) -> float:
     return min(min(device_milliseconds(way), replayed_milliseconds(way)) for way in ways)
 
 
-def matmul(dtype: str, size: str) -> float:
-    """The fastest of ``mm``, ``addmm``, and that fused with ReLU. ``split`` meets plain f32."""
-    torch.backends.cuda.matmul.allow_tf32 = dtype in ("tf32", "rounded")
-    dtype = dtype if dtype in DTYPES else "f32"
-    m, n, k = map(int, size.split("x"))
+def uniform(dtype: torch.dtype, *shape: int, transposed: bool = False) -> torch.Tensor:
+    """Values whose parts are in [-1, 1]. ``transposed`` stores each matrix column by column."""
+    if transposed:
+        return uniform(dtype, *shape[:-2], shape[-1], shape[-2]).mT
     # Drawn in f64 and rounded, as ours are. Drawn in 16 bits they would end in zeros, which take
     # less power to multiply, and the clock would rise.
-    a, w, bias, out = (
-        (torch.rand(shape, dtype=torch.float64, device="cuda") * 2 - 1).to(DTYPES[dtype])
-        for shape in [(m, k), (k, n), (n,), (m, n)]
-    )
-    return fastest_milliseconds(
-        lambda: torch.mm(a, w, out=out),
-        lambda: torch.addmm(bias, a, w, out=out),
-        lambda: torch._addmm_activation(bias, a, w, out=out),
-    )
+    parts = (*shape, 2) if dtype.is_complex else shape
+    values = torch.empty(parts, dtype=torch.float64, device="cuda").uniform_(-1, 1)
+    return (torch.view_as_complex(values) if dtype.is_complex else values).to(dtype)
+
+
+def product_operands(dtype: str, size: str, *suffixes: str) -> list[torch.Tensor]:
+    """A, W and the output. It also sets the precision: ``split`` meets plain f32."""
+    torch.backends.cuda.matmul.allow_tf32 = dtype in ("tf32", "rounded")
+    element = DTYPES.get(dtype, torch.float32)
+    *batch, m, n, k = map(int, size.split("x"))
+    return [
+        uniform(element, *batch, m, k, transposed="at" in suffixes),
+        uniform(element, *batch, k, n, transposed="wt" in suffixes),
+        torch.empty(*batch, m, n, dtype=element, device="cuda"),
+    ]
+
+
+def matmul(*arguments: str) -> float:
+    """The fastest of ``mm``, ``addmm``, and for real types that fused with ReLU."""
+    a, w, out = product_operands(*arguments)
+    bias = uniform(w.dtype, w.shape[1])
+    ways = [lambda: torch.mm(a, w, out=out), lambda: torch.addmm(bias, a, w, out=out)]
+    if not a.is_complex():
+        ways.append(lambda: torch._addmm_activation(bias, a, w, out=out))
+    return fastest_milliseconds(*ways)
+
+
+def bmm(*arguments: str) -> float:
+    """A batch of plain products."""
+    a, w, out = product_operands(*arguments)
+    return fastest_milliseconds(lambda: torch.bmm(a, w, out=out))
 
 
 def random_bytes(count: int) -> torch.Tensor:
@@ -130,19 +190,28 @@ def torch_permute(case: str) -> tuple[float, float]:
 
 def transfer_rates(pinned: bool) -> tuple[float, float]:
     """The bytes per second of an upload and of a download of 1 GiB."""
-
-    def rate(target: torch.Tensor, source: torch.Tensor) -> float:
-        times = []
-        for _ in range(WARM_UPS + REPEATS):
-            start = time.perf_counter()
-            target.copy_(source)
-            torch.cuda.synchronize()
-            times.append(time.perf_counter() - start)
-        return GIB / statistics.median(times[WARM_UPS:])
-
     on_device = random_bytes(GIB)
     on_host = on_device.cpu().pin_memory() if pinned else on_device.cpu()
-    return rate(on_device, on_host), rate(on_host, on_device)
+    up = host_seconds(lambda: on_device.copy_(on_host))
+    down = host_seconds(lambda: on_host.copy_(on_device))
+    return GIB / up, GIB / down
+
+
+def round_trips() -> float:
+    """The milliseconds to upload 64 pinned buffers of 16 MiB and download each, on two streams."""
+    on_device = random_bytes(GIB).chunk(64)
+    on_host = [buffer.cpu().pin_memory() for buffer in on_device]
+    uploading, downloading = torch.cuda.Stream(), torch.cuda.Stream()
+
+    def work() -> None:
+        for host, device in zip(on_host, on_device, strict=True):
+            with torch.cuda.stream(uploading):
+                device.copy_(host, non_blocking=True)
+            downloading.wait_stream(uploading)
+            with torch.cuda.stream(downloading):
+                host.copy_(device, non_blocking=True)
+
+    return host_seconds(work) * 1e3
 
 
 def iaa(size: str, layout: str = "uniform") -> float:
@@ -207,6 +276,7 @@ def milliseconds(case: str) -> float:
     operation, *arguments = case.split("-")
     operations: dict[str, Callable[..., float]] = {
         "matmul": matmul,
+        "bmm": bmm,
         "copy": lambda _size: memcpy(GIB),
         "permute": permute,
         "scale": scale,

@@ -1,12 +1,17 @@
-//! Our side of the benchmark. `bench.py` calls it for each case, and times the peer.
+//! Our side of the benchmark. `bench.py` calls it with the cases, and then times the peers.
 
 mod beamform;
+mod case_name;
+mod cases;
 mod checks;
 mod copy;
 mod kernels;
 mod lu;
 mod matmul;
+mod operand;
 mod runtime;
+mod sample;
+mod sweep;
 mod timing;
 
 use anyhow::{Result, bail};
@@ -15,10 +20,10 @@ use inbounds::{Device, DeviceChoice};
 #[cfg(feature = "__dylib")]
 use inbounds_dylib as _;
 
-/// Times one case on the GPU.
+/// Times cases on the GPU.
 #[derive(Parser)]
 enum Command {
-    /// Prints the milliseconds and the relative error of each case, such as matmul-f32-MxNxK.
+    /// Prints the milliseconds and the relative error of each case, such as matmul-f32-MxNxK, or `failed`.
     Time {
         cases: Vec<String>,
         /// Time the peer instead, for a case whose peer is ours too.
@@ -43,30 +48,8 @@ fn main() -> Result<()> {
         choice => choice,
     })?;
     match command {
-        Command::Time { cases, twin } => {
-            for case in cases {
-                let (milliseconds, error) = match case.split('-').next() {
-                    Some("matmul") => matmul::parse(&device, &case)?.measure(None)?,
-                    Some("iaa" | "capon" | "das") => beamform::measure(&device, &case)?,
-                    Some("lu") => lu::measure(&device, &case)?,
-                    Some(kind @ ("safe" | "raw")) => {
-                        checks::measure(&device, twin || kind == "raw")?
-                    }
-                    Some("graph" | "overlap" | "run") => {
-                        (runtime::measure(&device, &case, twin)?, 0.0)
-                    }
-                    // These are compared bit for bit.
-                    _ => (copy::measure(&device, &case)?, 0.0),
-                };
-                println!("{milliseconds}\t{error:e}");
-            }
-        }
-        Command::Sweep { cases } => {
-            for case in cases {
-                println!("{case}");
-                matmul::parse(&device, &case)?.sweep()?;
-            }
-        }
+        Command::Time { cases, twin } => cases::time(&device, &cases, twin)?,
+        Command::Sweep { cases } => sweep::run(&device, &cases)?,
         Command::Launch => {
             let [matmul, copy] = timing::launch_microseconds(&device)?;
             println!("{matmul}\t{copy}");

@@ -37,10 +37,12 @@ pub(crate) fn make(sh: &Shell) -> Result<PathBuf> {
         ["inbounds", "test", "bench"]
             .map(|name| (format!("xtask/bundle/{name}").into(), dir.join(name))),
     );
-    files.extend(
-        ["accuracy.py", "bench.py", "peers.py", "targets.tsv"]
-            .map(|name| (format!("bench/{name}").into(), lib.join(name))),
-    );
+    for file in sh.read_dir("bench")? {
+        if file.extension().is_some_and(|extension| extension == "py" || extension == "tsv") {
+            let to = lib.join(file.file_name().unwrap_or_default());
+            files.push((file, to));
+        }
+    }
 
     let mut bytes = 0;
     for (from, to) in files {

@@ -29,7 +29,8 @@ usage: cargo xtask TASK
   ptx              write the kernels' PTX to target/ptx, and print their registers and spills
   outside          install the last commit from git and from its packages, and build kernels on it
   bundle           make target/bundle, to test and benchmark on a GPU machine without Rust
-  bench [FILTER]   time each case beside its peer, and write bench.tsv";
+  bench [FILTER]   time each case beside its peer, and write bench.tsv; with --survey SEED, products
+                   of random shapes instead; --help lists the other options";
 
 fn main() -> ExitCode {
     run().unwrap_or_else(|error| {
