@@ -1,6 +1,7 @@
 //! The names of the matmul cases.
 
 use anyhow::{Context, Result};
+use inbounds::ops::Precision;
 
 /// `matmul-TYPE-MxNxK` or `bmm-TYPE-BxMxNxK`, then any of `-at`, `-wt` and an [`architecture`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +23,15 @@ impl CaseName {
                 "{name} is not a case: it should be like matmul-f32-MxNxK[-wt|-at][-sm_80] or bmm-f32-BxMxNxK"
             )
         })
+    }
+
+    pub(crate) fn precision(&self) -> Precision {
+        match &*self.dtype {
+            "split" => Precision::Split,
+            "tf32" => Precision::Tf32,
+            "rounded" => Precision::Bf16,
+            _ => Precision::Exact,
+        }
     }
 
     fn read(name: &str) -> Option<Self> {

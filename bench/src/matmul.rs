@@ -4,33 +4,35 @@ use crate::case_name::CaseName;
 use crate::operand::{Number, Operand};
 use crate::sample::Sample;
 use crate::timing::device_milliseconds;
-use anyhow::{Result, bail};
+use anyhow::Result;
 use inbounds::ndarray::aview1;
 use inbounds::ops::{self, Activation, Matmul, Precision};
-use inbounds::{Complex, Device, TensorViewMut, bf16, f16};
+use inbounds::{Device, TensorViewMut};
 use inbounds_reference as reference;
+
+/// The generic function `$function`, for the element type of `$case`.
+macro_rules! for_type {
+    ($case:expr, $function:ident) => {
+        match &*$case.dtype {
+            "bf16" => $function::<inbounds::bf16>,
+            "f16" => $function::<inbounds::f16>,
+            "f32" | "split" | "tf32" | "rounded" => $function::<f32>,
+            "f64" => $function::<f64>,
+            "c64" => $function::<inbounds::Complex<f32>>,
+            "c128" => $function::<inbounds::Complex<f64>>,
+            other => anyhow::bail!(
+                "{other} is not a type: use bf16, f16, f32, split, tf32, rounded, f64, c64 or c128"
+            ),
+        }
+    };
+}
+
+pub(crate) use for_type;
 
 /// The time in milliseconds and the relative error, or an error if the result is wrong.
 pub(crate) fn measure(device: &Device, name: &str) -> Result<(f64, f64)> {
     let case = CaseName::parse(name)?;
-    let measure = match &*case.dtype {
-        "bf16" => measure_as::<bf16>,
-        "f16" => measure_as::<f16>,
-        "f32" | "split" | "tf32" | "rounded" => measure_as::<f32>,
-        "f64" => measure_as::<f64>,
-        "c64" => measure_as::<Complex<f32>>,
-        "c128" => measure_as::<Complex<f64>>,
-        other => bail!(
-            "{other} is not a type: use bf16, f16, f32, split, tf32, rounded, f64, c64 or c128"
-        ),
-    };
-    let precision = match &*case.dtype {
-        "split" => Precision::Split,
-        "tf32" => Precision::Tf32,
-        "rounded" => Precision::Bf16,
-        _ => Precision::Exact,
-    };
-    measure(device, &case, precision, name.starts_with("bmm"))
+    for_type!(case, measure_as)(device, &case, case.precision(), name.starts_with("bmm"))
 }
 
 fn measure_as<T: Number>(

@@ -72,7 +72,7 @@ impl Sample {
         }
 
         // On random data rounding errors add up as a random walk, far below the worst-case bound.
-        let Arithmetic { operands, sums, result } = arithmetic;
+        let Arithmetic { operands, sums, result, .. } = arithmetic;
         let error_limit = (2.0 + (depth as f64).sqrt()) * sums.epsilon
             + (operands.epsilon + result.epsilon) / 2.0;
         Self { rows, expected, error_limit }

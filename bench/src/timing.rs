@@ -1,13 +1,27 @@
 //! How a time is taken. `peers.py` does the same for the peers.
 
 use inbounds::ops::{self, Matmul};
-use inbounds::{Device, Result};
+use inbounds::{Device, Result, Tensor};
 use std::time::{Duration, Instant};
 
 const WARM_UPS: usize = 3;
 const REPEATS: usize = 15;
 /// The side of the product that keeps the GPU busy, for about 0.4 ms, while the host queues the work.
 const FILLER: usize = 2048;
+
+/// That product's operand and result.
+pub(crate) struct Filler([Tensor<f32, 2>; 2]);
+
+impl Filler {
+    pub(crate) fn new(device: &Device) -> Result<Self> {
+        Ok(Self([device.zeros([FILLER; 2])?, device.unwritten([FILLER; 2])?]))
+    }
+
+    pub(crate) fn run(&mut self) -> Result<()> {
+        let [zeros, unused] = &mut self.0;
+        Matmul::new(&*zeros, &*zeros).run_into(unused)
+    }
+}
 
 /// The median of the times that `once` gives after a warm-up, in seconds.
 fn typical(mut once: impl FnMut() -> Result<Duration>) -> Result<f64> {
@@ -31,11 +45,10 @@ pub(crate) fn device_milliseconds_after<S>(
     restore: impl Fn(&mut S) -> Result<()>,
     mut work: impl FnMut(&mut S) -> Result<()>,
 ) -> Result<f64> {
-    let zeros = device.zeros::<f32, 2>([FILLER; 2])?;
-    let mut unused = device.unwritten([FILLER; 2])?;
+    let mut filler = Filler::new(device)?;
     let seconds = typical(|| {
         restore(state)?;
-        Matmul::new(&zeros, &zeros).run_into(&mut unused)?;
+        filler.run()?;
         device.time(|| work(state))
     })?;
     Ok(seconds * 1e3)

@@ -31,7 +31,7 @@ pub(crate) struct Args {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Multiply matrices: activation(A [m,k] x W [k,n] + B [n])
+    /// Multiply matrices or batches: activation(A [..,m,k] x W [..,k,n] + B [n])
     Matmul(MatmulArgs),
     /// Run a multilayer perceptron on X [samples,features]
     Mlp(MlpArgs),
@@ -65,7 +65,7 @@ pub(crate) struct Options {
     #[arg(long, global = true)]
     pub(crate) sanitize: bool,
     /// Compute in this type: float32 or float64, for matmul and mlp also float16 (for bfloat16 see --precision),
-    /// for scale, lu and solve also complex64 or complex128, for copy any.
+    /// for matmul, scale, lu and solve also complex64 or complex128, for copy any.
     /// beamform reads its samples as complex64 or complex128, and computes in float64
     /// [default: the widest of the inputs']
     #[arg(long, global = true, value_name = "NAME", hide_possible_values = true, value_parser = choices::dtype())]
@@ -135,21 +135,27 @@ fn factor(text: &str) -> Result<Value, &'static str> {
 
 #[derive(clap::Args)]
 pub(crate) struct MatmulArgs {
-    /// The left matrix, or a vector [k]
+    /// The left matrix, a batch of them along the first axes, or a vector [k]
     #[arg(requires = "w")]
     pub(crate) a: Option<Source>,
-    /// The right matrix, or a vector [k]
+    /// The right matrix, a batch, or a vector [k]. Batches broadcast as in numpy.matmul
     pub(crate) w: Option<Source>,
-    /// A vector to add to each row
+    /// A vector to add, with one value for each column or for each row
     #[arg(long, requires = "a", value_name = "B")]
     pub(crate) bias: Option<Source>,
+    /// What the bias has one value for [default: columns, or rows for a column [m,1] that fits only so]
+    #[arg(long, requires = "bias", value_name = "AXIS")]
+    pub(crate) bias_axis: Option<BiasAxis>,
     /// What to apply last [default: none, or relu in the example]
     #[arg(long, value_parser = choices::activation())]
     pub(crate) activation: Option<Activation>,
-    /// Which inputs to transpose first
+    /// Which inputs to transpose first, by swapping their last two axes
     #[arg(long, requires = "a")]
-    pub(crate) transpose: Option<Transpose>,
-    /// How to multiply. All but exact compute in float32, on the tensor cores of a Hopper GPU
+    pub(crate) transpose: Option<Sides>,
+    /// Which inputs to conjugate first. With --transpose, it gives the conjugate transpose
+    #[arg(long, requires = "a")]
+    pub(crate) conjugate: Option<Sides>,
+    /// How to multiply. All but exact compute in float32, on the tensor cores of sm_80 and later
     #[arg(long, default_value = "exact", value_parser = choices::precision())]
     pub(crate) precision: Precision,
 }
@@ -175,7 +181,7 @@ pub(crate) struct MlpArgs {
     /// Give each layer's output, as a1, a2, ...; a file for them must be an .npz
     #[arg(long)]
     pub(crate) all_layers: bool,
-    /// How to multiply. All but exact compute in float32, on the tensor cores of a Hopper GPU
+    /// How to multiply. All but exact compute in float32, on the tensor cores of sm_80 and later
     #[arg(long, default_value = "exact", value_parser = choices::precision())]
     pub(crate) precision: Precision,
 }
@@ -187,9 +193,23 @@ impl MlpArgs {
     }
 }
 
+/// The sides of a product that an option applies to.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(crate) enum Transpose {
+pub(crate) enum Sides {
     A,
     W,
     Both,
+}
+
+impl Sides {
+    /// Whether A and W are among the `chosen`.
+    pub(crate) fn flags(chosen: Option<Self>) -> [bool; 2] {
+        [Self::A, Self::W].map(|side| chosen == Some(side) || chosen == Some(Self::Both))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum BiasAxis {
+    Rows,
+    Columns,
 }

@@ -6,7 +6,7 @@ use crate::progress;
 use anyhow::{Result, bail};
 use inbounds::{Device, DeviceChoice};
 use inbounds_io::{Array, Usage};
-use inbounds_reference::Expected;
+use inbounds_reference::{Comparison, Expected};
 use ndarray::ArrayRef2;
 use std::fmt::Display;
 
@@ -64,7 +64,11 @@ impl<'a> Session<'a> {
         expected: &Expected,
         result: &ArrayRef2<T>,
     ) -> Result<()> {
-        let comparison = expected.compare(result);
+        self.judge(prefix, expected.compare(result))
+    }
+
+    /// As [`check`](Self::check), for a comparison that is already made.
+    pub(crate) fn judge(&self, prefix: &str, comparison: Comparison) -> Result<()> {
         if let Some(mismatch) = comparison.mismatch {
             bail!("the check against the f64 reference failed: {prefix}{mismatch}");
         }

@@ -24,17 +24,17 @@ pub mod ops;
 
 pub use inbounds_runtime::{
     Argument, Arguments, Bytes, Cause, Complex, Device, DeviceChoice, DeviceInfo, Element, Error,
-    ErrorKind, Event, Fault, Graph, Kernel, Layout, Pinned, RawTensor, Region, Result, Site,
+    ErrorKind, Event, Fault, Graph, Kernel, Layout, Pinned, Rates, RawTensor, Region, Result, Site,
     Tensor, TensorView, TensorViewMut, Tiled, bf16, f16, index, ndarray,
 };
 
 /// For this workspace's own tests, benchmark and command line. Not a stable interface.
 #[doc(hidden)]
 pub mod __internal {
-    pub use crate::ops::matmul::plan::Plan;
-    pub use crate::ops::matmul::shapes::check_shapes as check_matmul_shapes;
+    pub use crate::ops::matmul::plan::{Plan, Problem, TileInfo};
+    pub use crate::ops::matmul::shapes::{Bias as MatmulBias, check_shapes as check_matmul_shapes};
     pub use crate::ops::matmul::{run_with_plan, tile_shapes};
-    pub use inbounds_runtime::__internal::older_simulator;
+    pub use inbounds_runtime::__internal::{older_simulator, simulator_of};
 }
 
 mod sealed {

@@ -1,15 +1,20 @@
 //! `inbounds mlp`.
 
-use super::product::{Number, describe, field, in_reference, note_if_trivial, note_overflow};
+use super::product::{describe, field, in_reference, note_if_trivial, note_overflow};
 use crate::args::{MlpArgs, Options};
 use crate::example;
 use crate::session::Session;
 use anyhow::{Result, anyhow, bail};
-use inbounds::ops::{Layer, Mlp};
+use inbounds::ops::{Layer, MatmulElement, Mlp};
 use inbounds::{Tensor, TensorView};
-use inbounds_io::{Array, DType, Destination, Input, Model, Usage, unify};
+use inbounds_io::{Array, DType, Destination, Field, Input, Model, Scalar, Usage, unify};
 use inbounds_reference::{self as reference, Arithmetic, Expected};
 use ndarray::{ArrayRef2, ArrayView1, ArrayView2, Axis};
+
+/// `f16`, `f32` or `f64`.
+trait Number: MatmulElement + Scalar + Into<f64> {}
+
+impl<T: MatmulElement + Scalar + Into<f64>> Number for T {}
 
 pub(crate) fn run(args: &MlpArgs, options: &Options) -> Result<()> {
     if args.all_layers && options.output.as_ref().is_some_and(Destination::holds_one_array) {
@@ -26,7 +31,7 @@ pub(crate) fn run(args: &MlpArgs, options: &Options) -> Result<()> {
         model.layers.iter_mut().flat_map(|(weights, bias)| [weights].into_iter().chain(bias));
     match unify(
         options.dtype,
-        field(args.precision),
+        field(args.precision, Field::Real),
         &mut [&mut x].into_iter().chain(parameters).collect::<Vec<_>>(),
     )? {
         DType::Float16 => compute::<inbounds::f16>(&x, &model, args, options),
@@ -150,7 +155,7 @@ fn compute<T: Number>(
     let widths: String =
         layers.iter().map(|(w, _)| format!("-{}", w.shape()[1 - sample_axis])).collect();
     let precision = args.precision;
-    let (dtype, hidden, last) = (describe::<T>(precision, device), args.activation, args.last);
+    let (dtype, hidden, last) = (describe(T::DTYPE, precision, device), args.activation, args.last);
     session.report(
         "mlp",
         format_args!("{samples} x {features}{widths}, {dtype}, {hidden} then {last}"),

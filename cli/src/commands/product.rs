@@ -3,20 +3,14 @@
 use crate::output::note;
 use anyhow::{Result, bail};
 use inbounds::Device;
-use inbounds::ops::{Activation, MatmulElement, Precision};
+use inbounds::ops::{Activation, Precision};
 use inbounds_io::{DType, Field, Scalar};
 use inbounds_reference as reference;
-use ndarray::ArrayRef2;
+use ndarray::{ArrayRef, Dimension};
 
-/// `f16`, `f32` or `f64`.
-pub(super) trait Number: MatmulElement + Scalar + Into<f64> {}
-
-impl Number for inbounds::f16 {}
-impl Number for f32 {}
-impl Number for f64 {}
-
-pub(super) fn field(precision: Precision) -> Field {
-    if precision == Precision::Exact { Field::Real } else { Field::Rounded }
+/// The numbers that a product takes at `precision`, if it takes those of `exact` at `Exact`.
+pub(super) fn field(precision: Precision, exact: Field) -> Field {
+    if precision == Precision::Exact { exact } else { Field::Rounded }
 }
 
 /// The reference's name for `activation`.
@@ -42,24 +36,24 @@ pub(super) fn note_if_trivial(activation: Activation, columns: usize, option: &s
 }
 
 /// The type and any precision, for a report. Notes a precision that `device` has no use for.
-pub(super) fn describe<T: Number>(precision: Precision, device: &Device) -> String {
-    if precision != Precision::Exact || T::DTYPE == DType::Float16 {
+pub(super) fn describe(dtype: DType, precision: Precision, device: &Device) -> String {
+    if precision != Precision::Exact || dtype == DType::Float16 {
         device.info().driver_advice().into_iter().for_each(note);
     }
     if precision == Precision::Exact {
-        return T::NAME.to_owned();
+        return dtype.to_string();
     }
-    if !device.info().hopper {
+    if device.info().architecture.is_some_and(|architecture| architecture < 80) {
         note(format_args!(
-            "--precision {precision} runs as exact: it needs a Hopper GPU's sm_90a kernels"
+            "--precision {precision} runs as exact: it needs the tensor cores of sm_80 or later"
         ));
     }
-    format!("{} at precision {precision}", T::NAME)
+    format!("{dtype} at precision {precision}")
 }
 
 /// Notes a `float16` result that is not finite, as that type's range is soon left.
-pub(super) fn note_overflow<T: Number>(result: &ArrayRef2<T>) {
-    if T::DTYPE == DType::Float16 && result.iter().any(|&value| !value.into().is_finite()) {
+pub(super) fn note_overflow<T: Scalar, D: Dimension>(result: &ArrayRef<T, D>) {
+    if T::DTYPE == DType::Float16 && result.iter().any(|x| !x.value().complex().is_finite()) {
         note("the result has infinity or NaN, and float16 ends at 65504: try without --dtype");
     }
 }

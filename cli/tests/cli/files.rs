@@ -1,7 +1,7 @@
 //! Reading and writing array files.
 
 use crate::support::{Folder, handmade, npy};
-use ndarray::{Array2, Array3, array};
+use ndarray::{Array2, arr0, array};
 use std::fs;
 
 fn with_identity() -> Folder {
@@ -32,12 +32,7 @@ fn bad_inputs_are_named_with_their_cause() {
         ("vast.npy", handmade("'<f8'", "False", "(4294967296, 4294967296)", &[]), "cut short"),
         ("pickle.npy", handmade("'|O'", "False", "(1,)", &[]), "type '|O' cannot be read"),
         ("record.npy", handmade("[('x', '<f4')]", "False", "(1,)", &[]), "plain array of numbers"),
-        ("complex.npy", handmade("'<c8'", "False", "(1,)", &[0; 8]), "complex numbers"),
-        (
-            "cube.npy",
-            npy(&Array3::<f32>::zeros([2, 2, 2])),
-            "must be a matrix, but its shape is [2, 2, 2]",
-        ),
+        ("number.npy", npy(&arr0(1.0)), "A must have 1 to 6 axes, but its shape is []"),
         ("torn.npz", b"PK\x03\x04".to_vec(), "not a whole .npz"),
         ("data.bin", eye.clone(), "must end in .npy or .npz"),
     ] {

@@ -13,6 +13,7 @@ fn the_example_reports_device_shapes_time_and_error() {
         "matmul --precision tf32 --activation softmax",
         "matmul --precision bf16 --sanitize",
         "matmul --dtype float16",
+        "matmul --dtype complex64",
     ] {
         let report = Folder::new().run(line, 0).stdout;
         let labels: Vec<_> = report.lines().map(|line| line.split(' ').next().unwrap()).collect();

@@ -30,11 +30,15 @@ fn bad_usage_exits_with_2() {
     for (line, cause) in [
         ("matmul a.npy", "<W>"),
         ("matmul --bias b.npy", "<A>"),
+        ("matmul a.npy w.npy --bias-axis rows", "--bias <B>"),
+        ("matmul a.npy w.npy --bias b.npy --bias-axis 0", "rows, columns"),
+        ("matmul a.npy w.npy --conjugate b", "a, w, both"),
         ("matmul --activation swish", "possible values"),
         ("matmul --device gpu", "auto, cuda, cuda:N or sim"),
         ("matmul --device cuda --sanitize", "runs on the simulator"),
         ("matmul -o y.mat", ".npy or .npz"),
         ("matmul --dtype int8", "it can be float16, float32 or float64"),
+        ("mlp --dtype complex64", "it can be float16, float32 or float64\n"),
         ("mlp x.npy", "--model"),
         ("mlp --all-layers -o y.npy", "must name an .npz"),
     ] {

@@ -55,6 +55,7 @@ pub mod hint;
 pub mod hopper;
 mod instances;
 pub mod loops;
+pub mod mma;
 pub mod pipeline;
 mod real;
 mod shared;

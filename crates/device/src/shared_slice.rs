@@ -35,6 +35,11 @@ impl<'a, X: SharedData> SharedSlice<'a, X> {
         Self { address, stride: X::BYTES as u32, len, marker: PhantomData }
     }
 
+    #[inline(always)]
+    pub(crate) fn address(&self) -> u32 {
+        self.address
+    }
+
     /// The number of items.
     #[inline(always)]
     pub fn len(&self) -> usize {
@@ -58,6 +63,17 @@ impl<'a, X: SharedData> SharedSlice<'a, X> {
 }
 
 impl<'a, T: Element> SharedSlice<'a, T> {
+    /// The first bytes as an `X`, whose elements are no smaller, so that two phases of a kernel can use one memory.
+    /// Faults unless it fits.
+    #[inline(always)]
+    #[track_caller]
+    pub fn reuse_as<X: SharedData>(&self) -> Shared<'a, X> {
+        const { assert!(size_of::<X::Element>() >= size_of::<T>(), "its elements must be no smaller") };
+        check::start(X::BYTES.div_ceil(size_of::<T>()), self.len);
+        // SAFETY: by invariant 2 those bytes are the slice's, and start on 16.
+        unsafe { Shared::from_address(self.address) }
+    }
+
     /// The `N` elements from `start` on, at most 32, for one check. Faults unless all lie inside.
     #[inline(always)]
     #[track_caller]

@@ -3,7 +3,7 @@
 use crate::report::note;
 use crate::{Array, DType, Order, Scalar};
 use anyhow::{Context, Result, bail};
-use ndarray::{ArrayView1, ArrayView2, Axis};
+use ndarray::{ArrayView, ArrayView1, ArrayView2, Axis, Dimension};
 
 /// An array from a file or a built-in example.
 pub struct Input {
@@ -56,7 +56,12 @@ impl Input {
 
     /// Turns `matrix`, with a note, if it is a vector whose `len` elements should lie along `axis` but
     /// lie along the other. MATLAB and text files have no arrays of one axis.
-    pub fn turn_vector<T>(&self, matrix: &mut ArrayView2<'_, T>, axis: usize, len: usize) {
+    pub fn turn_vector<T, D: Dimension>(
+        &self,
+        matrix: &mut ArrayView<'_, T, D>,
+        axis: usize,
+        len: usize,
+    ) {
         if self.shape().len() == 2
             && len > 1
             && [matrix.shape()[axis], matrix.shape()[1 - axis]] == [1, len]

@@ -20,8 +20,10 @@ impl std::error::Error for Usage {}
 /// The numbers that an operation takes.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Field {
-    /// What an exact product takes.
+    /// Real numbers, which may be `float16`.
     Real,
+    /// What an exact product takes: as `Either`, and `float16` too.
+    Product,
     /// What a product at any other precision takes.
     Rounded,
     /// Complex if an input is.
@@ -34,7 +36,8 @@ pub enum Field {
 pub fn unify(asked: Option<DType>, field: Field, inputs: &mut [&mut Input]) -> Result<DType> {
     let complex = inputs.iter().find(|input| input.array.dtype().is_complex());
     if let (Field::Real | Field::Rounded, Some(input)) = (field, complex) {
-        bail!("{}: it holds complex numbers, and this operation takes real ones", input.name);
+        let taker = if field == Field::Real { "this operation" } else { "this --precision" };
+        bail!("{}: it holds complex numbers, and {taker} takes real ones", input.name);
     }
     let single =
         field == Field::Rounded || inputs.iter().all(|input| input.array.dtype().is_single());
@@ -50,6 +53,10 @@ pub fn unify(asked: Option<DType>, field: Field, inputs: &mut [&mut Input]) -> R
             (dtype == DType::Float32, "only float32, since --precision is given")
         }
         (Field::Real, real) => (real || dtype == DType::Float16, "float16, float32 or float64"),
+        (Field::Product, real) => (
+            real || dtype == DType::Float16 || dtype.is_complex(),
+            "float16, float32 or float64, or complex64 or complex128",
+        ),
         (Field::Either, real) => {
             (real || dtype.is_complex(), "float32, float64, complex64 or complex128")
         }

@@ -73,6 +73,7 @@ fn instance(
     let params =
         kernel.params.iter().filter(|param| !param.is_fixed_shared).map(|param| &param.name);
     let ptx = embedded_ptx(entry);
+    let wait = kernel.dependent_launch.then(|| quote!(#abi::wait_for_previous();));
     // Each kernel is built either for sm_90a or for the rest. `inbounds-ptx-build` makes the former build
     // only if it finds this symbol in the others.
     let (for_this_gpu, request) = if kernel.hopper {
@@ -101,6 +102,7 @@ fn instance(
                     { __Instance::SPEC.shared_bytes },
                     { __Instance::SPEC.signature },
                 >();
+                #wait
                 // SAFETY: only a checked launch starts this entry.
                 unsafe { __Instance::enter(&words.0) }
             }

@@ -17,6 +17,7 @@ use syn::parse::ParseStream;
 /// | `blocks_per_sm = N` | limits registers so that `N` blocks fit a multiprocessor; 1 if left out |
 /// | `instances(<f32, 8>, <f64, 4>)` | the generic arguments to compile; only these can be launched |
 /// | `instances = table` | the same from a table that `instances!` has made, with a field for each generic parameter |
+/// | `dependent_launch` | on compute capability 9.0, is launched while the kernel before it ends and then waits for that, which saves over a microsecond (programmatic dependent launch) |
 /// | `hopper` | uses `inbounds_device::hopper`, and so runs only on compute capability 9.0 and the simulator |
 ///
 /// Each `N` is a constant expression, and may use the kernel's generic parameters. The kernel needs

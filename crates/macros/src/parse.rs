@@ -16,6 +16,7 @@ pub(crate) struct Kernel {
     pub(crate) threads: Expr,
     pub(crate) blocks_per_sm: Expr,
     pub(crate) hopper: bool,
+    pub(crate) dependent_launch: bool,
     pub(crate) instances: Vec<Instance>,
 }
 
@@ -54,7 +55,7 @@ impl Kernel {
         let signature = &function.sig;
 
         let (mut threads, mut blocks_per_sm, mut listed) = (None, None, Vec::new());
-        let (mut hopper, mut table) = (false, None);
+        let (mut hopper, mut dependent_launch, mut table) = (false, false, None);
         let option = syn::meta::parser(|meta| {
             if meta.path.is_ident("threads") {
                 threads = Some(meta.value()?.parse()?);
@@ -62,6 +63,8 @@ impl Kernel {
                 blocks_per_sm = Some(meta.value()?.parse()?);
             } else if meta.path.is_ident("hopper") {
                 hopper = true;
+            } else if meta.path.is_ident("dependent_launch") {
+                dependent_launch = true;
             } else if meta.path.is_ident("instances") && meta.input.peek(Token![=]) {
                 table = Some(meta.value()?.parse()?);
             } else if meta.path.is_ident("instances") {
@@ -72,7 +75,7 @@ impl Kernel {
                 listed.extend(parsed.into_iter().map(Some));
             } else {
                 return Err(
-                    meta.error("expected `threads`, `blocks_per_sm`, `instances` or `hopper`")
+                    meta.error("expected `threads`, `blocks_per_sm`, `instances`, `dependent_launch` or `hopper`")
                 );
             }
             Ok(())
@@ -113,6 +116,7 @@ impl Kernel {
                 .collect::<Result<_>>()?,
             threads,
             hopper,
+            dependent_launch,
             blocks_per_sm: blocks_per_sm.unwrap_or_else(|| syn::parse_quote!(1)),
             instances: listed.into_iter().map(|list| Instance::new(&name, list, &source)).collect(),
             function,

@@ -5,7 +5,7 @@ use crate::error::Error;
 /// The compute capabilities that kernels are compiled for, in rising order.
 pub const ARCHITECTURES: [u32; 3] = [75, 80, HOPPER];
 
-/// Kernels marked `hopper` are compiled for this one alone, and no others are.
+/// Kernels marked `hopper` are compiled for this one alone, and others only get its few instructions patched in.
 pub const HOPPER: u32 = 90;
 
 /// Names the one GPU to build for, such as `sm_89`.

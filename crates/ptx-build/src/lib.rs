@@ -79,14 +79,23 @@ impl Builder {
         fs::create_dir_all(&out).at(&out)?;
 
         let (mut entries, mut needs_hopper) = (BTreeMap::<_, Vec<_>>::new(), false);
-        for capability in architectures {
+        for &capability in &architectures {
             if capability == HOPPER && !needs_hopper {
                 continue;
             }
             let text = backend::compile(&wrapper, capability)?;
             needs_hopper |= text.contains(ptx::HOPPER_REQUEST);
             for (entry, module) in ptx::modules(&text)? {
-                entries.entry(entry).or_default().push((capability, module));
+                let modules = entries.entry(entry).or_default();
+                if module.contains(ptx::OMITTED) {
+                    continue;
+                }
+                let wants_newer = capability >= 80 && architectures.contains(&HOPPER);
+                let newer = wants_newer.then(|| ptx::for_sm_90(&module)).flatten();
+                if capability != HOPPER || newer.is_none() {
+                    modules.push((capability, module));
+                }
+                modules.extend(newer.map(|module| (HOPPER, module)));
             }
         }
         for (entry, modules) in entries {

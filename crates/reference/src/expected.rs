@@ -32,7 +32,7 @@ pub struct Expected {
 }
 
 /// How a result differs from its reference.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Comparison {
     /// The largest absolute error among the finite values.
     pub max_error: f64,
@@ -43,9 +43,11 @@ pub struct Comparison {
 }
 
 /// An element that is out of bounds.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Mismatch {
-    index: [usize; 2],
+    pub(crate) index: Vec<usize>,
+    /// `real` or `imaginary`, if the element is complex.
+    pub(crate) part: Option<&'static str>,
     got: f64,
     expected: f64,
     tolerance: f64,
@@ -53,7 +55,10 @@ pub struct Mismatch {
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { index, got, expected, tolerance } = self;
+        let Self { index, part, got, expected, tolerance } = self;
+        if let Some(part) = part {
+            write!(f, "the {part} part of ")?;
+        }
         write!(
             f,
             "element {index:?} is {got:e}, and should be within {tolerance:.1e} of {expected:e}"
@@ -81,7 +86,13 @@ impl Expected {
             }
             let close = error.is_finite() && error <= tolerance;
             if !(close || got == expected || got.is_nan() && expected.is_nan()) {
-                mismatch.get_or_insert(Mismatch { index: [row, col], got, expected, tolerance });
+                mismatch.get_or_insert_with(|| Mismatch {
+                    index: vec![row, col],
+                    part: None,
+                    got,
+                    expected,
+                    tolerance,
+                });
             }
         }
         let relative_error = if error_norm == 0.0 { 0.0 } else { error_norm / norm };

@@ -9,8 +9,10 @@ pub mod beamform;
 mod expected;
 pub mod lu;
 mod matmul;
+mod product;
 mod scale;
 
 pub use expected::{Comparison, Expected, Mismatch, Precision};
 pub use matmul::{Activation, Arithmetic, matmul};
+pub use product::{Bias, ExpectedBatch, Product};
 pub use scale::scale;

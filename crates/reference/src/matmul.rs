@@ -1,7 +1,7 @@
-//! `activation(A W + bias)`.
+//! The steps of a product of real matrices, each with its error: the sums, added terms and the activation.
 
 use crate::{Expected, Precision};
-use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, ArrayViewMut1, Zip};
+use ndarray::{Array2, ArrayRef1, ArrayRef2, ArrayViewMut1, Axis, Zip};
 use std::f64::consts::SQRT_2;
 
 unsafe extern "C" {
@@ -35,6 +35,8 @@ pub struct Arithmetic {
     pub sums: Precision,
     /// What the result is rounded to last, if that is less.
     pub result: Precision,
+    /// Whether each number has two parts, which round apart.
+    pub is_complex: bool,
 }
 
 impl Arithmetic {
@@ -56,8 +58,11 @@ impl Arithmetic {
             "float16" => digits(11, -24),
             _ => exact,
         };
-        let sums = if dtype == "float64" { Precision::of::<f64>() } else { Precision::of::<f32>() };
-        Self { operands, sums, result }
+        let sums = match dtype {
+            "float64" | "complex128" => Precision::of::<f64>(),
+            _ => Precision::of::<f32>(),
+        };
+        Self { operands, sums, result, is_complex: dtype.starts_with("complex") }
     }
 }
 
@@ -81,25 +86,51 @@ pub fn matmul<T: Copy + Into<f64>>(
         // `ndarray` would visit each of any number of empty rows.
         return Expected::exact(&Array2::<f64>::zeros(shape));
     }
-    let Arithmetic { operands, sums: sums @ Precision { epsilon, tiny }, result } = arithmetic;
-    let w = w.mapv(Into::into);
-    let bias = bias.map_or_else(|| Array1::zeros(w.ncols()), |bias| bias.mapv(Into::into));
-    let values = a.values.dot(&w) + &bias;
+    let mut expected = sums(a, &w.mapv(Into::into), arithmetic);
+    if let Some(bias) = bias {
+        add(
+            &mut expected,
+            &Expected::exact(&bias.view().insert_axis(Axis(0))),
+            w.nrows(),
+            arithmetic,
+        );
+    }
+    finish(expected, activation, arithmetic)
+}
 
+/// `a w`, with room for two more terms in each sum.
+pub(crate) fn sums(a: &Expected, w: &ArrayRef2<f64>, arithmetic: Arithmetic) -> Expected {
+    let Arithmetic { operands, sums: Precision { epsilon, tiny }, .. } = arithmetic;
     // A sum of n terms, in any order, is within n roundings of the sum of their magnitudes.
     let terms = (w.nrows() + 2) as f64;
     let a_error = a.values.abs().mapv(|size| rounding(operands, size)) + &a.tolerance;
     let a_size = a.values.abs() + &a_error;
     let slack = &a_size * (terms * epsilon) + a_error;
-    let mut tolerance = slack.dot(&w.abs()) + (bias.abs() * epsilon + tiny) * terms;
+    let mut tolerance = slack.dot(&w.abs()) + tiny * terms;
     if operands.tiny > 0.0 {
         tolerance += &a_size.dot(&w.abs().mapv(|size| rounding(operands, size)));
     }
-    Zip::from(&mut tolerance).and(&values).for_each(|tolerance, value| {
+    Expected { values: a.values.dot(w), tolerance }
+}
+
+/// Adds `term`, which may be one row or column, to `sums` of `inner` terms. It may join them at any point.
+pub(crate) fn add(sums: &mut Expected, term: &Expected, inner: usize, arithmetic: Arithmetic) {
+    let roundings = (inner + 2) as f64;
+    sums.values += &term.values;
+    sums.tolerance +=
+        &(term.values.abs() * (roundings * arithmetic.sums.epsilon) + &term.tolerance);
+}
+
+/// Applies `activation` to complete sums, and rounds them to the result's type.
+pub(crate) fn finish(
+    mut expected: Expected,
+    activation: Activation,
+    arithmetic: Arithmetic,
+) -> Expected {
+    let Arithmetic { sums, result, .. } = arithmetic;
+    Zip::from(&mut expected.tolerance).and(&expected.values).for_each(|tolerance, value| {
         *tolerance = if value.is_finite() { *tolerance } else { 0.0 };
     });
-
-    let mut expected = Expected { values, tolerance };
     let round = |Expected { values, tolerance }: &mut Expected| {
         Zip::from(values).and(tolerance).for_each(|value, error| {
             *error += rounding(result, value.abs() + *error);

@@ -29,7 +29,7 @@ mod launch;
 mod tensor;
 
 pub use copy::copy;
-pub use device::{Device, DeviceChoice, DeviceInfo, Event, Region};
+pub use device::{Device, DeviceChoice, DeviceInfo, Event, Rates, Region};
 pub use error::{Error, ErrorKind, Fault, Result};
 pub use graph::Graph;
 pub use inbounds_device::{Element, bf16, f16};
@@ -44,5 +44,5 @@ pub use tensor::{Pinned, RawTensor, Tensor, TensorView, TensorViewMut};
 #[doc(hidden)]
 pub mod __internal {
     pub use crate::backend::host_memory::free_host_memory_below;
-    pub use crate::device::older_simulator;
+    pub use crate::device::{older_simulator, simulator_of};
 }

@@ -3,6 +3,7 @@
 //! A pair of blocks runs as one, with the second's threads and shared memory after the first's.
 
 use crate::hopper::Hopper;
+use crate::mma::Exchange;
 use crate::race::{Access, History, Kind};
 use crate::{Address, Cause, Launch, Memory, WARP};
 use rustc_hash::FxHashMap;
@@ -39,6 +40,7 @@ pub(crate) struct Block {
     pub(crate) block_barriers: [u32; 2],
     pub(crate) warp_barriers: Vec<u32>,
     pub(crate) hopper: Hopper,
+    pub(crate) exchanges: Vec<Exchange>,
     pub(crate) checked: bool,
     globals: Vec<Arc<Memory>>,
     shared: Memory,
@@ -62,6 +64,7 @@ impl Block {
             block_barriers: [0; 2],
             warp_barriers: vec![0; threads.div_ceil(WARP)],
             hopper: Hopper::default(),
+            exchanges: vec![Exchange::default(); threads.div_ceil(WARP)],
             checked: launch.checked,
             globals: launch.memories.clone(),
             shared,
@@ -194,15 +197,20 @@ impl Block {
     pub(crate) fn start_copy(
         &mut self,
         to: Address,
-        from: Option<Address>,
-        len: usize,
+        from: Address,
+        [len, read]: [usize; 2],
         location: Caller,
     ) -> Result<(), Cause> {
         self.memory(to, len)?;
         self.track(to, len, Kind::Copy, location)?;
         let mut data = [0; 16];
-        if let Some(from) = from {
+        if read == len {
             self.load_constant(from, &mut data[..len])?;
+        } else {
+            // A part has no alignment of its own.
+            for (address, half) in (from.0..).step_by(2).zip(data[..read].chunks_mut(2)) {
+                self.load_constant(Address(address), half)?;
+            }
         }
         let queue = &mut self.copies[self.thread];
         let group = queue.committed_groups;

@@ -13,6 +13,8 @@ mod hopper;
 mod launch;
 mod memory;
 #[doc(hidden)]
+pub mod mma;
+#[doc(hidden)]
 pub mod pair;
 mod race;
 mod scheduler;

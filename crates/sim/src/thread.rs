@@ -128,15 +128,23 @@ pub fn load_constant(address: Address, out: &mut [u8]) {
 /// Reads writable memory.
 #[track_caller]
 pub fn load(address: Address, out: &mut [u8]) {
-    let at = Location::caller();
-    with_block(|block| block.load(address, out, at))
+    load_at(address, out, Location::caller());
+}
+
+/// The same, for the kernel's line `at`.
+pub fn load_at(address: Address, out: &mut [u8], at: &'static Location<'static>) {
+    with_block_at(at, |block| block.load(address, out, at))
 }
 
 /// Writes memory.
 #[track_caller]
 pub fn store(address: Address, data: &[u8]) {
-    let at = Location::caller();
-    with_block(|block| block.store(address, data, Kind::Write, at))
+    store_at(address, data, Location::caller());
+}
+
+/// The same, for the kernel's line `at`.
+pub fn store_at(address: Address, data: &[u8], at: &'static Location<'static>) {
+    with_block_at(at, |block| block.store(address, data, Kind::Write, at))
 }
 
 /// Atomically writes a 32-bit word.
@@ -153,9 +161,9 @@ pub fn update(address: Address, change: impl Fn(u32) -> u32) -> u32 {
     with_block(|block| block.update(address, change, at))
 }
 
-/// Starts to fill `len` bytes of shared memory from `from`, or with zeros.
-pub fn start_copy(to: Address, from: Option<Address>, len: usize, at: &'static Location<'static>) {
-    with_block_at(at, |block| block.start_copy(to, from, len, at))
+/// Starts to fill `bytes[0]` of shared memory: the first `bytes[1]` from `from`, and the rest with zeros.
+pub fn start_copy(to: Address, from: Address, bytes: [usize; 2], at: &'static Location<'static>) {
+    with_block_at(at, |block| block.start_copy(to, from, bytes, at))
 }
 
 /// Makes a group of this thread's copies since the last call.

@@ -43,9 +43,15 @@ pub enum Activation {
 
 named::names!(Activation, "activation": None "none", Relu "relu", Tanh "tanh", Sigmoid "sigmoid", Gelu "gelu", Softmax "softmax");
 
-/// An element type that [`Matmul`] and [`Mlp`] take: [`bf16`], [`f16`](struct@f16), `f32` or `f64`.
+/// An element type that [`Matmul`] takes: a [`MatmulElement`], `Complex<f32>` or `Complex<f64>`.
 #[allow(private_bounds, reason = "the kernels are no part of the interface")]
-pub trait MatmulElement: Float + matmul::Kernels + Sealed {}
+pub trait ProductElement: Element + matmul::Kernels + Sealed {
+    /// The type of `alpha` and `beta`: `f32` for the 16-bit types, and else the type itself.
+    type Scalar: Element;
+}
+
+/// A real element type that [`Matmul`] and [`Mlp`] take: [`bf16`], [`f16`](struct@f16), `f32` or `f64`.
+pub trait MatmulElement: Float + ProductElement {}
 
 /// An element type that [`scale`] takes: `f32`, `f64` or their [`Complex`] types.
 #[allow(private_bounds, reason = "the kernels are no part of the interface")]
@@ -77,6 +83,16 @@ impl LuElement for Complex<f32> {
 impl LuElement for Complex<f64> {
     type Real = f64;
 }
+
+macro_rules! product_elements {
+    ($($type:ty: $scalar:ty),+) => {$(
+        impl ProductElement for $type {
+            type Scalar = $scalar;
+        }
+    )+};
+}
+
+product_elements!(bf16: f32, f16: f32, f32: f32, f64: f64, Complex<f32>: Self, Complex<f64>: Self);
 
 impl Sealed for bf16 {}
 impl Sealed for f16 {}

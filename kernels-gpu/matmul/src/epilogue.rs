@@ -1,6 +1,7 @@
-//! The activations that are fused into a product.
+//! What turns a product's sums into its result: scales, a bias and an activation.
 
-use super::Smooth;
+use super::{M, N, Number, Options, Smooth, Sum};
+use bytemuck::Zeroable;
 use inbounds_device::prelude::*;
 
 /// An activation of one value. A kernel takes it as a `u32`. Each passes NaN on.
@@ -30,5 +31,105 @@ pub(super) fn activate<T: Smooth, const LEN: usize>(code: u32, values: &mut [T; 
         unroll!(i in 0..LEN => values[i] = values[i].sigmoid());
     } else if code == Pointwise::Gelu as u32 {
         unroll!(i in 0..LEN => values[i] = values[i].gelu());
+    }
+}
+
+/// `activation(alpha sums + beta out + bias)`. At most one of the biases is there.
+#[derive(Clone, Copy)]
+pub(super) struct Epilogue<'a, O: Number> {
+    pub(super) activation: u32,
+    pub(super) alpha: O::Sum,
+    pub(super) beta: O::Sum,
+    pub(super) column_bias: Option<View<'a, O, N>>,
+    pub(super) row_bias: Option<View<'a, O, M>>,
+}
+
+impl<'a, O: Number> Epilogue<'a, O> {
+    #[inline(always)]
+    pub(super) fn new(
+        Options { activation, .. }: Options,
+        ByValue([alpha, beta]): ByValue<[O::Sum; 2]>,
+        column_bias: Option<View<'a, O, N>>,
+        row_bias: Option<View<'a, O, M>>,
+    ) -> Self {
+        Self { activation, alpha, beta, column_bias, row_bias }
+    }
+
+    /// Whether the result depends on what `out` holds.
+    #[inline(always)]
+    pub(super) fn accumulates(&self) -> bool {
+        self.beta != O::Sum::zeroed()
+    }
+
+    /// The bias of the columns from `first` on, or zeros.
+    #[inline(always)]
+    pub(super) fn column_terms<const RUN: usize>(&self, first: N) -> [O; RUN] {
+        match self.column_bias {
+            Some(bias) => bias.line::<N>(first, 0).get_first(),
+            None => [O::zeroed(); RUN],
+        }
+    }
+
+    /// The bias of row `m`, or zero.
+    #[inline(always)]
+    pub(super) fn row_term(&self, m: M) -> O::Sum {
+        self.row_bias.and_then(|bias| bias.try_get(m)).unwrap_or(O::zeroed()).to_sum()
+    }
+
+    /// The result for `sums` of row `m`, whose columns have these `terms`, and hold what `old` reads.
+    #[inline(always)]
+    pub(super) fn apply<const RUN: usize>(
+        &self,
+        m: M,
+        mut sums: [O::Sum; RUN],
+        terms: [O; RUN],
+        old: impl FnOnce() -> [O; RUN],
+    ) -> [O; RUN] {
+        unroll!(i in 0..RUN => sums[i] = sums[i].scaled_plus(self.alpha, terms[i].to_sum()));
+        if self.row_bias.is_some() {
+            let term = self.row_term(m);
+            unroll!(i in 0..RUN => sums[i] = sums[i].plus(term));
+        }
+        if self.accumulates() {
+            let old = old();
+            unroll!(i in 0..RUN => sums[i] = old[i].to_sum().scaled_plus(self.beta, sums[i]));
+        }
+        Sum::activate(self.activation, &mut sums);
+        let mut result = terms;
+        unroll!(i in 0..RUN => result[i] = O::from_sum(sums[i]));
+        result
+    }
+
+    /// Writes that result to `row` of `out`, which is at most `RUN` wide.
+    #[inline(always)]
+    pub(super) fn write<const RUN: usize>(
+        &self,
+        out: ViewMut<O, (M, N)>,
+        row: M,
+        m: M,
+        sums: [O::Sum; RUN],
+        terms: [O; RUN],
+    ) {
+        let result = self.apply(
+            m,
+            sums,
+            terms,
+            #[inline(always)]
+            || out.at(row).get_first(),
+        );
+        store_run(out, row, result);
+    }
+}
+
+/// Writes as many of `values` as `row` of `out` has room for: at once, if that is all and it is aligned.
+#[inline(always)]
+pub(super) fn store_run<T: Element, const RUN: usize>(
+    out: ViewMut<T, (M, N)>,
+    row: M,
+    values: [T; RUN],
+) {
+    match out.aligned() {
+        Some(out) if out.shape().1 == N(RUN) => out.set_vector((row, N(0)), values),
+        _ => out.at(row).set_first(values),
     }
 }

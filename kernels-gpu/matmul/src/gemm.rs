@@ -4,9 +4,12 @@
 //! Slices of A and W, `BK` deep, flow through a ring of shared buffers. Both are stored
 //! with the inner axis outermost, whatever their layout, so one main loop serves every layout.
 
-use super::epilogue::activate;
-use super::{K, M, N, Smooth, Split};
+use super::epilogue::Epilogue;
+use super::mma_gemm::wait_for_oldest;
+use super::options::matrix_of;
+use super::{AStack, K, M, N, Number, Options, Stack, Sum, WStack};
 use crate::instances;
+use bytemuck::Zeroable;
 use inbounds_device::pipeline::TileStream;
 use inbounds_device::prelude::*;
 
@@ -17,14 +20,13 @@ const RUN: usize = 4;
 /// The lanes of a warp form this grid, rows by columns.
 const LANES: [usize; 2] = [4, 8];
 
-/// `out[s] = activation(A[.., part s] W[part s, ..] + bias)`, where part `s` of the inner axis starts
-/// at `s * depth`. An unsplit product has one part. For a 16-bit result, A and W come widened.
+/// `out = activation(alpha A W + beta out + bias)`. For a 16-bit result, A and W come widened.
 ///
 /// `BLOCKS` blocks share a multiprocessor. A slice's copies are spread over `SPREAD` steps, which helps
 /// a block that has too few warps to hide a burst of them.
 #[kernel(threads = THREADS, blocks_per_sm = BLOCKS, instances = instances::gemm)]
 pub fn gemm<
-    T: Float<Wide: Smooth>,
+    T: Number,
     L: Alignment,
     const BM: usize,
     const BN: usize,
@@ -35,22 +37,25 @@ pub fn gemm<
     const BLOCKS: usize,
     const SPREAD: usize,
 >(
-    a: View<T::Wide, (M, K)>,
-    w: View<T::Wide, (K, N), L>,
-    bias: Option<View<T, N>>,
-    activation: u32,
-    depth: usize,
-    out: TileMut<T, (Split, M, N), Tile3<1, BM, BN>>,
-    a_ring: Shared<[[Padded<[T::Wide; BM]>; BK]; STAGES]>,
-    w_ring: Shared<[[Padded<[T::Wide; BN]>; BK]; STAGES]>,
+    a: View<T::Sum, (AStack, M, K)>,
+    w: View<T::Sum, (WStack, K, N), L>,
+    options: ByValue<Options>,
+    scales: ByValue<[T::Sum; 2]>,
+    column_bias: Option<View<T, N>>,
+    row_bias: Option<View<T, M>>,
+    out: TileMut<T, (Stack, M, N), Tile3<1, BM, BN>>,
+    a_ring: Shared<[[Padded<[T::Sum; BM]>; BK]; STAGES]>,
+    w_ring: Shared<[[Padded<[T::Sum; BN]>; BK]; STAGES]>,
 ) {
     const { assert!(THREADS * TM * TN == BM * BN && 0 < SPREAD && SPREAD < BK) };
     const { assert!(BM.is_multiple_of(TM * LANES[0]) && BN.is_multiple_of(TN * LANES[1])) };
 
     // 1. This block's strips of A and W, and this thread's place in the tile.
-    let (Split(split), m, n) = out.origin();
-    let a = a.transposed().window((K(split * depth), m), (K(depth), M(BM)));
-    let w = w.window((K(split * depth), n), (K(depth), N(BN)));
+    let ((number, m, n), ByValue(options)) = (out.origin(), options);
+    let ((product, k), depth) = (options.locate(number), K(options.depth));
+    let a =
+        matrix_of::<1, _, _, _, _, _>(a, 0, product).transposed().window((k, m), (depth, M(BM)));
+    let w = matrix_of::<1, _, _, _, _, _>(w, 0, product).window((k, n), (depth, N(BN)));
     let mut a_stream = TileStream::<_, _, BM, THREADS>::new(a);
     let mut w_stream = TileStream::<_, _, BN, THREADS>::new(w);
     let place = Place::new::<BN, TM, TN>();
@@ -61,10 +66,10 @@ pub fn gemm<
         w_stream.copy_next(w_ring.at(stage));
         pipeline::commit();
     });
-    wait_for_oldest();
+    wait_for_oldest::<STAGES>();
 
-    // 3. One slice a turn. The operands of each step are read during the step before.
-    let mut sums = [[T::Wide::ZERO; TN]; TM];
+    // 3. The mainloop: one slice a turn. The operands of each step are read during the step before.
+    let mut sums = [[T::Sum::zeroed(); TN]; TM];
     let (mut stage, mut spare) = (0, STAGES - 1);
     let mut next = place.operands::<_, BM, BN, TM, TN>(a_ring.at(0).at(0), w_ring.at(0).at(0));
     let (K(inner), _) = a.shape();
@@ -72,7 +77,7 @@ pub fn gemm<
         unroll!(k in 0..BK => {
             let (column, row) = next;
             if k == BK - 1 {
-                wait_for_oldest();
+                wait_for_oldest::<STAGES>();
                 (stage, spare) = ((stage + 1) % STAGES, stage);
             }
             let step = (k + 1) % BK;
@@ -85,24 +90,17 @@ pub fn gemm<
             if k + 1 == SPREAD {
                 pipeline::commit();
             }
-            outer_product(&mut sums, column, row);
+            outer_product(&mut sums, column, row, &options);
         });
     }
     pipeline::wait::<0>();
 
-    // 4. Add the bias, activate and store.
-    let (out, corner) = (out.at(Split(0)), (M(place.row), N(place.col)));
+    // 4. The epilogue.
+    let (out, corner) = (out.at(Stack(0)), (M(place.row), N(place.col)));
     if out.contains(corner) {
-        let bias = bias.map(|bias| bias.window(n + place.col, N(BN)));
-        store(sums, bias, activation, out.window(corner, (M(BM), N(BN))));
+        let epilogue = Epilogue::new(options, scales, column_bias, row_bias);
+        store(sums, epilogue, (m + place.row, n + place.col), out.window(corner, (M(BM), N(BN))));
     }
-}
-
-/// Waits until the oldest stage in flight has arrived for the whole block.
-#[inline(always)]
-fn wait_for_oldest() {
-    pipeline::wait::<{ STAGES - 2 }>();
-    block::sync();
 }
 
 /// `sums += column row`.
@@ -110,16 +108,18 @@ fn wait_for_oldest() {
 /// It goes back and forth across the shorter side, so that each product shares an operand with the
 /// one before. Of the orders measured, this leaves the fewest register bank conflicts.
 #[inline(always)]
-fn outer_product<T: Real, const TM: usize, const TN: usize>(
+fn outer_product<T: Sum, const TM: usize, const TN: usize>(
     sums: &mut [[T; TN]; TM],
     column: [T; TM],
     row: [T; TN],
+    options: &Options,
 ) {
     unroll!(outer in 0..if TN > TM { TN } else { TM } => {
         unroll!(step in 0..if TN > TM { TM } else { TN } => {
             let inner = if outer.is_multiple_of(2) { step } else { TM.min(TN) - 1 - step };
             let (i, j) = if TN > TM { (inner, outer) } else { (outer, inner) };
-            sums[i][j] = column[i].mul_add(row[j], sums[i][j]);
+            let (a, w) = (column[i].conjugate_if(options.conjugates(0)), row[j].conjugate_if(options.conjugates(1)));
+            sums[i][j] = a.times_plus(w, sums[i][j]);
         });
     });
 }
@@ -146,12 +146,12 @@ impl Place {
 
     /// This thread's share of one column of A and one row of W.
     #[inline(always)]
-    fn operands<T: Real, const BM: usize, const BN: usize, const TM: usize, const TN: usize>(
+    fn operands<T: Element, const BM: usize, const BN: usize, const TM: usize, const TN: usize>(
         self,
         a: Shared<Padded<[T; BM]>>,
         w: Shared<Padded<[T; BN]>>,
     ) -> ([T; TM], [T; TN]) {
-        let (mut column, mut row) = ([T::ZERO; TM], [T::ZERO; TN]);
+        let (mut column, mut row) = ([T::zeroed(); TM], [T::zeroed(); TN]);
         unroll!(i in 0..TM / RUN => column.as_chunks_mut().0[i] = a.get_vector::<RUN>(self.row + row_offset(i * RUN)));
         unroll!(j in 0..TN / RUN => row.as_chunks_mut().0[j] = w.get_vector::<RUN>(self.col + col_offset(j * RUN)));
         (column, row)
@@ -170,28 +170,26 @@ fn col_offset(j: usize) -> usize {
     j / RUN * RUN * LANES[1] + j % RUN
 }
 
-/// Writes `activation(sums + bias)`. Both views start at the thread's first element, and what lies
-/// past their edges is left out.
+/// Writes a thread's result. `out` starts at its first element, which is `corner` of the matrix. What lies past the
+/// edges is left out.
 #[inline(always)]
-fn store<T: Float<Wide: Smooth>, const TM: usize, const TN: usize>(
-    mut sums: [[T::Wide; TN]; TM],
-    bias: Option<View<T, N>>,
-    activation: u32,
+fn store<T: Number, const TM: usize, const TN: usize>(
+    mut sums: [[T::Sum; TN]; TM],
+    epilogue: Epilogue<T>,
+    corner: (M, N),
     out: ViewMut<T, (M, N)>,
 ) {
-    if let Some(bias) = bias {
-        unroll!(j in 0..TN => {
-            let n = N(col_offset(j));
-            let term = if bias.contains(n) { bias.get(n).widen() } else { T::Wide::ZERO };
-            unroll!(i in 0..TM => sums[i][j] += term);
-        });
-    }
+    let mut terms = [T::zeroed(); TN];
+    unroll!(j in 0..TN / RUN => terms.as_chunks_mut().0[j] = epilogue.column_terms::<RUN>(corner.1 + col_offset(j * RUN)));
     // The loop stays rolled, to keep the code small: the rows file past the first place.
     for m in (0..TM).map(row_offset).map(M).take_while(|&m| m < out.shape().0) {
-        let (row, mut values) = (out.at(m), sums[0]);
+        let (row, values) = (out.at(m), sums[0]);
         unroll!(i in 0..TM - 1 => sums[i] = sums[i + 1]);
-        activate(activation, &mut values);
-        let values = values.map(T::round_from);
+        let values = epilogue.apply(corner.0 + m.0, values, terms, #[inline(always)] || {
+            let mut old = [T::zeroed(); TN];
+            unroll!(j in 0..TN / RUN => old.as_chunks_mut().0[j] = row.line::<N>(N(col_offset(j * RUN)), 0).get_first::<RUN>());
+            old
+        });
         match row.aligned() {
             Some(row) if row.contains(N(col_offset(TN - 1))) => unroll!(j in 0..TN / RUN => {
                 row.set_vector(N(col_offset(j * RUN)), values.as_chunks::<RUN>().0[j]);

@@ -1,6 +1,6 @@
 //! Converts an operand, or splits it into parts, and gives it aligned rows.
 
-use super::Part;
+use super::{Part, Stack};
 use crate::instances;
 use inbounds_device::prelude::*;
 
@@ -17,18 +17,18 @@ pub const RUN: usize = 8;
 /// With one of `PARTS`, rounds or widens each element. With three, the parts add up to it.
 ///
 /// A row of a tile takes `1 << log_across` threads.
-#[kernel(threads = THREADS, instances = instances::repack)]
+#[kernel(threads = THREADS, dependent_launch, instances = instances::repack)]
 pub fn repack<S: Float<Wide = f32>, T: Float<Wide = f32>, const PARTS: usize>(
-    from: View<S, (Row, Col)>,
-    to: TileMut<T, (Part, Row, PaddedCol), inbounds_device::index::AnyTile, Aligned>,
+    from: View<S, (Stack, Row, Col)>,
+    to: TileMut<T, (Part, Stack, Row, PaddedCol), inbounds_device::index::AnyTile, Aligned>,
     log_across: u32,
 ) {
     let (row, col) = (thread::index() >> log_across, thread::index() % (1 << log_across) * RUN);
-    if !to.contains((Part(0), Row(row), PaddedCol(col))) {
+    if !to.contains((Part(0), Stack(0), Row(row), PaddedCol(col))) {
         return;
     }
-    let (_, first_row, PaddedCol(first_col)) = to.origin();
-    let line = from.line::<Col>((first_row + row, Col(first_col + col)), 1);
+    let (_, matrix, first_row, PaddedCol(first_col)) = to.origin();
+    let line = from.line::<Col>((matrix, first_row + row, Col(first_col + col)), 2);
     let run: [S; RUN] = match line.window(Col(0), Col(RUN)).aligned() {
         Some(run) if run.contains(Col(RUN - 1)) => run.get_vector(Col(0)),
         _ => line.get_first(),
@@ -47,7 +47,7 @@ pub fn repack<S: Float<Wide = f32>, T: Float<Wide = f32>, const PARTS: usize>(
         });
     });
     unroll!(part in 0..PARTS => {
-        to.set_vector::<RUN>((Part(part), Row(row), PaddedCol(col)), bytemuck::cast(parts[part]));
+        to.set_vector::<RUN>((Part(part), Stack(0), Row(row), PaddedCol(col)), bytemuck::cast(parts[part]));
     });
 }
 

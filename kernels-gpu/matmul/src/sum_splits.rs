@@ -1,40 +1,52 @@
-//! The second launch of a split product.
+//! The second launch of a split-K product.
 
-use super::epilogue::activate;
-use super::{M, N, Smooth, Split};
+use super::epilogue::Epilogue;
+use super::{M, N, Number, Options, Split, Stack, Sum};
+use crate::instances;
+use bytemuck::Zeroable;
 use inbounds_device::prelude::*;
 
-/// A warp takes part of one row, with an element for each lane.
-const ROWS: usize = 8;
-/// The loads that a thread keeps in flight.
-const BATCH: usize = 16;
+/// The threads in a block.
+pub const THREADS: usize = 128;
 
-/// `out = activation(sum of parts + bias)`. The parts are added in order, so the bits repeat.
-#[kernel(threads = ROWS * warp::SIZE, instances(<bf16>, <f16>, <f32>, <f64>))]
-pub fn sum_splits<T: Float<Wide: Smooth>>(
-    parts: View<T::Wide, (Split, M, N)>,
-    bias: Option<View<T, N>>,
-    activation: u32,
-    out: TileMut<T, (M, N), Tile2<ROWS, { warp::SIZE }>>,
+/// `out = activation(alpha sum of parts + beta out + bias)`. The parts are added in order, so the bits repeat.
+///
+/// A row of a tile takes `1 << log_across` threads. Each takes `RUN` neighbours, and keeps the loads of `BATCH` parts
+/// in flight. If `RUN` is over 1, the rows of `parts` are aligned and a multiple of it long.
+#[kernel(threads = THREADS, dependent_launch, instances = instances::sum_splits)]
+pub fn sum_splits<T: Number, const RUN: usize, const BATCH: usize>(
+    parts: View<T::Sum, (Stack, Split, M, N)>,
+    options: ByValue<Options>,
+    scales: ByValue<[T::Sum; 2]>,
+    column_bias: Option<View<T, N>>,
+    row_bias: Option<View<T, M>>,
+    out: TileMut<T, (Stack, M, N)>,
+    log_across: u32,
 ) {
-    let mine = (M(warp::index()), N(warp::lane()));
-    if !out.contains(mine) {
+    let (row, col) = (thread::index() >> log_across, thread::index() % (1 << log_across) * RUN);
+    if !out.contains((Stack(0), M(row), N(col))) {
         return;
     }
-    let (m, n) = (out.origin().0 + warp::index(), out.origin().1 + warp::lane());
-    let (Split(splits), ..) = parts.shape();
-    let term = bias.map_or(T::Wide::ZERO, |bias| bias.get(n).widen());
+    let (product, m, n) = out.origin();
+    let (m, n, parts) = (m + row, n + col, parts.at(product));
+    let epilogue = Epilogue::new(options.0, scales, column_bias, row_bias);
+    let terms = epilogue.column_terms(n);
 
-    let mut sum = T::Wide::ZERO;
-    for first in (0..splits).step_by(BATCH) {
-        let batch = parts.window((Split(first), m, n), (Split(BATCH), M(1), N(1)));
-        let mut terms = [T::Wide::ZERO; BATCH];
-        unroll!(i in 0..BATCH => if batch.contains((Split(i), M(0), N(0))) {
-            terms[i] = batch.get((Split(i), M(0), N(0)));
-        });
-        unroll!(i in 0..BATCH => sum += terms[i]);
+    let mut sums = [T::Sum::zeroed(); RUN];
+    for first in (0..parts.shape().0.0).step_by(BATCH).map(Split) {
+        let mut runs = [[T::Sum::zeroed(); RUN]; BATCH];
+        if const { RUN == 1 } {
+            runs = bytemuck::cast(parts.line::<Split>((first, m, n), 0).get_first::<BATCH>());
+        } else {
+            let batch = parts
+                .window((first, m, n), (Split(BATCH), M(1), N(RUN)))
+                .aligned()
+                .expect("aligned rows");
+            unroll!(i in 0..BATCH => if batch.contains((Split(i), M(0), N(RUN - 1))) {
+                runs[i] = batch.get_vector((Split(i), M(0), N(0)));
+            });
+        }
+        unroll!(i in 0..BATCH => unroll!(j in 0..RUN => sums[j] = sums[j].plus(runs[i][j])));
     }
-    let mut value = [sum + term];
-    activate(activation, &mut value);
-    out.set(mine, T::round_from(value[0]));
+    epilogue.write(out.at(Stack(0)).window((M(row), N(col)), (M(1), N(RUN))), M(0), m, sums, terms);
 }

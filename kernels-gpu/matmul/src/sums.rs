@@ -1,8 +1,9 @@
 //! Arithmetic on a thread's share of the tensor cores' sums: four in each 8 of a tile's `BN` columns.
 
-use super::epilogue::activate;
-use super::{M, N, Pointwise, Split};
+use super::epilogue::{Epilogue, activate};
+use super::{M, N, Number, Pointwise, Stack};
 use inbounds_device::hopper::{Factor, Outgoing, QueuedTile};
+use inbounds_device::loops;
 use inbounds_device::prelude::*;
 
 /// Replaces each of `sums` by `how` of it and its counterpart in `others`.
@@ -42,25 +43,38 @@ impl<T: Float<Wide = f32>, const BN: usize> Bias<T, BN> {
     }
 }
 
-/// `activation(sums + terms)` for `tile`, where `code` numbers a [`Pointwise`].
+/// Applies `epilogue` to the `sums` of `tile`, which start at `place` in it and whose columns have these `terms`.
 #[inline(always)]
-pub(super) fn finish<'q, T: Factor, const BM: usize, const BN: usize>(
-    tile: QueuedTile<'q, T, (Split, M, N), BM, BN>,
+pub(super) fn finish<'q, T: Factor + Number<Sum = f32>, const BM: usize, const BN: usize>(
+    tile: QueuedTile<'q, T, (Stack, M, N), BM, BN>,
+    [row, col]: [usize; 2],
     sums: &mut [[f32; 4]],
     terms: [[f32; 2]; 32],
-    code: u32,
-) -> Outgoing<'q, T, (Split, M, N), BM, BN> {
-    /// The groups of four that a smooth activation takes at once.
+    epilogue: &Epilogue<T>,
+) -> Outgoing<'q, T, (Stack, M, N), BM, BN> {
+    /// The groups of four that the general case takes at once.
     const BATCH: usize = 4;
-    unroll!(j in 0..BN / 8 => unroll!(i in 0..4 => sums[j][i] += terms[j][i % 2]));
-    if code == Pointwise::Relu as u32 {
+    let (code, is_plain) =
+        (epilogue.activation, epilogue.row_bias.is_none() && !epilogue.accumulates());
+    unroll!(j in 0..BN / 8 => unroll!(i in 0..4 => sums[j][i] = Real::mul_add(sums[j][i], epilogue.alpha, terms[j][i % 2])));
+    if is_plain && code == Pointwise::Relu as u32 {
         return tile.fill_positive(sums);
     }
-    if code != Pointwise::Identity as u32 {
+    if !is_plain || code != Pointwise::Identity as u32 {
+        let row = hint::anchor(row as u32) as usize;
+        let row_terms = [
+            epilogue.row_term(tile.origin().1 + row),
+            epilogue.row_term(tile.origin().1 + row + 8),
+        ];
         // The loop stays rolled, to keep the code small: the sums file past the first place.
-        for _ in 0..hint::anchor((BN / 8 / BATCH) as u32) {
+        for col in loops::every(0, 8 * BATCH, BN).map(|first| first + col) {
             let mut batch = [0.0; 4 * BATCH];
-            unroll!(j in 0..BATCH => batch.as_chunks_mut().0[j] = sums[j]);
+            unroll!(i in 0..4 * BATCH => batch[i] = sums[i / 4][i % 4] + row_terms[i % 4 / 2]);
+            if epilogue.accumulates() {
+                let mut old = [T::zeroed(); 4 * BATCH];
+                unroll!(i in 0..4 * BATCH => old[i] = tile.try_get([row + i % 4 / 2 * 8, col + i / 4 * 8 + i % 2]).unwrap_or(old[i]));
+                unroll!(i in 0..4 * BATCH => batch[i] = Real::mul_add(old[i].widen(), epilogue.beta, batch[i]));
+            }
             activate(code, &mut batch);
             unroll!(j in 0..BN / 8 - BATCH => sums[j] = sums[j + BATCH]);
             unroll!(j in 0..BATCH => sums[BN / 8 - BATCH + j] = batch.as_chunks().0[j]);

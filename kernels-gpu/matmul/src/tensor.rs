@@ -3,8 +3,11 @@
 //! A block stays on its multiprocessor and takes one `BM` x `BN` tile after another. Its producer runs
 //! ahead through the slices of A and W, into the next tile, while its consumers multiply and store.
 
+use super::epilogue::Epilogue;
+use super::method::add_small;
+use super::options::place_in_stack;
 use super::sums::{Bias, combine, finish};
-use super::{K, M, N, Part, Split};
+use super::{AStack, K, M, N, Number, Options, Stack, WStack};
 use crate::instances;
 use inbounds_device::hopper::{
     BulkView, Consumer, Factor, Pipeline, Producer, Stage, Sums, TileQueue,
@@ -14,53 +17,56 @@ use inbounds_device::prelude::*;
 /// The longest row of a tile that can wait in registers beside the next tile's sums.
 const MOST_HELD_BYTES: usize = 512;
 
-/// `out[s] = activation(A[.., part s] W[part s, ..] + bias)`, as for [`gemm`](super::gemm()). `depth` is
-/// a multiple of a slice's.
+/// `out = activation(alpha A W + beta out + bias)`. The depth of a split is a multiple of a slice's.
 ///
 /// With one of `PARTS`, A and W are as given. With three, each is the sum of its parts, which
 /// [`repack`](super::repack()) has made.
-#[kernel(hopper, threads = 128 + 2 * BM, instances = instances::tensor_gemm)]
+#[kernel(hopper, dependent_launch, threads = 128 + 2 * BM, instances = instances::tensor_gemm)]
 #[allow(unsafe_code, reason = "no type shows that a pipeline's threads keep in step")]
 pub fn tensor_gemm<
     T: Factor,
-    O: Factor,
+    O: Factor + Number<Sum = f32>,
     const PARTS: usize,
     const BM: usize,
     const BN: usize,
     const STAGES: usize,
 >(
-    a: BulkView<T, (Part, M, K)>,
-    w: BulkView<T, (Part, N, K)>,
-    bias: Option<View<O, N>>,
-    activation: u32,
-    depth: usize,
-    out: TileQueue<O, (Split, M, N), BM, BN>,
+    a: BulkView<T, (AStack, M, K)>,
+    w: BulkView<T, (WStack, N, K)>,
+    options: ByValue<Options>,
+    scales: ByValue<[f32; 2]>,
+    column_bias: Option<View<O, N>>,
+    row_bias: Option<View<O, M>>,
+    out: TileQueue<O, (Stack, M, N), BM, BN>,
     pipeline: Pipeline<T, BM, BN, STAGES>,
 ) {
-    let job = Job { a, w, bias, activation, depth, out };
+    let epilogue = Epilogue::new(options.0, scales, column_bias, row_bias);
+    let job = Job { a, w, options: options.0, epilogue, out };
     // SAFETY: every thread comes here. All count the same slices for the tiles of a pair, and a consumer
-    // branches only on the arguments, apart from its loads of the bias.
+    // branches only on the arguments, apart from its loads of the bias and of `out`.
     unsafe { pipeline.start() }.run(
         |ring| job.load::<PARTS, STAGES>(ring),
-        |ring| if PARTS == 1 { job.multiply(ring) } else { job.multiply_parts(ring) },
+        |ring| if const { PARTS == 1 } { job.multiply(ring) } else { job.multiply_parts(ring) },
     );
 }
 
-struct Job<'a, T, O, const BM: usize, const BN: usize> {
-    a: BulkView<'a, T, (Part, M, K)>,
-    w: BulkView<'a, T, (Part, N, K)>,
-    bias: Option<View<'a, O, N>>,
-    activation: u32,
-    depth: usize,
-    out: TileQueue<'a, O, (Split, M, N), BM, BN>,
+struct Job<'a, T, O: Number, const BM: usize, const BN: usize> {
+    a: BulkView<'a, T, (AStack, M, K)>,
+    w: BulkView<'a, T, (WStack, N, K)>,
+    options: Options,
+    epilogue: Epilogue<'a, O>,
+    out: TileQueue<'a, O, (Stack, M, N), BM, BN>,
 }
 
-impl<T: Factor, O: Factor, const BM: usize, const BN: usize> Job<'_, T, O, BM, BN> {
-    /// The slices in a part of the inner axis: at least one.
+impl<T: Factor, O: Factor + Number<Sum = f32>, const BM: usize, const BN: usize>
+    Job<'_, T, O, BM, BN>
+{
+    /// The slices of a tile in matrix `number` of the result: at least one.
     #[inline(always)]
-    fn slices(&self, Split(split): Split) -> u32 {
-        let (inner, depth) = (self.a.shape().2.0 as u32, self.depth as u32);
-        inner.saturating_sub(split as u32 * depth).min(depth).div_ceil(T::DEPTH as u32).max(1)
+    fn slices(&self, number: Stack) -> u32 {
+        let (inner, depth) = (self.a.shape().2.0 as u32, self.options.depth as u32);
+        let (_, K(first)) = self.options.locate(number);
+        inner.saturating_sub(first as u32).min(depth).div_ceil(T::DEPTH as u32).max(1)
     }
 
     #[inline(always)]
@@ -68,11 +74,18 @@ impl<T: Factor, O: Factor, const BM: usize, const BN: usize> Job<'_, T, O, BM, B
         &self,
         ring: &mut Producer<T, BM, BN, STAGES>,
     ) {
-        for (split, m, n) in self.out.tiles().map(|tile| tile.origin()) {
-            for slice in 0..self.slices(split) as usize {
-                let k = K(split.0 * self.depth + slice * T::DEPTH);
-                for part in (0..PARTS).map(Part) {
-                    ring.load(self.a, (part, m, k), self.w, (part, n, k));
+        let &Self { a, w, options, out, .. } = self;
+        for (number, m, n) in out.tiles().map(|tile| tile.origin()) {
+            let (product, first) = options.locate(number);
+            for k in (0..self.slices(number) as usize).map(|slice| first + slice * T::DEPTH) {
+                for part in 0..PARTS {
+                    let place = |len| place_in_stack::<PARTS>(len, part, product);
+                    ring.load(
+                        a,
+                        (AStack(place(a.shape().0.0)), m, k),
+                        w,
+                        (WStack(place(w.shape().0.0)), n, k),
+                    );
                 }
             }
         }
@@ -82,14 +95,14 @@ impl<T: Factor, O: Factor, const BM: usize, const BN: usize> Job<'_, T, O, BM, B
     /// behind one, even the last tile's stores if its values leave room for this tile's sums.
     #[inline(always)]
     fn multiply<const STAGES: usize>(&self, ring: &mut Consumer<T, BM, BN, STAGES>) {
-        let &Self { a, w, bias, activation, out, .. } = self;
+        let &Self { a, w, epilogue, out, .. } = self;
         let (mut sums, mut outgoing) = (Sums::zero(), out.nothing());
         for tile in out.tiles() {
             let stage = ring.take(a, w);
             ring.set_product(&mut sums, stage.a, stage.w, 0..4);
-            let (split, _, n) = tile.origin();
-            let bias = Bias::<_, BN>::load(bias, n);
-            for _ in 1..self.slices(split) {
+            let (number, _, n) = tile.origin();
+            let bias = Bias::<_, BN>::load(epilogue.column_bias, n);
+            for _ in 1..self.slices(number) {
                 let stage = ring.take(a, w);
                 ring.add_product(&mut sums, stage.a, stage.w, 0..4);
                 ring.finish::<1>();
@@ -101,7 +114,7 @@ impl<T: Factor, O: Factor, const BM: usize, const BN: usize> Job<'_, T, O, BM, B
             ring.finish::<0>();
             ring.release();
 
-            outgoing = finish(tile, sums.values(), terms, activation);
+            outgoing = finish(tile, ring.place(), sums.values(), terms, &epilogue);
             if BN * size_of::<O>() > MOST_HELD_BYTES {
                 ring.store(core::mem::replace(&mut outgoing, out.nothing()));
             }
@@ -116,15 +129,15 @@ impl<T: Factor, O: Factor, const BM: usize, const BN: usize> Job<'_, T, O, BM, B
     /// they are busy with a small one, and is added up outside with proper rounding.
     #[inline(always)]
     fn multiply_parts<const STAGES: usize>(&self, ring: &mut Consumer<T, BM, BN, STAGES>) {
-        let &Self { a, w, bias, activation, out, .. } = self;
+        let &Self { a, w, epilogue, out, .. } = self;
         for tile in out.tiles() {
-            let (split, _, n) = tile.origin();
-            let bias = Bias::<_, BN>::load(bias, n);
+            let (number, _, n) = tile.origin();
+            let bias = Bias::<_, BN>::load(epilogue.column_bias, n);
             let (mut total, mut large, mut small) =
                 (Sums::<BN>::zero(), Sums::zero(), Sums::zero());
             let mut carry =
                 |large: &mut Sums<BN>| combine::<BN>(total.values(), large.values(), |x, y| x + y);
-            for slice in 0..self.slices(split) {
+            for slice in 0..self.slices(number) {
                 let Stage { a: a_high, w: w_high, .. } = ring.take(a, w);
                 ring.set_product(&mut large, a_high, w_high, 0..1);
                 let Stage { a: a_middle, w: w_middle, .. } = ring.take(a, w);
@@ -154,14 +167,8 @@ impl<T: Factor, O: Factor, const BM: usize, const BN: usize> Job<'_, T, O, BM, B
             }
             ring.finish::<0>();
             unroll!(_ in 0..3 => ring.release());
-            // The high parts alone say where the result is infinite or NaN. Infinity times a small part, which can
-            // be zero or of either sign, would turn it into NaN.
-            combine::<BN>(
-                total.values(),
-                small.values(),
-                |x, y| if x.is_finite() { x + y } else { x },
-            );
-            ring.store(finish(tile, total.values(), bias.share(), activation));
+            combine::<BN>(total.values(), small.values(), add_small);
+            ring.store(finish(tile, ring.place(), total.values(), bias.share(), &epilogue));
         }
     }
 }

@@ -163,6 +163,7 @@ impl<'a, T: Element, A: Axes, M: Readable, S: TileShape<A>, L: Alignment> Param<
 {
     const WORDS: usize = 1 + TileBase::<T, A, M, S, L>::WORDS;
     const SIGNATURE: u64 = hash_bytes(TileBase::<T, A, M, S, L>::SIGNATURE, b"option");
+    const TILED: bool = true;
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {

@@ -41,3 +41,10 @@ pub fn mark_entry<
 >() {
     crate::arch::mark_entry::<THREADS, BLOCKS, SHARED, SIGNATURE>();
 }
+
+/// The first thing that a kernel marked `dependent_launch` does.
+#[cfg(target_arch = "nvptx64")]
+#[inline(always)]
+pub fn wait_for_previous() {
+    crate::arch::wait_for_previous();
+}

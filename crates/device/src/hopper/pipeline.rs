@@ -12,7 +12,7 @@ const CONSUMER_REGISTERS: usize = 232;
 
 /// Shared memory for `STAGES` slices, each of `ROWS` rows of A and `COLS` columns of W, 128 bytes deep.
 ///
-/// `ROWS` is 64 or 128, and `COLS` 128 or 256. The kernel has `128 + 2 * ROWS` threads: a warpgroup for the
+/// `ROWS` is 64 or 128, and `COLS` 64, 128, 192 or 256. The kernel has `128 + 2 * ROWS` threads: a warpgroup for the
 /// producer, and one of consumers for each 64 rows.
 ///
 /// The host passes nothing for it, and it must stand before any `Shared` parameter. A stage takes
@@ -99,7 +99,10 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
     const CONSUMER_WARPS: usize = ROWS / 16;
     const BARRIERS: usize = STAGES * Self::STAGE_BYTES + Self::CONSUMER_WARPS * STAGING_BYTES;
     pub(crate) const SHARED_BYTES: usize = {
-        assert!(matches!((ROWS, COLS), (64 | 128, 128 | 256)), "a tile is 64 or 128 by 128 or 256");
+        assert!(
+            matches!((ROWS, COLS), (64 | 128, 64 | 128 | 192 | 256)),
+            "a tile is 64 or 128 by 64, 128, 192 or 256"
+        );
         assert!(STAGES > 0, "a pipeline needs a stage");
         Self::BARRIERS + 2 * STAGES * BARRIER_BYTES
     };

@@ -49,7 +49,7 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
         let caller = arch::Caller::here();
         let stage = self.claim();
         let (filled, [a_slice, w_slice]) = (self.ring.filled(stage), self.ring.slices(stage));
-        let (bytes, half) = (Pipeline::<T, ROWS, COLS, STAGES>::STAGE_BYTES, COLS / LOAD_ROWS / 2);
+        let (bytes, panels) = (Pipeline::<T, ROWS, COLS, STAGES>::STAGE_BYTES, COLS / LOAD_ROWS);
         // SAFETY: only this thread arrives, once in each phase.
         unsafe { arch::arrive_expecting(filled, bytes as u32) };
         for panel in 0..ROWS / LOAD_ROWS {
@@ -58,8 +58,11 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
             // SAFETY: the corner is checked, the box is part of the stage, and `run` waits for it.
             unsafe { arch::bulk_load(map, corner, to, filled, caller) };
         }
-        for mine in 0..half {
-            let panel = block::index() % 2 * half + mine;
+        // The blocks take turns at an odd panel.
+        let rank = block::index() % 2;
+        let takes_odd = panels % 2 == 1 && stage as usize % 2 == rank;
+        for mine in 0..panels / 2 + usize::from(takes_odd) {
+            let panel = if mine < panels / 2 { rank * (panels / 2) + mine } else { panels - 1 };
             let (map, corner) = w.panel(w_corner, panel * LOAD_ROWS);
             let to = w_slice + (panel * PANEL_BYTES) as u32;
             // SAFETY: as above. By term 3 of `start`, the partner waits for this slice too.

@@ -4,7 +4,7 @@ use super::{Factor, Outgoing};
 use crate::abi::{RawView, Schedule};
 use crate::arch::Map;
 use crate::index::Axes;
-use crate::{Real, block};
+use crate::{Real, arch, block};
 use core::marker::PhantomData;
 
 /// This block's share of a stack of matrices, to write in tiles of `ROWS` by `COLS`.
@@ -98,6 +98,19 @@ impl<'q, T: Factor, A: Axes<Array = [usize; 3]>, const ROWS: usize, const COLS: 
         A::from_array([matrix as usize, row as usize, col as usize])
     }
 
+    /// What the tile holds at `row` and `col` before it is stored, or `None` outside it or the matrix.
+    #[inline(always)]
+    #[track_caller]
+    pub fn try_get(&self, [row, col]: [usize; 2]) -> Option<T> {
+        let ([matrix, top, left], raw) = (self.corner().map(|at| at as usize), self.queue.raw);
+        let index = [matrix, top + row % ROWS, left + col % COLS];
+        if row >= ROWS || col >= COLS || index[1] >= raw.shape[1] || index[2] >= raw.shape[2] {
+            return None;
+        }
+        // SAFETY: the element is inside the shape, and in this block's tile.
+        Some(unsafe { arch::load(arch::Space::Global, raw.address_of(index)) })
+    }
+
     /// Rounds a consumer's `values` for this tile, which lie as its [`Sums`](super::Sums) do. Faults unless
     /// there are `COLS / 8` groups of them.
     #[inline(always)]
@@ -114,7 +127,7 @@ impl<'q, T: Factor, A: Axes<Array = [usize; 3]>, const ROWS: usize, const COLS: 
         Outgoing::new(self.queue, self.corner(), values, |pair| {
             #[cfg(target_arch = "nvptx64")]
             if size_of::<T>() == 2 {
-                return crate::arch::pack_positive(pair);
+                return arch::pack_positive(pair);
             }
             T::round_pair(pair.map(Real::positive_part))
         })

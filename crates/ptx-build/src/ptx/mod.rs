@@ -4,6 +4,8 @@ mod check;
 mod parse;
 mod patch;
 
+pub(crate) use patch::for_sm_90;
+
 use crate::error::Error;
 use parse::{Item, parse, symbols};
 use std::collections::{BTreeSet, HashMap};
@@ -13,6 +15,9 @@ const MARK: &str = "// inbounds threads=";
 
 /// How the symbol starts that stands for a kernel marked `hopper` in a build for another GPU.
 pub(crate) const HOPPER_REQUEST: &str = "INBOUNDS_NEEDS_HOPPER_";
+
+/// The comment in a kernel that needs a newer GPU than it was compiled for.
+pub(crate) const OMITTED: &str = "// inbounds omitted";
 
 /// Each entry's name, and a module with that entry and all that it names.
 pub(crate) fn modules(ptx: &str) -> Result<Vec<(String, String)>, Error> {
@@ -87,6 +92,13 @@ mod tests {
         let refusal = hopper(".param .b64 k_param_0", mark).unwrap_err();
         assert!(refusal.starts_with("kernel k cannot be given its alignment"), "{refusal}");
         assert_eq!(hopper(parameter, "ret;").unwrap_err(), "kernel k was not made by `#[kernel]`");
+    }
+
+    #[test]
+    fn sm_90_gets_its_own_instructions() {
+        let module = ".target sm_80\nold; older; // on sm_90: new;\nret;";
+        assert_eq!(super::for_sm_90(module).unwrap(), ".target sm_90\nnew;\nret;\n");
+        assert_eq!(super::for_sm_90(".target sm_80\nret;"), None);
     }
 
     #[test]

@@ -40,3 +40,16 @@ pub(super) fn for_hopper(name: &str, entry: &str) -> Result<String, String> {
     let entry = replace(&entry, ".maxntid", clustered, "cluster size")?;
     Ok(entry.replace(ARGUMENTS, &format!("{name}_param_0")))
 }
+
+/// What follows this on a line stands in for what precedes it, on sm_90.
+const ON_SM_90: &str = "// on sm_90: ";
+
+/// `module` with sm_90's instructions, if it names any.
+pub(crate) fn for_sm_90(module: &str) -> Option<String> {
+    let lines = module.lines().map(|line| match line.split_once(ON_SM_90) {
+        Some((_, newer)) => newer,
+        None if line == ".target sm_80" => ".target sm_90",
+        None => line,
+    });
+    module.contains(ON_SM_90).then(|| lines.flat_map(|line| [line, "\n"]).collect())
+}

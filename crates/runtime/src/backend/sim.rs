@@ -4,7 +4,7 @@ use super::host_memory::free_host_memory_below;
 use super::{
     Allocation, Backend, Direction, HostMemory, Launch, Mark, RawStream, Rows, Scratch, Step, lock,
 };
-use crate::{DeviceChoice, DeviceInfo, Error, ErrorKind, Fault, Result};
+use crate::{DeviceChoice, DeviceInfo, Error, ErrorKind, Fault, Rates, Result};
 use inbounds_device::abi::MAP_WORDS;
 use inbounds_sim::{Memory, TensorMap};
 use std::ptr::NonNull;
@@ -30,8 +30,13 @@ pub(crate) fn open(checked: bool, hopper: bool) -> (Arc<dyn Backend>, DeviceInfo
         memory_bytes: None,
         // Few, so that small inputs meet the same tiles and splits as large ones on a GPU.
         multiprocessors: 4,
-        // As on an H100.
+        // As on an H100, with each multiprocessor's share of its memory.
         shared_bytes: 227 << 10,
+        rates: Rates {
+            clock_hertz: 1_980_000_000,
+            memory_bytes_per_second: 100_000_000_000,
+            f32_per_f64: 2,
+        },
     };
     (Arc::new(Simulator { checked, fault: Arc::default() }), info)
 }

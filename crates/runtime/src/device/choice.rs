@@ -78,6 +78,20 @@ pub struct DeviceInfo {
     pub multiprocessors: usize,
     /// The most shared memory that a block can have.
     pub shared_bytes: usize,
+    /// How fast it is.
+    pub rates: Rates,
+}
+
+/// A GPU's peak rates, as its driver gives them. The simulator has those of a small part of an H100.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rates {
+    /// The multiprocessors' highest clock.
+    pub clock_hertz: usize,
+    /// The bandwidth of its memory.
+    pub memory_bytes_per_second: usize,
+    /// How many plain operations it does in `f32` for each in `f64`: 2 on an H100, and 32 or 64 on a GeForce.
+    pub f32_per_f64: usize,
 }
 
 impl DeviceInfo {

@@ -8,7 +8,7 @@ mod raw;
 mod workspace;
 
 pub(crate) use buffer::{Buffer, Hold};
-pub use choice::{DeviceChoice, DeviceInfo};
+pub use choice::{DeviceChoice, DeviceInfo, Rates};
 pub use event::Event;
 pub(crate) use queue::Queue;
 pub use workspace::Region;
@@ -172,9 +172,17 @@ impl Device {
     }
 }
 
-/// A checking simulator that takes the kernels of a GPU older than Hopper.
+/// A checking simulator that takes the kernels of the oldest GPU, an sm_75 with slow `f64`.
 pub fn older_simulator() -> Device {
-    Device::first(sim::open(true, false), None)
+    simulator_of(75, 64 << 10)
+}
+
+/// A checking simulator that takes the kernels of a GeForce of this `architecture` and shared memory.
+pub fn simulator_of(architecture: u32, shared_bytes: usize) -> Device {
+    let (backend, mut info) = sim::open(true, false);
+    (info.architecture, info.shared_bytes, info.rates.f32_per_f64) =
+        (Some(architecture), shared_bytes, 32);
+    Device::first((backend, info), None)
 }
 
 impl PartialEq for Device {

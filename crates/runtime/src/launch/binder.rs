@@ -56,12 +56,19 @@ fn raw_view<T, A: Axes<Array = [usize; N]>, const N: usize>(
     }
 }
 
-impl<T: Element> TensorView<'_, T, 2> {
-    /// Whether a kernel can take it as [`Aligned`](inbounds_device::Aligned).
-    pub fn is_aligned(&self) -> bool {
-        raw_view::<T, (Row, Col), 2>(0, self.layout()).aligned(size_of::<T>()).is_some()
-    }
+macro_rules! is_aligned {
+    ($rank:literal, $axes:ty) => {
+        impl<T: Element> TensorView<'_, T, $rank> {
+            /// Whether a kernel can take it as [`Aligned`](inbounds_device::Aligned).
+            pub fn is_aligned(&self) -> bool {
+                raw_view::<T, $axes, $rank>(0, self.layout()).aligned(size_of::<T>()).is_some()
+            }
+        }
+    };
 }
+
+is_aligned!(2, (Row, Col));
+is_aligned!(3, (Row, Row, Col));
 
 impl<'a> Binder<'a> {
     pub(super) fn new(device: &'a Device, code: &'static Code) -> Self {
@@ -239,7 +246,15 @@ impl<'a> Binder<'a> {
             );
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        let Some((blocks @ 1.., _)) = self.blocks else { return Ok(()) };
+        let blocks = match self.blocks {
+            Some((0, _)) => return Ok(()),
+            Some((blocks, _)) => blocks,
+            None => {
+                let message =
+                    "every tile argument is `None`, and one must say how many blocks there are";
+                return Err(Error::new(ErrorKind::Value, message));
+            }
+        };
         let (words, memories) = (self.words.as_slice(), std::mem::take(&mut self.memories));
         assert_eq!(words.len(), self.code.spec.words, "the encoding and the decoding disagree");
         let (code, blocks, words) = (self.code, blocks as u32, words.into());

@@ -9,6 +9,7 @@ mod clock;
 mod product;
 
 pub use bulk::TensorMap;
+pub(crate) use product::{DEPTH, cut, dot};
 pub use product::{Format, Product};
 
 use crate::block::Caller;

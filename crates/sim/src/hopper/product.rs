@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 const A_ROWS: usize = 64;
 /// The most terms in one instruction.
-const DEPTH: usize = 16;
+pub(crate) const DEPTH: usize = 16;
 
 /// How the tensor cores read an element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,11 +19,11 @@ pub enum Format {
 }
 
 impl Format {
-    fn size(self) -> usize {
+    pub(crate) fn size(self) -> usize {
         if self == Self::Tf32 { 4 } else { 2 }
     }
 
-    fn value(self, bits: u32) -> f64 {
+    pub(crate) fn value(self, bits: u32) -> f64 {
         match self {
             Self::Bf16 => half::bf16::from_bits(bits as u16).into(),
             Self::F16 => half::f16::from_bits(bits as u16).into(),
@@ -53,13 +53,13 @@ pub(super) struct Operand {
 
 /// The tensor cores cut each instruction's sum towards zero. They also drop the lowest bits of its small
 /// terms, which this model keeps.
-fn cut(sum: f64) -> f32 {
+pub(crate) fn cut(sum: f64) -> f32 {
     f64::from_bits(sum.to_bits() & !((1 << (f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS)) - 1))
         as f32
 }
 
 #[inline]
-fn dot(a: &[f64; DEPTH], w: &[f64; DEPTH]) -> f64 {
+pub(crate) fn dot(a: &[f64; DEPTH], w: &[f64; DEPTH]) -> f64 {
     let lane = |first: usize| (first..DEPTH).step_by(4).map(|k| a[k] * w[k]).sum::<f64>();
     (lane(0) + lane(2)) + (lane(1) + lane(3))
 }

@@ -1,40 +1,32 @@
 //! One way to multiply: how the operands get to a kernel, and the tiles that it comes in.
 
 use super::feed::Feed;
+use super::job::{Job, Terms};
 use super::kernels::Kernels;
-use super::plan::{Cost, Plan};
+use super::plan::TileInfo;
 use crate::{Element, Result, TensorView, TensorViewMut};
-use inbounds_kernels::matmul::Pointwise;
-
-/// A checked product with a non-empty result.
-pub(crate) struct Job<'a, S> {
-    pub(super) a: TensorView<'a, S, 2>,
-    pub(super) w: TensorView<'a, S, 2>,
-    pub(super) bias: Option<TensorView<'a, S, 1>>,
-    pub(super) pointwise: Pointwise,
-}
+use inbounds_device::ByValue;
+use inbounds_kernels::matmul::{Number, Options, sum_splits::THREADS};
 
 /// The inputs of one launch, which reads `T` and writes `O`.
-pub(super) struct Operands<'a, T, O> {
-    /// `[parts, m, k]`.
+pub(super) struct Operands<'a, T, O: Number> {
+    /// `[parts * matrices, m, k]`.
     pub(super) a: TensorView<'a, T, 3>,
-    /// `[parts, n, k]`.
+    /// `[parts * matrices, n, k]`.
     pub(super) w: TensorView<'a, T, 3>,
-    pub(super) bias: Option<TensorView<'a, O, 1>>,
-    pub(super) pointwise: Pointwise,
-    /// The length of each part of the inner axis.
-    pub(super) depth: usize,
+    pub(super) options: ByValue<Options>,
+    pub(super) terms: Terms<'a, O>,
 }
 
-/// Launches a kernel into `[splits, m, n]`.
+/// Launches a kernel into `[splits * batch, m, n]`.
 type Launch<T, O> = fn(Operands<'_, T, O>, TensorViewMut<'_, O, 3>) -> Result<()>;
 
 /// One size of a kernel that reads `T`, for a product of tensors of `S`.
 pub(super) struct Tile<S: Kernels, T> {
-    pub(super) cost: Cost,
+    pub(super) info: TileInfo,
     pub(super) whole: Launch<T, S>,
     /// For a split inner axis.
-    pub(super) partial: Launch<T, S::Wide>,
+    pub(super) partial: Launch<T, S::Sum>,
 }
 
 pub(super) struct Engine<S: Kernels, T: 'static> {
@@ -43,45 +35,76 @@ pub(super) struct Engine<S: Kernels, T: 'static> {
 }
 
 /// An [`Engine`], whatever type its kernels read.
-pub(crate) trait AnyEngine<S> {
+pub(crate) trait AnyEngine<S: Number>: Sync {
     /// That of the tile of this number, if there is one.
-    fn cost(&self, tile: usize) -> Option<Cost>;
-    fn run(&self, job: Job<'_, S>, plan: Plan, out: TensorViewMut<'_, S, 2>) -> Result<()>;
-}
-
-impl<S> dyn AnyEngine<S> {
-    pub(super) fn costs(&self) -> impl Iterator<Item = Cost> {
-        (0..).map_while(|tile| self.cost(tile))
-    }
+    fn info(&self, tile: usize) -> Option<&TileInfo>;
+    /// The bytes that an operand's copy takes for each element, if it needs one.
+    fn copied_bytes(&self, suits_bulk_copies: bool) -> Option<usize>;
+    /// Queues `job` on that tile, with the inner axis in at most `splits` parts.
+    fn run(
+        &self,
+        job: Job<'_, S>,
+        tile: usize,
+        splits: usize,
+        out: TensorViewMut<'_, S, 3>,
+    ) -> Result<()>;
 }
 
 impl<S: Kernels, T: Element> AnyEngine<S> for Engine<S, T> {
-    fn cost(&self, tile: usize) -> Option<Cost> {
-        self.tiles.get(tile).map(|tile| tile.cost)
+    fn info(&self, tile: usize) -> Option<&TileInfo> {
+        self.tiles.get(tile).map(|tile| &tile.info)
     }
 
-    fn run(&self, job: Job<'_, S>, plan: Plan, out: TensorViewMut<'_, S, 2>) -> Result<()> {
-        let (Job { a, w, bias, pointwise }, [rows, cols]) = (job, out.shape());
-        let tile = &self.tiles[plan.tile.min(self.tiles.len() - 1)];
-        let (splits, depth) = tile.cost.parts(a.shape()[1], plan.splits);
-        let [a, w] = [a, w.transposed()].map(|operand| self.feed.prepare(operand));
-        let sums_bytes = if splits > 1 { splits * rows * cols * size_of::<S::Wide>() } else { 0 };
+    fn copied_bytes(&self, suits_bulk_copies: bool) -> Option<usize> {
+        self.feed.parts(suits_bulk_copies).map(|parts| parts * size_of::<T>())
+    }
+
+    fn run(
+        &self,
+        job: Job<'_, S>,
+        tile: usize,
+        splits: usize,
+        out: TensorViewMut<'_, S, 3>,
+    ) -> Result<()> {
+        let (Job { a, w, terms }, [batch, rows, cols], tile) =
+            (job, out.shape(), &self.tiles[tile]);
+        let (splits, depth) = tile.info.parts(a.shape()[2], splits);
+        let [a, w] = [a, w].map(|operand| self.feed.prepare(operand));
+        let sums_bytes =
+            if splits > 1 { splits * out.layout().len() * size_of::<S::Sum>() } else { 0 };
 
         out.device().with_workspace(
             [a.bytes(), w.bytes(), sums_bytes],
             |[for_a, for_w, for_sums]| {
-                let (a, w) = (a.deliver(for_a)?, w.deliver(for_w)?);
+                let (a, w, options) =
+                    (a.deliver(for_a)?, w.deliver(for_w)?, terms.options(batch, depth));
                 if splits == 1 {
-                    return (tile.whole)(
-                        Operands { a, w, bias, pointwise, depth },
-                        out.insert_axis(0)?,
-                    );
+                    return (tile.whole)(Operands { a, w, options, terms }, out);
                 }
-                let mut sums = for_sums.shaped([splits, rows, cols])?;
-                let plain = Operands { a, w, bias: None, pointwise: Pointwise::Identity, depth };
-                (tile.partial)(plain, sums.view_mut())?;
-                S::sum_splits(sums.view(), bias, pointwise, out)
+                let mut sums = for_sums.shaped([splits * batch, rows, cols])?;
+                let bare = Terms { conjugates: terms.conjugates, ..Terms::default() };
+                (tile.partial)(
+                    Operands { a, w, options: bare.options(batch, depth), terms: bare },
+                    sums.view_mut(),
+                )?;
+                let parts =
+                    sums.view().reshape([splits, batch, rows, cols])?.permute([1, 0, 2, 3])?;
+                sum_splits(parts, terms, out)
             },
         )
     }
+}
+
+/// Queues the second launch of a split product, on `parts` of `[batch, splits, m, n]`.
+fn sum_splits<S: Kernels>(
+    parts: TensorView<'_, S::Sum, 4>,
+    terms: Terms<'_, S>,
+    out: TensorViewMut<'_, S, 3>,
+) -> Result<()> {
+    // Runs of 4 need whole runs, and a result that still gives every multiprocessor several blocks.
+    let (cols, multiprocessors) = (out.shape()[2], out.device().info().multiprocessors);
+    let is_large = out.layout().len() >= 8 * THREADS * multiprocessors;
+    let run = if is_large && cols % 4 == 0 { 4 } else { 1 };
+    let across = cols.div_ceil(run).min(THREADS).next_power_of_two();
+    S::sum_splits(parts, terms, run, out.tiles([1, THREADS / across, across * run]), across.ilog2())
 }

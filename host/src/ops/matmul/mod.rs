@@ -1,26 +1,32 @@
-//! `activation(A W + bias)`.
+//! `activation(alpha A W + beta C + bias)`.
+//!
+//! A call goes from this builder through `batch`, which leaves one batch axis, to a `job`. That asks `plan` for a
+//! tile and a split, and the tile's `engine` feeds and launches it.
 
+mod batch;
 mod engine;
 mod feed;
+mod job;
 mod kernels;
 pub(crate) mod plan;
 mod precision;
 pub(crate) mod shapes;
+mod small;
+mod unit;
 
 pub(super) use kernels::Kernels;
 pub use precision::Precision;
 
-use super::{Activation, MatmulElement};
+use super::{Activation, ProductElement};
 use crate::{DeviceInfo, Error, ErrorKind, Result, Tensor, TensorView, TensorViewMut};
-use engine::{AnyEngine, Job};
-use inbounds_device::abi::MAX_BULK_EXTENT;
-use inbounds_kernels::matmul::Pointwise;
+use batch::MAX_RANK;
+use bytemuck::Zeroable;
+use job::Terms;
 use plan::Plan;
+use shapes::Bias;
 
-/// A shorter inner axis leaves the tensor cores nothing to gain, and its copy would be mostly padding.
-const LEAST_TENSOR_DEPTH: usize = 16;
-
-/// The product `activation(A W + bias)` of A `[m, k]`, W `[k, n]` and a bias `[n]`.
+/// The product `activation(alpha A W + beta C + bias)` of A `[m, k]` and W `[k, n]`, or of
+/// [batches](Self::batched) of them.
 ///
 /// ```
 /// use inbounds::ndarray::array;
@@ -35,125 +41,180 @@ const LEAST_TENSOR_DEPTH: usize = 16;
 /// # Ok::<(), inbounds::Error>(())
 /// ```
 ///
-/// Sums, the bias and the activation are worked out in `f32`, or in `f64` for `f64`, and rounded to `T` once.
-/// `bf16` and `f16` run on the tensor cores of a Hopper GPU, and so can `f32`: see [`Precision`]. The same
-/// call on the same kind of device gives the same bits every time.
+/// Sums, the bias and the activation are worked out in at least `f32`, and rounded to `T` once. `bf16`, `f16` and
+/// `f64` run on the tensor cores where those are faster, and so can `f32`: see [`Precision`]. The same call on the
+/// same kind of device gives the same bits every time.
 ///
 /// The device keeps a workspace, until [`release_workspace`](crate::Device::release_workspace). It holds:
 /// - at most 32 MiB of partial sums, when the result is too small to fill the device;
-/// - unless the product is `Exact` in `f32` or `f64`, copies of the operands of up to about twice their size.
+/// - for a 16-bit type or a precision other than `Exact`, copies of the operands of up to about twice their size.
 #[derive(Clone, Copy, Debug)]
 #[must_use = "call `run` or `run_into`"]
-pub struct Matmul<'a, T: MatmulElement> {
-    a: TensorView<'a, T, 2>,
-    w: TensorView<'a, T, 2>,
-    bias: Option<TensorView<'a, T, 1>>,
-    activation: Activation,
-    precision: Precision,
+pub struct Matmul<'a, T: ProductElement, const N: usize = 2> {
+    a: TensorView<'a, T, N>,
+    /// With axes of extent 1 before its own `w_rank`.
+    w: TensorView<'a, T, N>,
+    w_rank: usize,
+    terms: Terms<'a, T>,
 }
 
-impl<'a, T: MatmulElement> Matmul<'a, T> {
+impl<'a, T: ProductElement> Matmul<'a, T> {
     /// `a` times `w`, with no bias or activation.
     pub fn new(a: impl Into<TensorView<'a, T, 2>>, w: impl Into<TensorView<'a, T, 2>>) -> Self {
-        Self {
-            a: a.into(),
-            w: w.into(),
-            bias: None,
-            activation: Activation::None,
-            precision: Precision::Exact,
-        }
+        Self::batched(a, w)
+    }
+}
+
+impl<'a, T: ProductElement, const N: usize> Matmul<'a, T, N> {
+    /// The products of the matrices in the last two axes. The axes before them broadcast, as in `numpy.matmul`.
+    ///
+    /// `a` has up to 6 axes, and `w` from 2 to as many as `a`.
+    pub fn batched<const W: usize>(
+        a: impl Into<TensorView<'a, T, N>>,
+        w: impl Into<TensorView<'a, T, W>>,
+    ) -> Self {
+        const { assert!(2 <= W && W <= N, "W has from 2 axes to as many as A: use `insert_axis(0)`") };
+        const { assert!(N <= MAX_RANK, "a product has at most 6 axes") };
+        let w = w.into();
+        let w = w.broadcast(batch::padded(w.shape())).expect("axes of extent 1 always fit");
+        Self { a: a.into(), w, w_rank: W, terms: Terms::default() }
     }
 
-    /// Adds `bias` to each row.
-    pub fn bias(self, bias: impl Into<TensorView<'a, T, 1>>) -> Self {
-        Self { bias: Some(bias.into()), ..self }
+    /// Adds `bias`, `[n]`, to each row. It replaces any earlier bias.
+    pub fn bias(mut self, bias: impl Into<TensorView<'a, T, 1>>) -> Self {
+        (self.terms.column_bias, self.terms.row_bias) = (Some(bias.into()), None);
+        self
     }
 
-    /// Applies `activation` last.
-    pub fn activation(self, activation: Activation) -> Self {
-        Self { activation, ..self }
+    /// Adds `bias`, `[m]`, to each column. It replaces any earlier bias.
+    pub fn row_bias(mut self, bias: impl Into<TensorView<'a, T, 1>>) -> Self {
+        (self.terms.column_bias, self.terms.row_bias) = (None, Some(bias.into()));
+        self
+    }
+
+    /// Scales `A W` by `alpha`.
+    pub fn alpha(mut self, alpha: T::Scalar) -> Self {
+        self.terms.scales[0] = bytemuck::cast(alpha);
+        self
+    }
+
+    /// Adds `beta` times what the output of [`run_into`](Self::run_into) holds. With 0, the default, that is not read.
+    pub fn beta(mut self, beta: T::Scalar) -> Self {
+        self.terms.scales[1] = bytemuck::cast(beta);
+        self
+    }
+
+    /// Takes the complex conjugate of A, with no copy. A real one is its own.
+    pub fn conjugate_a(mut self) -> Self {
+        self.terms.conjugates[0] = true;
+        self
+    }
+
+    /// The same for W.
+    pub fn conjugate_w(mut self) -> Self {
+        self.terms.conjugates[1] = true;
+        self
+    }
+
+    /// Applies `activation` last. For a complex `T`, running with any but `None` is an error.
+    pub fn activation(mut self, activation: Activation) -> Self {
+        self.terms.activation = activation;
+        self
     }
 
     /// Multiplies at `precision`. For any `T` but `f32`, running at another than `Exact` is an error.
-    pub fn precision(self, precision: Precision) -> Self {
-        Self { precision, ..self }
+    pub fn precision(mut self, precision: Precision) -> Self {
+        self.terms.precision = precision;
+        self
     }
 
     /// Queues the product into a new tensor.
-    pub fn run(self) -> Result<Tensor<T, 2>> {
+    pub fn run(self) -> Result<Tensor<T, N>> {
         let shape = self.check()?;
+        if self.terms.scales[1] != Zeroable::zeroed() {
+            return Err(refusal(
+                "beta scales what the output holds, and `run` makes a new one: use `run_into`",
+            ));
+        }
         let mut out = self.a.device().unwritten(shape).map_err(|error| error.within("matmul"))?;
         self.run_into(&mut out)?;
         Ok(out)
     }
 
-    /// Queues the product into `out`, whose old contents are not read.
-    pub fn run_into<'o>(self, out: impl Into<TensorViewMut<'o, T, 2>>) -> Result<()> {
+    /// Queues the product into `out`, whose old contents are read only for [`beta`](Self::beta).
+    pub fn run_into<'o>(self, out: impl Into<TensorViewMut<'o, T, N>>) -> Result<()> {
         run_with_plan(self, out.into(), None)
     }
 
-    /// The result's shape, if the inputs fit together.
-    fn check(&self) -> Result<[usize; 2]> {
-        let Self { a, w, bias, .. } = self;
+    /// W's shape as it was given.
+    fn w_shape(&self) -> Vec<usize> {
+        self.w.shape()[N - self.w_rank..].into()
+    }
+
+    /// The result's shape, if the inputs and the options fit together.
+    fn check(&self) -> Result<[usize; N]> {
+        let Self {
+            a, w, terms: Terms { column_bias, row_bias, activation, precision, .. }, ..
+        } = *self;
         let holds =
             |name, device| a.device().check_holds(name, device).map_err(|e| e.within("matmul"));
         holds("W", w.device())?;
-        bias.map_or(Ok(()), |bias| holds("the bias", bias.device()))?;
-        let how = ["`a.transposed()`", "`w.transposed()`", "`.transposed()` on each view"];
-        shapes::check_shapes(a.shape(), w.shape(), bias.map(|bias| bias.shape()[0]), how)
+        column_bias.or(row_bias).map_or(Ok(()), |bias| holds("the bias", bias.device()))?;
+
+        let bias = column_bias.map(|bias| Bias::Columns(bias.shape()[0]));
+        let bias = bias.or(row_bias.map(|bias| Bias::Rows(bias.shape()[0])));
+        let how = match N {
+            2 => ["`a.transposed()`", "`w.transposed()`", "`.transposed()` on each view"],
+            _ => [
+                "`permute` A's last two axes",
+                "`permute` W's last two axes",
+                "`permute` each one's last two axes",
+            ],
+        };
+        let shape = shapes::check_shapes(&a.shape(), &w.shape()[N - self.w_rank..], bias, how)?;
+
+        let name = T::NAME;
+        if T::engines(precision).is_empty() {
+            return Err(refusal(format!(
+                "precision {precision} is for float32, and these tensors are {name}: leave it at exact"
+            )));
+        }
+        if T::SOFTMAX.is_none() && activation != Activation::None {
+            return Err(refusal(format!(
+                "activation {activation} is for real numbers, and these tensors are {name}: leave it at none"
+            )));
+        }
+        Ok(std::array::from_fn(|axis| shape[axis]))
     }
+}
+
+fn refusal(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Value, message.into()).within("matmul")
 }
 
 /// [`Matmul::run_into`], with `plan` in place of the usual choice of tile and split.
-pub fn run_with_plan<T: MatmulElement>(
-    product: Matmul<'_, T>,
-    mut out: TensorViewMut<'_, T, 2>,
+pub fn run_with_plan<T: ProductElement, const N: usize>(
+    product: Matmul<'_, T, N>,
+    out: TensorViewMut<'_, T, N>,
     plan: Option<Plan>,
 ) -> Result<()> {
-    let Matmul { a, w, bias, activation, precision } = product;
-    let (shape @ [rows, cols], device, inner) = (product.check()?, a.device(), a.shape()[1]);
-    device.check_holds("the output", out.device()).map_err(|error| error.within("matmul"))?;
+    let (shape, Matmul { a, w, terms, .. }) = (product.check()?, product);
+    a.device().check_holds("the output", out.device()).map_err(|error| error.within("matmul"))?;
     if out.shape() != shape {
-        let (a, w, out) = (a.shape(), w.shape(), out.shape());
+        let (a, w, out) = (a.shape(), product.w_shape(), out.shape());
         let message = format!("matmul: {a:?} times {w:?} is {shape:?}, but the output is {out:?}");
         return Err(Error::new(ErrorKind::Shape, message));
     }
-    let engine = engine::<T>([rows, cols, inner], precision, device.info())?;
     if shape.contains(&0) {
         return Ok(());
     }
-
-    let pointwise = match activation {
-        Activation::None | Activation::Softmax => Pointwise::Identity,
-        Activation::Relu => Pointwise::Relu,
-        Activation::Tanh => Pointwise::Tanh,
-        Activation::Sigmoid => Pointwise::Sigmoid,
-        Activation::Gelu => Pointwise::Gelu,
-    };
-    let plan = plan.unwrap_or_else(|| Plan::cheapest(engine, [rows, cols, inner], device.info()));
-    let queued = engine.run(Job { a, w, bias, pointwise }, plan, out.view_mut());
-    queued.map_err(|error| error.within("matmul"))?;
-    if activation == Activation::Softmax { T::softmax(out) } else { Ok(()) }
-}
-
-/// The way to multiply `[rows, inner]` by `[inner, cols]`.
-fn engine<T: MatmulElement>(
-    size @ [.., inner]: [usize; 3],
-    precision: Precision,
-    device: &DeviceInfo,
-) -> Result<&'static dyn AnyEngine<T>> {
-    let fits = inner >= LEAST_TENSOR_DEPTH && size.iter().all(|&extent| extent <= MAX_BULK_EXTENT);
-    T::engine(precision, device.hopper && fits).ok_or_else(|| {
-        let message = format!(
-            "matmul: precision {precision} is for float32, and these tensors are {}: leave it at exact",
-            T::NAME
-        );
-        Error::new(ErrorKind::Value, message)
-    })
+    batch::run([a, w], terms, out, plan).map_err(|error| error.within("matmul"))
 }
 
 /// The rows and columns of each tile that a large product could take.
-pub fn tile_shapes<T: MatmulElement>(precision: Precision, device: &DeviceInfo) -> Vec<[usize; 2]> {
-    let costs = T::engine(precision, device.hopper).into_iter().flat_map(|engine| engine.costs());
-    costs.map(|cost| cost.shape).collect()
+pub fn tile_shapes<T: ProductElement>(
+    precision: Precision,
+    device: &DeviceInfo,
+) -> Vec<[usize; 2]> {
+    plan::tiles::<T>([1 << 10; 3], precision, device).map(|tile| tile.info.shape).collect()
 }

@@ -1,52 +1,87 @@
 //! Chooses a tile, and into how many parts to split the inner axis, by estimating each choice's time.
+//!
+//! `bench/tune.py` has the same model, and fits its constants and each tile's `cost` to a sweep.
 
-use super::{AnyEngine, Precision, engine};
+use super::Precision;
+use super::engine::AnyEngine;
+use super::kernels::Kernels;
+use super::unit::Unit;
 use crate::DeviceInfo;
-use crate::ops::MatmulElement;
+use crate::ops::ProductElement;
+use inbounds_device::abi::MAX_BULK_EXTENT;
 
 /// The most that the partial sums of a split product may take.
 const WORKSPACE_BYTES: usize = 32 << 20;
+/// With a shorter inner axis, a copy for the tensor cores would be mostly padding.
+const LEAST_TENSOR_DEPTH: usize = 16;
+/// The shared memory that the driver keeps for each block.
+const RESERVED_BYTES: usize = 1024;
 
-// Costs, in the time that one multiprocessor takes for a multiply-add at its full rate (4 ps on
-// an H100).
-/// The second launch of a split product.
-const SUM_LAUNCH: f64 = 8e5;
-/// Each element that it writes, and each partial sum that it reads.
-const SUM_ELEMENT: f64 = 1.5;
-const SUM_TERM: f64 = 0.3;
+/// The share of the memory's peak rate that a kernel reaches.
+const MEMORY_SHARE: f64 = 0.9;
+/// The bytes that a multiprocessor gets from the L2 cache in a cycle.
+const CACHE_BYTES: f64 = 32.0;
+/// The microseconds that a further launch adds.
+const LAUNCH: f64 = 2.0;
 
 /// What the planner knows of a tile.
-#[derive(Clone, Copy)]
-pub(crate) struct Cost {
+#[derive(Clone, Copy, Debug)]
+pub struct TileInfo {
+    /// Where it multiplies.
+    pub unit: Unit,
     /// Rows and columns.
-    pub(super) shape: [usize; 2],
-    /// How many blocks work together, one above another.
-    stacked: usize,
-    /// How many of its blocks a multiprocessor holds.
-    resident: usize,
-    /// Its speed over a multiprocessor's plain arithmetic rate: alone, and with all those.
-    speed: [f64; 2],
-    /// A tile's start and end, as if its inner axis were this much longer.
-    overhead: f64,
-    /// Each part of the inner axis is a multiple of this, so that no tile's last slice is half empty.
-    depth_step: usize,
+    pub shape: [usize; 2],
+    /// Each part of the inner axis is a multiple of this.
+    pub slice: usize,
+    /// The multiply-adds that its unit does for one of the product's.
+    pub products: usize,
+    /// What it reads for one element of an operand.
+    pub element_bytes: usize,
+    /// The most blocks that a multiprocessor has registers for.
+    pub resident: usize,
+    /// The shared memory of a block.
+    pub shared_bytes: usize,
+    /// The microseconds of a launch, the share of the unit's rate that a block reaches alone, the microseconds of each
+    /// block, and the share that a full multiprocessor reaches.
+    pub cost: [f64; 4],
 }
 
-impl Cost {
-    pub(super) const fn plain(shape: [usize; 2], resident: usize, speed: [f64; 2]) -> Self {
-        Self { shape, stacked: 1, resident, speed, overhead: 24.0, depth_step: 32 }
-    }
-
-    pub(super) const fn tensor(shape: [usize; 2], speed: f64) -> Self {
-        let overhead = 8.0 * speed;
-        Self { shape, stacked: 2, resident: 1, speed: [speed; 2], overhead, depth_step: 64 }
-    }
-
+impl TileInfo {
     /// The number of parts of an inner axis, at most `splits` and none empty, and the length of each.
     pub(super) fn parts(&self, inner: usize, splits: usize) -> (usize, usize) {
-        let depth = inner.div_ceil(splits).max(1).next_multiple_of(self.depth_step);
+        let depth = inner.div_ceil(splits).max(1).next_multiple_of(self.slice);
         (inner.div_ceil(depth).max(1), depth)
     }
+}
+
+/// A tile that a device can run.
+pub(super) struct Choice<T: 'static> {
+    pub(super) engine: &'static dyn AnyEngine<T>,
+    /// Its number in the engine.
+    pub(super) number: usize,
+    pub(super) info: &'static TileInfo,
+    /// That of its unit.
+    rate: f64,
+}
+
+/// The tiles that can take a product of this `size`.
+pub(super) fn tiles<T: Kernels>(
+    size @ [.., inner]: [usize; 3],
+    precision: Precision,
+    device: &DeviceInfo,
+) -> impl Iterator<Item = Choice<T>> {
+    let is_deep = inner >= LEAST_TENSOR_DEPTH;
+    let suits_hopper = is_deep && size.iter().all(|&extent| extent <= MAX_BULK_EXTENT);
+    let has_precision = is_deep && Unit::WarpTf32.rate(device).is_some();
+    let engines = T::engines(if has_precision { precision } else { Precision::Exact });
+    engines.iter().flat_map(move |&engine| {
+        let unit = engine.info(0).expect("an engine has a tile").unit;
+        let rate = unit.rate(device).filter(|_| suits_hopper || !unit.is_hopper());
+        let all = (0..).map_while(move |number| {
+            Some(Choice { engine, number, rate: rate?, info: engine.info(number)? })
+        });
+        all.filter(|tile| tile.info.shared_bytes <= device.shared_bytes)
+    })
 }
 
 /// How to run a product.
@@ -59,51 +94,113 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The plan that a product of this `size` takes. Panics unless `T` has the `precision`.
-    pub fn choose<T: MatmulElement>(
+    /// The plan that one product of this `size` takes, if its operands need no copy.
+    pub fn choose<T: ProductElement>(
         size: [usize; 3],
         precision: Precision,
         device: &DeviceInfo,
     ) -> Self {
-        Self::cheapest(
-            engine::<T>(size, precision, device).expect("a precision of the type"),
-            size,
-            device,
-        )
+        Problem { size, batch: 1, precision, matrices: [1; 2], suits_bulk_copies: [true; 2] }
+            .plan::<T>(device)
+    }
+}
+
+/// What a plan depends on.
+#[derive(Clone, Copy, Debug)]
+pub struct Problem {
+    /// `[m, n, k]`, with a non-empty result.
+    pub size: [usize; 3],
+    /// The number of products.
+    pub batch: usize,
+    /// One that the element type has.
+    pub precision: Precision,
+    /// The number of matrices in A and in W.
+    pub matrices: [usize; 2],
+    /// Of A and W.
+    pub suits_bulk_copies: [bool; 2],
+}
+
+impl Problem {
+    /// The plan with the least estimated time.
+    pub(super) fn plan<T: Kernels>(&self, device: &DeviceInfo) -> Plan {
+        let mut best = (f64::INFINITY, Plan { tile: 0, splits: 1 });
+        self.weigh::<T>(device, |plan, _, time| {
+            best = if time < best.0 { (time, plan) } else { best }
+        });
+        best.1
     }
 
-    /// The plan with the least estimated time for a non-empty result of `rows` by `cols`.
-    pub(super) fn cheapest<T: MatmulElement>(
-        engine: &'static dyn AnyEngine<T>,
-        [rows, cols, inner]: [usize; 3],
-        device: &DeviceInfo,
-    ) -> Self {
-        let elements = rows.saturating_mul(cols);
-        let most_splits = WORKSPACE_BYTES / size_of::<T::Wide>() / elements;
-        let mut best = (f64::INFINITY, Self { tile: 0, splits: 1 });
-        for (tile, cost) in engine.costs().enumerate() {
-            let Cost {
-                shape: [tile_rows, tile_cols], stacked, resident, speed: [alone, full], ..
-            } = cost;
-            let down = rows.div_ceil(tile_rows).next_multiple_of(stacked);
-            let tiles = down.saturating_mul(cols.div_ceil(tile_cols));
-            // No split, and the splits that just give each multiprocessor 1, 2, ... blocks.
-            let filling = (1..=resident.max(2))
-                .map(|each| (each * device.multiprocessors / tiles).min(most_splits));
-            for most in [1].into_iter().chain(filling.filter(|&splits| splits > 1)) {
-                let (splits, depth) = cost.parts(inner, most);
-                let each = tiles.saturating_mul(splits).div_ceil(device.multiprocessors);
-                let speed = full - (full - alone) / each.min(resident).pow(2) as f64;
-                let block = (tile_rows * tile_cols) as f64 * (depth as f64 + cost.overhead);
-                let mut time = each as f64 * block / speed;
-                if splits > 1 {
-                    time += SUM_LAUNCH + elements as f64 * (SUM_ELEMENT + splits as f64 * SUM_TERM);
-                }
-                if time < best.0 {
-                    best = (time, Self { tile, splits });
+    /// Each plan that is worth a look, with its tile and its estimated microseconds.
+    pub fn estimates<T: ProductElement>(&self, device: &DeviceInfo) -> Vec<(Plan, TileInfo, f64)> {
+        let mut all = Vec::new();
+        self.weigh::<T>(device, |plan, info, time| all.push((plan, *info, time)));
+        all
+    }
+
+    fn weigh<T: Kernels>(&self, device: &DeviceInfo, mut visit: impl FnMut(Plan, &TileInfo, f64)) {
+        let Self { size: [rows, cols, inner], batch, .. } = *self;
+        let elements = batch * rows * cols;
+        let most_splits = WORKSPACE_BYTES / size_of::<T::Sum>() / elements;
+        for (tile, choice) in tiles::<T>(self.size, self.precision, device).enumerate() {
+            let info @ &TileInfo { shape: [tile_rows, tile_cols], .. } = choice.info;
+            // Hopper's blocks work in pairs, one above the other.
+            let down =
+                rows.div_ceil(tile_rows).next_multiple_of(1 + usize::from(info.unit.is_hopper()));
+            let tiles = batch * down * cols.div_ceil(tile_cols);
+            // No split, and the splits that just give each multiprocessor so many blocks.
+            let filling =
+                [1, 2, 3, 4, 6, 8].into_iter().map(|each| each * device.multiprocessors / tiles);
+            let (limit, mut last) = (most_splits.min(inner / info.slice / 2), 0);
+            for most in [1].into_iter().chain(filling.take_while(|_| limit > 1)) {
+                let (splits, depth) = info.parts(inner, most.min(limit).max(1));
+                if std::mem::replace(&mut last, splits) != splits {
+                    visit(
+                        Plan { tile, splits },
+                        info,
+                        self.time(&choice, tiles, [splits, depth], device),
+                    );
                 }
             }
         }
-        best.1
+    }
+
+    /// The microseconds that the result's `tiles` take, with the inner axis in `splits` parts of `depth`.
+    fn time<T: Kernels>(
+        &self,
+        choice: &Choice<T>,
+        tiles: usize,
+        [splits, depth]: [usize; 2],
+        device: &DeviceInfo,
+    ) -> f64 {
+        let (Self { size: [rows, cols, inner], batch, .. }, info) = (*self, choice.info);
+        let ([tile_rows, tile_cols], [start, alone, end, full]) = (info.shape, info.cost);
+        let cycles = device.rates.clock_hertz as f64 * 1e-6;
+        let memory_rate = device.rates.memory_bytes_per_second as f64 * 1e-6 * MEMORY_SHARE;
+
+        let each = (tiles * splits).div_ceil(device.multiprocessors);
+        let fit = (device.shared_bytes + RESERVED_BYTES) / (info.shared_bytes + RESERVED_BYTES);
+        let speed = full - (full - alone) / each.min(info.resident).min(fit).pow(2) as f64;
+        let work =
+            (tile_rows * tile_cols * info.products) as f64 * depth as f64 / choice.rate / cycles;
+        let busy = each as f64 * (work / speed + end);
+
+        let lines = tile_rows.min(rows) / (1)
+            + tile_cols.min(cols) / (1 + usize::from(info.unit.is_hopper()));
+        let cache =
+            each as f64 * (lines * info.element_bytes) as f64 * depth as f64 / CACHE_BYTES / cycles;
+
+        let results = (batch * rows * cols) as f64;
+        let (mut bytes, mut extra) = (results * size_of::<T>() as f64, 0.0);
+        for (which, lines) in [rows, cols].into_iter().enumerate() {
+            let len = self.matrices[which] as f64 * lines as f64 * inner as f64;
+            bytes += len * info.element_bytes as f64;
+            if let Some(copied) = choice.engine.copied_bytes(self.suits_bulk_copies[which]) {
+                extra += LAUNCH + len * (size_of::<T>() + copied) as f64 / memory_rate;
+            }
+        }
+        if splits > 1 {
+            extra += LAUNCH + results * (splits * size_of::<T::Sum>()) as f64 / memory_rate;
+        }
+        start + busy.max(cache).max(bytes / memory_rate) + extra
     }
 }

@@ -1,8 +1,8 @@
 //! How many digits a product keeps.
 
-/// How `f32` operands are multiplied. Sums are `f32` in each case, as is the result.
+/// How `f32` operands are multiplied. Sums are at least `f32` in each case, and the result is `f32`.
 ///
-/// All but `Exact` run on the tensor cores of a Hopper GPU, and of the simulator. On other GPUs, and for
+/// All but `Exact` need sm_80 or later, or the simulator. On sm_75, and for
 /// an inner size below 16, they run as `Exact`. It prints as `exact`, `split`, `tf32` or `bf16`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]

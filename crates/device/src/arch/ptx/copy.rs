@@ -50,6 +50,28 @@ pub(crate) unsafe fn start_copy(to: u32, from: u64, bytes: usize, read: bool, _:
     }
 }
 
+/// Whether [`start_vector_copy`] can read part of its 16 bytes.
+pub(crate) const COPIES_PARTS: bool = cfg!(sm_80);
+
+/// Starts to fill 16 bytes at `to`: the first `read` from `from`, and the rest with zeros.
+///
+/// # Safety
+/// As for [`start_copy`], with `read` bytes at `from`. That is 0 or 16, unless [`COPIES_PARTS`].
+#[inline(always)]
+pub(crate) unsafe fn start_vector_copy(to: u32, from: u64, read: u32, _caller: Caller) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        #[cfg(sm_80)]
+        asm!(
+            "cp.async.cg.shared.global.L2::128B [{}], [{}], 16, {};",
+            in(reg32) to, in(reg64) from, in(reg32) read,
+            options(nostack),
+        );
+        #[cfg(not(sm_80))]
+        start_copy(to, from, 16, read != 0, _caller);
+    }
+}
+
 /// Hides how `address` was made. LLVM would otherwise keep a pointer for each address derived from it
 /// in a loop, and multiply each out anew.
 #[inline(always)]

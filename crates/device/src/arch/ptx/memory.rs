@@ -4,7 +4,7 @@
 //! race is not undefined behaviour. Naming the address space also avoids generic addressing.
 
 use crate::AtomicElement;
-use crate::arch::Space;
+use crate::arch::{Caller, Space};
 use bytemuck::{Pod, cast};
 use core::arch::{asm, global_asm};
 use core::mem::transmute_copy;
@@ -125,6 +125,22 @@ pub(crate) unsafe fn store<V: Pod>(space: Space, address: u64, value: V) {
             Space::Shared => store!("st.shared", reg32, (address as u32), value),
         }
     }
+}
+
+/// # Safety
+/// As for [`load`].
+#[inline(always)]
+pub(crate) unsafe fn load_shared<V: Pod>(address: u32, _: Caller) -> V {
+    // SAFETY: the caller's promise.
+    unsafe { load(Space::Shared, address.into()) }
+}
+
+/// # Safety
+/// As for [`store`].
+#[inline(always)]
+pub(crate) unsafe fn store_shared<V: Pod>(address: u32, value: V, _: Caller) {
+    // SAFETY: the caller's promise.
+    unsafe { store(Space::Shared, address.into(), value) }
 }
 
 /// # Safety

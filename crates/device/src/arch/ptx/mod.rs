@@ -6,8 +6,9 @@ mod fault;
 mod hopper;
 mod math;
 mod memory;
+mod mma;
 
-pub(crate) use {collective::*, copy::*, fault::*, hopper::*, math::*, memory::*};
+pub(crate) use {collective::*, copy::*, fault::*, hopper::*, math::*, memory::*, mma::*};
 
 use core::arch::{asm, nvptx};
 use core::hint::assert_unchecked;
@@ -63,6 +64,13 @@ pub(crate) fn mark_entry<
             options(nomem, nostack),
         );
     }
+}
+
+/// Waits for the kernel before this one. The host lets a kernel that has this instruction start early.
+#[inline(always)]
+pub(crate) fn wait_for_previous() {
+    // SAFETY: only waits, for work that does not wait for this.
+    unsafe { asm!("// on sm_90: griddepcontrol.wait;", options(nostack)) }
 }
 
 /// Where `mul_add`, `sqrt` and `floor` are, each one instruction.

@@ -4,8 +4,9 @@
 //! `unsafe` on the GPU are so here too, with the same contracts, so that one source serves both.
 
 mod hopper;
+mod mma;
 
-pub(crate) use hopper::*;
+pub(crate) use {hopper::*, mma::*};
 
 use super::Space;
 use crate::AtomicElement;
@@ -58,7 +59,7 @@ pub(crate) unsafe fn store_atomic<T: AtomicElement>(address: u64, value: T) {
     thread::store_atomic(Address(address), cast(value));
 }
 
-/// The line of the kernel that started a copy. `#[track_caller]` does not reach into closures.
+/// The line of the kernel that made a call. `#[track_caller]` does not reach into closures.
 #[derive(Clone, Copy)]
 pub(crate) struct Caller(&'static Location<'static>);
 
@@ -71,7 +72,32 @@ impl Caller {
 }
 
 pub(crate) unsafe fn start_copy(to: u32, from: u64, bytes: usize, read: bool, at: Caller) {
-    thread::start_copy(Address::shared(to), read.then_some(Address(from)), bytes, at.0);
+    thread::start_copy(
+        Address::shared(to),
+        Address(from),
+        [bytes, if read { bytes } else { 0 }],
+        at.0,
+    );
+}
+
+pub(crate) const COPIES_PARTS: bool = true;
+
+pub(crate) unsafe fn start_vector_copy(to: u32, from: u64, read: u32, at: Caller) {
+    thread::start_copy(Address::shared(to), Address(from), [VECTOR_BYTES, read as usize], at.0);
+}
+
+pub(crate) unsafe fn load_shared<V: Pod>(address: u32, at: Caller) -> V {
+    let mut value = V::zeroed();
+    thread::load_at(Address::shared(address), bytemuck::bytes_of_mut(&mut value), at.0);
+    value
+}
+
+pub(crate) unsafe fn store_shared<V: Pod>(address: u32, value: V, at: Caller) {
+    for (part, address) in
+        bytemuck::bytes_of(&value).chunks(VECTOR_BYTES).zip((address..).step_by(VECTOR_BYTES))
+    {
+        thread::store_at(Address::shared(address), part, at.0);
+    }
 }
 
 pub(crate) fn opaque(address: u64) -> u64 {

@@ -93,10 +93,12 @@ impl Gpu {
         let unavailable = |message| Error::new(ErrorKind::Unavailable, message);
         let found = code.ptx.iter().rfind(|&&(oldest, _)| oldest <= self.architecture);
         let (_, packed) = found.ok_or_else(|| {
-            unavailable(
-                "it has no code for this GPU: its crate's build.rs must give its file to \
-                 `inbounds_ptx_build::Builder`, and INBOUNDS_BUILD_ARCH must not name another GPU",
-            )
+            unavailable(match code.ptx {
+                [] => "it has no code for this GPU: its crate's build.rs must give its file to \
+                       `inbounds_ptx_build::Builder`, and INBOUNDS_BUILD_ARCH must not name another GPU",
+                _ => "it has no code for this GPU, only for newer ones: before sm_80 the tensor cores take \
+                      float16 alone, and INBOUNDS_BUILD_ARCH must not name another GPU",
+            })
         })?;
         let ptx = miniz_oxide::inflate::decompress_to_vec(packed).ok();
         let ptx = ptx.and_then(|bytes| String::from_utf8(bytes).ok());

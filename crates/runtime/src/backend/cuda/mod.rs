@@ -37,6 +37,7 @@ pub(crate) fn open(
         memory_bytes: Some(gpu.memory_bytes),
         multiprocessors: gpu.multiprocessors,
         shared_bytes: gpu.shared_bytes.min(shared_limit),
+        rates: gpu.rates,
     };
     let gpu = Arc::new(gpu::Gpu::new(context, architecture, info.shared_bytes)?);
     Ok((queue::Queue::open(gpu, stream)?, info))

@@ -57,7 +57,7 @@ macro_rules! wgmma {
         })
     };
     ($shape:literal, $count:literal, $sums:ident, $what:ident) => {
-        match T::FORMAT {
+        match const { T::FORMAT } {
             Format::Bf16 => wgmma!(concat!($shape, "k16.f32.bf16.bf16"), $count, $sums, $what, ", {a_order}, {w_order}; }}"),
             Format::F16 => wgmma!(concat!($shape, "k16.f32.f16.f16"), $count, $sums, $what, ", {a_order}, {w_order}; }}"),
             Format::Tf32 => wgmma!(concat!($shape, "k8.f32.tf32.tf32"), $count, $sums, $what, "; }} // {a_order} {w_order}"),
@@ -65,7 +65,7 @@ macro_rules! wgmma {
     };
 }
 
-/// Starts a product of 64 rows by `COLS`, 128 or 256. `A` and `W` say which operands are transposed.
+/// Starts a product of 64 rows by `COLS`, a multiple of 64. `A` and `W` say which operands are transposed.
 /// Only the simulator has a use for the result.
 ///
 /// # Safety
@@ -79,8 +79,10 @@ pub(crate) unsafe fn multiply<T: Factor, const COLS: usize, const A: bool, const
     // SAFETY: the caller's promise. The assembler, which knows that the sums arrive later, does not give
     // their registers to anything else before then.
     unsafe {
-        match COLS {
+        match const { COLS } {
+            64 => wgmma!("m64n64", 32, sums, what),
             128 => wgmma!("m64n128", 64, sums, what),
+            192 => wgmma!("m64n192", 96, sums, what),
             _ => wgmma!("m64n256", 128, sums, what),
         }
     }

@@ -1,7 +1,7 @@
 //! A GPU's primary context, which a thread enters for each call and then leaves as it found it.
 
 use super::{check, failure};
-use crate::Result;
+use crate::{Rates, Result};
 use cust::sys::{self, CUdevice_attribute as Attribute, CUpointer_attribute, CUstreamCaptureMode};
 use std::ptr::null_mut;
 
@@ -12,6 +12,7 @@ pub(crate) struct Properties {
     pub(crate) multiprocessors: usize,
     pub(crate) shared_bytes: usize,
     pub(crate) memory_bytes: usize,
+    pub(crate) rates: Rates,
 }
 
 pub(crate) struct Context {
@@ -71,7 +72,17 @@ impl Context {
         };
         let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         let minor = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let transfers = 2000 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?;
+        let rates = Rates {
+            clock_hertz: 1000 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_CLOCK_RATE)?,
+            memory_bytes_per_second: transfers / 8
+                * attribute(Attribute::CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)?,
+            f32_per_f64: attribute(
+                Attribute::CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO,
+            )?,
+        };
         let properties = Properties {
+            rates,
             name: device.name().map_err(opening)?,
             capability: (10 * major + minor) as u32,
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,

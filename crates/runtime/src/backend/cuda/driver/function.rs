@@ -1,6 +1,6 @@
 //! Compiles kernels and launches them.
 
-use super::{Context, Stream, check};
+use super::{Context, Stream, check, dependent};
 use crate::{Error, ErrorKind, Result};
 use cust::sys::{self, CUjit_option, CUresult};
 use std::ffi::{CStr, CString, c_void};
@@ -11,6 +11,8 @@ use std::sync::Arc;
 pub(crate) struct Function {
     module: sys::CUmodule,
     pub(super) handle: sys::CUfunction,
+    /// Whether it begins by waiting for the kernel before it, and so may be launched before that has ended.
+    starts_early: bool,
     context: Arc<Context>,
 }
 
@@ -44,6 +46,7 @@ impl Function {
         shared_bytes: usize,
     ) -> Result<Self> {
         let _entered = context.enter()?;
+        let starts_early = ptx.contains("\ngriddepcontrol.wait;") && dependent::is_supported();
         let [ptx, entry] = [ptx, entry].map(|text| CString::new(text).expect("PTX has no NUL"));
         let mut log = [0u8; 4096];
         let mut options = [
@@ -62,7 +65,8 @@ impl Function {
             Error::new(ErrorKind::Driver, format!("{error}\n{log}"))
         })?;
 
-        let mut loaded = Self { module, handle: null_mut(), context: Arc::clone(context) };
+        let mut loaded =
+            Self { module, handle: null_mut(), starts_early, context: Arc::clone(context) };
         // SAFETY: the module is loaded, and `entry` ends in a NUL.
         check("find the kernel", unsafe {
             sys::cuModuleGetFunction(&mut loaded.handle, module, entry.as_ptr())
@@ -93,6 +97,10 @@ impl Stream {
     /// The kernel must be sound to run as `call` says, and its function must outlive the work.
     pub(crate) unsafe fn launch(&self, call: &Call<'_>) -> Result<()> {
         let (_entered, mut parameters) = (self.context.enter()?, call.parameters());
+        if call.function.starts_early {
+            // SAFETY: the caller's promise, and the kernel waits before it touches memory.
+            return check("launch the kernel", unsafe { dependent::launch(call, self.handle()) });
+        }
         // SAFETY: the caller's promise.
         check("launch the kernel", unsafe {
             sys::cuLaunchKernel(

@@ -3,6 +3,7 @@
 //! It goes to `cust::sys` where `cust` has no call, or one that takes only its own streams.
 
 mod context;
+mod dependent;
 mod event;
 mod forward;
 mod function;

@@ -1,0 +1,138 @@
+//! A matrix in shared memory, and how a warp reads fragments from it.
+
+use super::Operand;
+use crate::arch::{self, Caller};
+use crate::element::VECTOR_BYTES;
+use crate::{Element, Shared, SharedArray, check, unroll, warp};
+use bytemuck::Zeroable;
+use core::marker::PhantomData;
+
+/// `ROWS` by `COLS` elements of shared memory, stored by rows or by columns.
+pub struct SharedMatrix<'a, T, const ROWS: usize, const COLS: usize> {
+    // Invariant: for all of `'a`, the rows or, if `by_columns`, the columns are contiguous in this block's shared
+    // memory, `pitches[by_columns]` bytes apart from `address` on. The address and that pitch are multiples of 16.
+    address: u32,
+    /// Both are kept, so that each is a constant even where the order is not.
+    pitches: [u32; 2],
+    by_columns: bool,
+    marker: PhantomData<Shared<'a, T>>,
+}
+
+impl<T, const ROWS: usize, const COLS: usize> Clone for SharedMatrix<'_, T, ROWS, COLS> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, const ROWS: usize, const COLS: usize> Copy for SharedMatrix<'_, T, ROWS, COLS> {}
+
+impl<'a, T: Element, const ROWS: usize, const COLS: usize> SharedMatrix<'a, T, ROWS, COLS> {
+    /// The matrix whose rows are `rows`. Each holds `COLS` elements, and a multiple of 16 bytes.
+    ///
+    /// [`Padded`](crate::Padded) rows spare most loads their bank conflicts.
+    #[inline(always)]
+    pub fn new<R: SharedArray<Item = T>>(rows: Shared<'a, [R; ROWS]>) -> Self {
+        const {
+            assert!(R::LEN == COLS, "the array's rows must have the matrix's columns");
+            assert!(R::BYTES.is_multiple_of(VECTOR_BYTES), "a row must be a multiple of 16 bytes");
+        }
+        // SAFETY: an array whose size is a multiple of 16 bytes starts on one.
+        unsafe { Self::from_parts(rows.address(), [R::BYTES as u32, 0], false) }
+    }
+
+    /// # Safety
+    /// The arguments must meet the type's invariant.
+    #[inline(always)]
+    pub(super) unsafe fn from_parts(address: u32, pitches: [u32; 2], by_columns: bool) -> Self {
+        Self { address, pitches, by_columns, marker: PhantomData }
+    }
+
+    /// The same memory with its axes swapped.
+    #[inline(always)]
+    pub fn transposed(&self) -> SharedMatrix<'a, T, COLS, ROWS> {
+        let pitches = [self.pitches[1], self.pitches[0]];
+        // SAFETY: the rows of one are the columns of the other.
+        unsafe { SharedMatrix::from_parts(self.address, pitches, !self.by_columns) }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_by_columns(&self) -> bool {
+        self.by_columns
+    }
+
+    /// The address of an element, if the matrix is stored `by_columns`.
+    #[inline(always)]
+    pub(super) fn address_of(&self, by_columns: bool, [row, col]: [usize; 2]) -> u32 {
+        let (outer, inner) = if by_columns { (col, row) } else { (row, col) };
+        let pitch = self.pitches[usize::from(by_columns)];
+        self.address + outer as u32 * pitch + (inner * size_of::<T>()) as u32
+    }
+
+    /// Requires a part of these `extents` to lie inside, at a `corner` of multiples of 8.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn check_part(corner: [usize; 2], extents: [usize; 2]) {
+        check::multiple(corner[0], 8);
+        check::multiple(corner[1], 8);
+        check::index(corner[0].saturating_add(extents[0] - 1), ROWS);
+        check::index(corner[1].saturating_add(extents[1] - 1), COLS);
+    }
+}
+
+impl<T: Operand, const ROWS: usize, const COLS: usize> SharedMatrix<'_, T, ROWS, COLS> {
+    /// A fragment of `TILES` tiles from `corner` on, each `4 * LEN` rows by `T::DEPTH` columns.
+    ///
+    /// A tile is made of `LEN` pieces of 8 rows by half the depth, which go down and then across. Lane `l` has
+    /// register `l % 4` of row `l / 4` of each.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn fragment<const TILES: usize, const LEN: usize>(
+        &self,
+        corner @ [top, left]: [usize; 2],
+    ) -> [[T::Register; LEN]; TILES] {
+        Self::check_part(corner, [TILES * 4 * LEN, T::DEPTH]);
+        let (lane, caller) = (warp::lane(), Caller::here());
+        // The corner of a piece, counted through all tiles.
+        let piece = |number: usize| {
+            let (tile, place) = (number / LEN, number % LEN);
+            [top + tile * 4 * LEN + place % (LEN / 2) * 8, left + place / (LEN / 2) * T::DEPTH / 2]
+        };
+        let mut tiles = [[T::Register::zeroed(); LEN]; TILES];
+        let registers = tiles.as_flattened_mut();
+        macro_rules! load {
+            ($by_columns:literal) => {
+                if const { size_of::<T>() == 2 || size_of::<T>() == 4 && !$by_columns } {
+                    arch::keep_converged();
+                    unroll!(four in 0..(TILES * LEN).div_ceil(4) => {
+                        // Eight lanes name the lines of each piece. There may be only two pieces left.
+                        let count = (TILES * LEN - 4 * four).min(4);
+                        let [row, col] = piece(lane / 8 % count);
+                        let row = row + four * 16;
+                        let line = if $by_columns { [row, col + lane % 8] } else { [row + lane % 8, col] };
+                        let address = self.address_of($by_columns, line);
+                        // SAFETY: the line's 16 bytes lie in the checked part, and start on a multiple of 16.
+                        let words = unsafe { arch::load_matrices::<$by_columns>(address, count, caller) };
+                        unroll!(i in 0..4 => if i < count {
+                            registers[4 * four + i] = bytemuck::cast(words[i]);
+                        });
+                    });
+                } else {
+                    let first = self.address_of($by_columns, [top + lane / 4, left + lane % 4]);
+                    unroll!(number in 0..TILES * LEN => {
+                        let [row, col] = piece(number);
+                        let offset = self.address_of($by_columns, [row - top, col - left]) - self.address;
+                        // SAFETY: the element lies in the checked part.
+                        registers[number] = unsafe { arch::load_shared(first + offset, caller) };
+                    });
+                }
+            };
+        }
+        if self.by_columns {
+            load!(true)
+        } else {
+            load!(false)
+        }
+        tiles
+    }
+}

@@ -1,0 +1,196 @@
+//! The product on the warp-level tensor cores (`mma.sync`).
+//!
+//! A block owns a `BM` x `BN` tile of the result, and each warp `16 TM` x `8 TN` of that. If the block has more warps
+//! than that takes, they form *layers*, which share out the steps of each slice (sliced-K) and add their sums at the
+//! end. Slices of A and W, `BK` deep, flow through a ring in shared memory, each in the order in which it lies.
+
+use super::epilogue::{Epilogue, store_run};
+use super::method::Multiplies;
+use super::options::matrix_of;
+use super::{AStack, K, M, N, Number, Options, Stack, Sum, WStack};
+use crate::instances;
+use inbounds_device::loops;
+use inbounds_device::mma::{
+    self, Accumulator, FragmentA, FragmentB, Operand, SharedMatrix, SliceStream,
+};
+use inbounds_device::prelude::*;
+
+/// The elements of shared memory for one stage of the ring, and for the sums of all layers. [`mma_gemm`] needs room
+/// for the sums, and for `STAGES` stages or one for each slice.
+pub const fn shared_lens<
+    T: Operand + Number,
+    const PARTS: usize,
+    const BM: usize,
+    const BN: usize,
+    const BK: usize,
+    const LAYERS: usize,
+    const THREADS: usize,
+>() -> [usize; 2] {
+    let slices = SliceStream::<T, BM, BK, THREADS>::LEN + SliceStream::<T, BN, BK, THREADS>::LEN;
+    [PARTS * slices, LAYERS * BM * (BN * size_of::<T::Sum>() + 16) / size_of::<T>()]
+}
+
+/// `activation(alpha A W + beta out + bias)` into `out`, or else the bare sums into `partial`. Operands of `T` are
+/// multiplied as `F`.
+///
+/// With one of `PARTS`, A and W are as given. With three, each is the sum of its parts, which
+/// [`repack`](super::repack()) has made. A thread stores `RUN` neighbours at a time.
+#[kernel(threads = THREADS, blocks_per_sm = BLOCKS, dependent_launch, instances = instances::mma_gemm)]
+pub fn mma_gemm<
+    T: Operand + Number,
+    F: Multiplies<T>,
+    O: Number<Sum = T::Sum>,
+    const PARTS: usize,
+    const RUN: usize,
+    const BM: usize,
+    const BN: usize,
+    const BK: usize,
+    const TM: usize,
+    const TN: usize,
+    const LAYERS: usize,
+    const THREADS: usize,
+    const STAGES: usize,
+    const BLOCKS: usize,
+>(
+    a: View<T, (AStack, M, K)>,
+    w: View<T, (WStack, N, K)>,
+    options: ByValue<Options>,
+    scales: ByValue<[T::Sum; 2]>,
+    column_bias: Option<View<O, N>>,
+    row_bias: Option<View<O, M>>,
+    out: Option<TileMut<O, (Stack, M, N), Tile3<1, BM, BN>>>,
+    partial: Option<TileMut<T::Sum, (Stack, M, N), Tile3<1, BM, BN>>>,
+    room: SharedSlice<T>,
+) {
+    const { assert!(THREADS == warp::SIZE * LAYERS * (BM / 16 / TM) * (BN / 8 / TN)) };
+    const { assert!(BK.is_multiple_of(LAYERS * T::DEPTH) && THREADS.is_multiple_of(BN / RUN)) };
+    if const { !mma::is_built::<F>() } {
+        mma::omit();
+    }
+
+    // 1. This block's strips of A and W, and this warp's place in the tile.
+    let ((number, m, n), ByValue(options)) = match (&out, &partial) {
+        (Some(tile), _) => (tile.origin(), options),
+        (None, Some(tile)) => (tile.origin(), options),
+        (None, None) => return,
+    };
+    let (product, k) = options.locate(number);
+    let a_strip = |part| {
+        matrix_of::<PARTS, _, _, _, _, _>(a, part, product)
+            .window((m, k), (M(BM), K(options.depth)))
+    };
+    let w_strip = |part| {
+        matrix_of::<PARTS, _, _, _, _, _>(w, part, product)
+            .window((n, k), (N(BN), K(options.depth)))
+    };
+    let mut a_streams = each::<_, PARTS>(
+        #[inline(always)]
+        |part| SliceStream::<T, BM, BK, THREADS>::new(a_strip(part)),
+    );
+    let mut w_streams = each::<_, PARTS>(
+        #[inline(always)]
+        |part| SliceStream::<T, BN, BK, THREADS>::new(w_strip(part)),
+    );
+    let slices = a_strip(0).shape().1.0.div_ceil(BK);
+    let (across, down) = (BN / 8 / TN, BM / 16 / TM);
+    let (layer, row, col) = (
+        warp::index() / (across * down),
+        warp::index() / across % down * 16 * TM,
+        warp::index() % across * 8 * TN,
+    );
+    let starts = |stage: u32, part: usize| {
+        let (a_len, w_len) =
+            (SliceStream::<T, BM, BK, THREADS>::LEN, SliceStream::<T, BN, BK, THREADS>::LEN);
+        let start = (stage * (PARTS * (a_len + w_len)) as u32) as usize + part * (a_len + w_len);
+        (start, start + a_len)
+    };
+
+    // 2. Ask for this thread's bias now, so that it is there for the epilogue.
+    let epilogue = Epilogue::new(options, scales, column_bias, row_bias);
+    let first = thread::index() % (BN / RUN) * RUN;
+    let terms = epilogue.column_terms::<RUN>(n + first);
+
+    // 3. The mainloop. Each turn starts to copy one slice, and multiplies the one from `STAGES - 1` turns ago.
+    let (mut sums, mut spare) = ([Accumulator::zero(); 2], 0);
+    for turn in 0..slices + STAGES - 1 {
+        wait_for_oldest::<STAGES>();
+        if turn < slices {
+            // Every warp read the spare stage for the last time before that barrier.
+            unroll!(part in 0..PARTS => {
+                a_streams[part].copy_next(room, starts(spare, part).0);
+                w_streams[part].copy_next(room, starts(spare, part).1);
+            });
+        }
+        pipeline::commit();
+        spare = if spare + 1 == STAGES as u32 { 0 } else { spare + 1 };
+        if turn >= STAGES - 1 {
+            let a = each::<_, PARTS>(
+                #[inline(always)]
+                |part| a_streams[part].slice(room, starts(spare, part).0),
+            );
+            let w = each::<_, PARTS>(
+                #[inline(always)]
+                |part| w_streams[part].slice(room, starts(spare, part).1).transposed(),
+            );
+            unroll!(step in 0..BK / LAYERS / T::DEPTH => {
+                let k = (step * LAYERS + layer) * T::DEPTH;
+                let a = each::<_, PARTS>(#[inline(always)] |part| FragmentA::<T, TM>::load(a[part], row, k));
+                let w = each::<_, PARTS>(#[inline(always)] |part| FragmentB::<T, TN>::load(w[part], k, col));
+                F::step(&mut sums, &a, &w, &options);
+            });
+        }
+    }
+
+    // 4. The sums take the ring's place, so that the block can add its layers and write whole rows.
+    block::sync();
+    let layers = room.reuse_as::<[[Padded<[T::Sum; BN]>; BM]; LAYERS]>();
+    sums[0].zip(&sums[1], F::total::<PARTS>).store(
+        SharedMatrix::<_, BM, BN>::new(layers.at(layer)),
+        row,
+        col,
+    );
+    block::sync();
+
+    // 5. The epilogue. Each thread keeps to its columns.
+    let total = |row: usize| {
+        let mut total = layers.at(0).at(row).get_vector::<RUN>(first);
+        unroll!(layer in 0..LAYERS - 1 => {
+            let more = layers.at(layer + 1).at(row).get_vector::<RUN>(first);
+            unroll!(i in 0..RUN => total[i] = total[i].plus(more[i]));
+        });
+        total
+    };
+    let rows = |M(end)| {
+        loops::every(thread::index() / (BN / RUN), THREADS / (BN / RUN), end).map(|row| row % BM)
+    };
+    if let Some(out) = out.map(|tile| tile.at(Stack(0))).filter(|out| N(first) < out.shape().1) {
+        let mine = out.window((M(0), N(first)), (M(BM), N(RUN)));
+        rows(mine.shape().0)
+            .for_each(|row| epilogue.write(mine, M(row), m + row, total(row), terms));
+    }
+    if let Some(out) = partial.map(|tile| tile.at(Stack(0))).filter(|out| N(first) < out.shape().1)
+    {
+        let mine = out.window((M(0), N(first)), (M(BM), N(RUN)));
+        rows(mine.shape().0).for_each(|row| store_run(mine, M(row), total(row)));
+    }
+}
+
+/// `make` of each part's number. Unlike `array::from_fn`, it is always unrolled.
+#[inline(always)]
+fn each<X: Copy, const PARTS: usize>(make: impl Fn(usize) -> X) -> [X; PARTS] {
+    let mut made = [make(0); PARTS];
+    unroll!(part in 0..PARTS - 1 => made[part + 1] = make(part + 1));
+    made
+}
+
+/// Waits until the oldest stage in flight has arrived for the whole block.
+#[inline(always)]
+pub(super) fn wait_for_oldest<const STAGES: usize>() {
+    const { assert!(2 <= STAGES && STAGES <= 4) };
+    match STAGES {
+        2 => pipeline::wait::<0>(),
+        3 => pipeline::wait::<1>(),
+        _ => pipeline::wait::<2>(),
+    }
+    block::sync();
+}

@@ -1,0 +1,64 @@
+//! What every product kernel is told, beside its arrays.
+
+use super::K;
+use bytemuck::{Pod, Zeroable};
+use inbounds_device::index::Axis;
+use inbounds_device::prelude::*;
+
+/// The choices of one launch.
+///
+/// A kernel writes a stack of matrices: the `batch` for the first part of the inner axis, then for any next part.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Options {
+    /// The length of each part of the inner axis.
+    pub depth: usize,
+    /// The number of products.
+    pub batch: u32,
+    /// A [`Pointwise`](super::Pointwise).
+    pub activation: u32,
+    /// Whether A and W are conjugated: 1 or 0.
+    pub conjugates: [u32; 2],
+}
+
+impl Options {
+    /// The product that matrix `number` of the stack belongs to, and where its part of the inner axis starts.
+    #[inline(always)]
+    pub(super) fn locate(&self, number: impl Into<usize>) -> (usize, K) {
+        let number = number.into() as u32;
+        let split = if self.batch > 1 { number / self.batch } else { number };
+        ((number - split * self.batch) as usize, K(split as usize * self.depth))
+    }
+
+    /// Whether operand `which` is conjugated.
+    #[inline(always)]
+    pub(super) fn conjugates(&self, which: usize) -> bool {
+        self.conjugates[which] != 0
+    }
+}
+
+/// The place of `part` of `product` in an operand's stack of `len`. That holds one part after another, each with
+/// a matrix for every product or one for all.
+#[inline(always)]
+pub(super) fn place_in_stack<const PARTS: usize>(len: usize, part: usize, product: usize) -> usize {
+    let each = len / PARTS;
+    part * each + if each > 1 { product } else { 0 }
+}
+
+/// That matrix of `stack`.
+#[inline(always)]
+pub(super) fn matrix_of<
+    'a,
+    const PARTS: usize,
+    T: Element,
+    S: Axis,
+    R: Axis,
+    C: Axis,
+    L: Alignment,
+>(
+    stack: View<'a, T, (S, R, C), L>,
+    part: usize,
+    product: usize,
+) -> View<'a, T, (R, C), L> {
+    stack.at(place_in_stack::<PARTS>(stack.shape().0.into(), part, product).into())
+}

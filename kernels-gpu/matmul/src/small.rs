@@ -1,0 +1,89 @@
+//! Batches of small products, straight from global memory.
+//!
+//! A block takes several whole matrices, and each thread a square of one result. The threads of a matrix read the same
+//! few cache lines, so shared memory would gain nothing.
+
+use super::epilogue::Epilogue;
+use super::options::matrix_of;
+use super::{AStack, K, M, N, Number, Options, Stack, Sum, WStack};
+use crate::instances;
+use bytemuck::Zeroable;
+use inbounds_device::index::Axis;
+use inbounds_device::loops;
+use inbounds_device::prelude::*;
+
+/// The threads in a block.
+pub const THREADS: usize = 128;
+/// The side of a thread's square, and the depth of a step.
+pub const SIDE: usize = 4;
+
+/// `out = activation(alpha A W + beta out + bias)`. A tile has at most `THREADS` squares. If `L` is `Aligned`, the
+/// operands' rows are multiples of `SIDE` long.
+#[kernel(threads = THREADS, instances = instances::small_gemm)]
+pub fn small_gemm<T: Number, L: Alignment>(
+    a: View<T, (AStack, M, K), L>,
+    w: View<T, (WStack, K, N), L>,
+    options: ByValue<Options>,
+    scales: ByValue<[T::Sum; 2]>,
+    column_bias: Option<View<T, N>>,
+    row_bias: Option<View<T, M>>,
+    out: TileMut<T, (Stack, M, N)>,
+) {
+    // 1. This thread's matrix, and its square in that.
+    let ((Stack(matrices), M(rows), N(cols)), ByValue(options)) = (out.shape(), options);
+    let [down, across] = [rows, cols].map(|side| (side.div_ceil(SIDE) as u32).max(1));
+    let (strip, thread) = (thread::index() as u32 / across, thread::index() as u32);
+    let (matrix, m, n) = (
+        (strip / down) as usize,
+        M((strip % down) as usize * SIDE),
+        N((thread % across) as usize * SIDE),
+    );
+    if matrix >= matrices {
+        return;
+    }
+    let product = out.origin().0.0 + matrix;
+    let (_, _, inner) = a.shape();
+    let a = matrix_of::<1, _, _, _, _, _>(a, 0, product).window((m, K(0)), (M(SIDE), inner));
+    let w = matrix_of::<1, _, _, _, _, _>(w, 0, product).window((K(0), n), (inner, N(SIDE)));
+
+    // 2. The mainloop.
+    let mut sums = [[T::Sum::zeroed(); SIDE]; SIDE];
+    for k in loops::every(0, SIDE, inner.0).map(K) {
+        let (a, w) = (
+            square(a, (M(0), k), options.conjugates(0)),
+            square(w, (k, N(0)), options.conjugates(1)),
+        );
+        unroll!(step in 0..SIDE => unroll!(i in 0..SIDE => unroll!(j in 0..SIDE => {
+            sums[i][j] = a[i][step].times_plus(w[step][j], sums[i][j]);
+        })));
+    }
+
+    // 3. The epilogue. The loop stays rolled, to keep the code small: the rows file past the first place.
+    let epilogue = Epilogue::new(options, scales, column_bias, row_bias);
+    let (mine, terms) =
+        (out.at(Stack(matrix)).window((m, n), (M(SIDE), N(SIDE))), epilogue.column_terms(n));
+    for row in loops::below(mine.shape().0.0) {
+        epilogue.write(mine, M(row), m + row, sums[0], terms);
+        unroll!(i in 0..SIDE - 1 => sums[i] = sums[i + 1]);
+    }
+}
+
+/// The elements of `matrix` from `corner` on, with zeros past its edges.
+#[inline(always)]
+fn square<T: Number, R: Axis, C: Axis, L: Alignment>(
+    matrix: View<T, (R, C), L>,
+    (top, left): (R, C),
+    conjugates: bool,
+) -> [[T::Sum; SIDE]; SIDE] {
+    let mut square = [[T::Sum::zeroed(); SIDE]; SIDE];
+    unroll!(i in 0..SIDE => {
+        let start = (R::from(top.into() + i), left);
+        let run: [T; SIDE] = match matrix.aligned().filter(|_| L::ALIGNED) {
+            Some(matrix) if matrix.contains(start) => matrix.get_vector(start),
+            Some(_) => Zeroable::zeroed(),
+            None => matrix.line::<C>(start, 1).get_first(),
+        };
+        unroll!(j in 0..SIDE => square[i][j] = run[j].to_sum().conjugate_if(conjugates));
+    });
+    square
+}
