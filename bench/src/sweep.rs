@@ -40,7 +40,7 @@ fn sweep<T: Number>(
     let (bias, mut out) = (device.zeros([n])?, device.unwritten([batch, m, n])?);
     let product = Matmul::batched(a.view(), w.view()).bias(&bias).precision(precision);
 
-    let mut time = |plan: Option<Plan>| {
+    let mut time = |plan: Option<Plan>| -> Result<f64> {
         let mut times = Vec::<f64>::new();
         // A long run needs no repeats.
         while times.len() < REPEATS && (times.len() < 2 || times[times.len() - 1] < 300.0) {
@@ -50,7 +50,7 @@ fn sweep<T: Number>(
             );
         }
         times.sort_by(f64::total_cmp);
-        inbounds::Result::Ok(times[(times.len() - 1) / 2])
+        Ok(times[(times.len() - 1) / 2])
     };
     println!("{name}\tchosen\t{:.2}", time(None)?);
     let plans = problem.estimates::<T>(device.info());

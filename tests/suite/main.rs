@@ -8,6 +8,7 @@ mod copy;
 mod copy_cases;
 mod driver;
 mod faults;
+mod fragments;
 mod graphs;
 mod hopper;
 mod kernels;

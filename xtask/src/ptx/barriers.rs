@@ -6,7 +6,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 const BARRIERS: [&str; 4] = ["barrier.sync", "barrier.cta", "bar.sync", "bar.warp.sync"];
-const SHUFFLES: [&str; 2] = ["shfl.sync", "redux.sync"];
+/// Not `ldmatrix`, which stands in both arms of a branch on a matrix's order.
+const SHUFFLES: [&str; 3] = ["shfl.sync", "redux.sync", "mma.sync"];
 
 /// For each line, the lines that can run next.
 type Graph = Vec<Vec<usize>>;

@@ -22,7 +22,7 @@ const BREAKS_ITS_PIPELINE: &str = "out_of_step";
 const HAS_RIVAL_SHUFFLES: &str = "iaa_toeplitz";
 
 /// What a kernel's PTX must contain from some capability on, lest a compiler change drop it unseen.
-const REQUIRED: [(&str, u32, &str); 14] = [
+const REQUIRED: [(&str, u32, &str); 20] = [
     ("shifted", 75, "[INBOUNDS_FAULT_SINK]"),
     ("copy_flat", 75, "st.global.v4"),
     ("copy_rows", 75, "ld.global.nc.v4"),
@@ -34,6 +34,12 @@ const REQUIRED: [(&str, u32, &str); 14] = [
     ("gemm_f32", 75, "st.global.v4"),
     ("gemm_f32", 80, "cp.async.ca"),
     ("gemm_f32_Aligned", 80, "cp.async.cg"),
+    ("mma_gemm_f16", 75, "ldmatrix"),
+    ("mma_gemm", 75, "mma.sync"),
+    ("mma_gemm", 80, "cp.async.cg"),
+    ("mma_gemm", 90, "griddepcontrol.wait"),
+    ("mma_gemm_f64", 90, "m16n8k8"),
+    ("small_gemm_f32_Aligned", 75, "ld.global.nc.v4"),
     ("repack", 75, "st.global.v4"),
     ("tensor_gemm", 90, "wgmma.mma_async"),
     ("tensor_gemm", 90, "multicast::cluster"),
