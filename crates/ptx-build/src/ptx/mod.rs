@@ -96,9 +96,15 @@ mod tests {
 
     #[test]
     fn sm_90_gets_its_own_instructions() {
-        let module = ".target sm_80\nold; older; // on sm_90: new;\nret;";
-        assert_eq!(super::for_sm_90(module).unwrap(), ".target sm_90\nnew;\nret;\n");
-        assert_eq!(super::for_sm_90(".target sm_80\nret;"), None);
+        let newer = |body| super::for_sm_90(&modules(&ptx(body)).unwrap()[0].1);
+        let module = newer("old; older; // on sm_90: new;\n// on sm_90: added;\nret;").unwrap();
+        assert!(module.contains(".target sm_90\n") && module.contains("{\nnew;\nadded;\nret;"));
+        assert_eq!(newer("ret; // other"), None);
+    }
+
+    #[test]
+    fn an_omitted_kernel_keeps_its_note() {
+        assert!(modules(&ptx("exit; // inbounds omitted")).unwrap()[0].1.contains(super::OMITTED));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Reads a PTX text as a header and a list of items.
 
-use super::MARK;
+use super::patch::ON_SM_90;
+use super::{MARK, OMITTED};
 
 /// A top-level declaration or definition.
 pub(super) struct Item {
@@ -32,13 +33,13 @@ pub(super) fn symbols(text: &str) -> impl Iterator<Item = &str> {
         .filter(|word| word.starts_with(|c: char| c.is_ascii_alphabetic() || "_$".contains(c)))
 }
 
-/// The header, and the items in their order.
+/// The header, and the items in their order. Of the comments, only those of `inbounds-device` stay.
 pub(super) fn parse(ptx: &str) -> (String, Vec<Item>) {
     let (mut header, mut items, mut text, mut depth) =
         (String::new(), Vec::new(), String::new(), 0);
     for line in ptx.lines() {
         let code = line.split("//").next().unwrap_or_default().trim_end();
-        if line.contains(MARK) {
+        if [MARK, OMITTED, ON_SM_90].iter().any(|note| line.contains(note)) {
             text.extend([line, "\n"]);
         } else if [".version", ".target", ".address_size"].iter().any(|word| code.starts_with(word))
         {

@@ -42,7 +42,7 @@ pub(super) fn for_hopper(name: &str, entry: &str) -> Result<String, String> {
 }
 
 /// What follows this on a line stands in for what precedes it, on sm_90.
-const ON_SM_90: &str = "// on sm_90: ";
+pub(super) const ON_SM_90: &str = "// on sm_90: ";
 
 /// `module` with sm_90's instructions, if it names any.
 pub(crate) fn for_sm_90(module: &str) -> Option<String> {
