@@ -15,11 +15,22 @@ macro_rules! check_chained {
         let cases = (sides, [(); 3].map(|()| placements()), any::<u64>());
         let outcome = runner(device, 16).run(&cases, |(sides, placements, seed)| {
             let mut rng = fastrand::Rng::with_seed(seed);
-            let matrices = [0, 1, 2].map(|i| Array2::from_shape_simple_fn([sides[i], sides[i + 1]], || f64::from(rng.i8(-2..=2))));
-            let [a, b, c] = [0, 1, 2].map(|i| Placed::new(device, &matrices[i].mapv(rounded::<$type>), placements[i], rounded(f64::NAN)));
+            let matrices = [0, 1, 2].map(|i| {
+                Array2::from_shape_simple_fn([sides[i], sides[i + 1]], || f64::from(rng.i8(-2..=2)))
+            });
+            let [a, b, c] = [0, 1, 2].map(|i| {
+                Placed::new(
+                    device,
+                    &matrices[i].mapv(rounded::<$type>),
+                    placements[i],
+                    rounded(f64::NAN),
+                )
+            });
             let mut out = device.unwritten([sides[0], sides[3]]).unwrap();
             let room = 3 * SliceStream::<$type, SIDE, SIDE, 32>::LEN;
-            device.launch(chained::<$type>, (a.view(), b.view(), c.view(), out.view_mut(), room)).unwrap();
+            device
+                .launch(chained::<$type>, (a.view(), b.view(), c.view(), out.view_mut(), room))
+                .unwrap();
 
             let places = Array2::from_shape_fn(out.shape(), |(i, j)| i as f64 - j as f64);
             let expected = matrices[0].dot(&matrices[1]).dot(&matrices[2]) + places;
@@ -49,8 +60,11 @@ fn sm_75_refuses_a_kernel_that_multiplies_bf16() {
         return say_skipped("it needs a GPU that runs the sm_75 kernels");
     }
     let (x, mut out) = (device.zeros([8, 8]).unwrap(), device.zeros([8, 8]).unwrap());
-    let launched = device.launch(chained::<bf16>, (x.view(), x.view(), x.view(), out.view_mut(), 4096));
-    assert!(refusal(launched, ErrorKind::Unavailable).contains("the tensor cores take float16 alone"));
+    let launched =
+        device.launch(chained::<bf16>, (x.view(), x.view(), x.view(), out.view_mut(), 4096));
+    assert!(
+        refusal(launched, ErrorKind::Unavailable).contains("the tensor cores take float16 alone")
+    );
 }
 
 #[test]

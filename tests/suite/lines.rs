@@ -76,7 +76,7 @@ fn a_line_splits_at_16_byte_boundaries() {
     ] {
         let mut out = device.zeros([12]).unwrap();
         let part = out.view_mut().slice(0, range).unwrap().step_by(0, step).unwrap();
-        device.launch(mark_parts, (part,)).unwrap();
+        device.launch(mark_parts, (Some(part),)).unwrap();
         assert_eq!(out.download().unwrap().to_vec(), expected);
     }
 }
@@ -119,4 +119,10 @@ fn an_optional_tile_is_checked_and_cut_like_any_other() {
     let short = again.view_mut().slice(0, ..1).unwrap();
     let launched = device.launch(three_from, (0, Some(short), out.view_mut(), 3));
     assert!(refusal(launched, ErrorKind::Shape).contains("axis Row"));
+}
+
+#[test]
+fn a_launch_needs_one_tile_that_is_there() {
+    let launched = device().launch(mark_parts, (None::<TensorViewMut<'_, u32, 1>>,));
+    assert!(refusal(launched, ErrorKind::Value).contains("every tile argument is `None`"));
 }

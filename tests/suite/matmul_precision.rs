@@ -2,7 +2,7 @@
 
 use crate::matmul::rounded;
 use crate::support::{device, hopper, is_slow, refusal};
-use inbounds::ndarray::{Array2, array};
+use inbounds::ndarray::{Array2, Axis, array};
 use inbounds::ops::{Activation, Matmul, MatmulElement, Precision};
 use inbounds::{Device, ErrorKind, bf16, f16};
 
@@ -74,8 +74,19 @@ fn the_rounding_precisions_take_the_nearest_value_and_keep_nan() {
     }
 }
 
+/// The product in `f32` multiply-adds, with a sum of its own for each 256 terms.
+fn in_plain_arithmetic(a: &Array2<f64>, w: &Array2<f64>) -> Array2<f32> {
+    let mut total = Array2::zeros([a.nrows(), w.ncols()]);
+    for (a, w) in a.axis_chunks_iter(Axis(1), 256).zip(w.axis_chunks_iter(Axis(0), 256)) {
+        total += &Array2::from_shape_fn(total.dim(), |(i, j)| {
+            (0..a.ncols()).fold(0f32, |sum, k| (f64::from(sum) + a[[i, k]] * w[[k, j]]) as f32)
+        });
+    }
+    total
+}
+
 #[test]
-fn split_has_at_most_twice_the_error_of_exact() {
+fn split_has_at_most_twice_the_error_of_plain_arithmetic() {
     let device = device();
     let inner_sizes: &[usize] =
         if is_slow(&device) { &[64, 2048] } else { &[64, 1000, 8192, 65_536] };
@@ -92,13 +103,11 @@ fn split_has_at_most_twice_the_error_of_exact() {
             let (wide_a, wide_w) = (a.mapv(f64::from), w.mapv(f64::from));
             // Each error is weighed by the size of its terms, or a few large elements would decide.
             let (truth, size) = (wide_a.dot(&wide_w), wide_a.abs().dot(&wide_w.abs()));
-            let [exact, split] = [Precision::Exact, Precision::Split].map(|precision| {
-                ((product(&device, &a, &w, precision).mapv(f64::from) - &truth) / &size)
-                    .pow2()
-                    .sum()
-                    .sqrt()
-            });
-            assert!(split <= 2.0 * exact, "{split:e} and {exact:e}: {inner}, {decades}, {signed}");
+            let error =
+                |got: Array2<f32>| ((got.mapv(f64::from) - &truth) / &size).pow2().sum().sqrt();
+            let plain = error(in_plain_arithmetic(&wide_a, &wide_w));
+            let split = error(product(&device, &a, &w, Precision::Split));
+            assert!(split <= 2.0 * plain, "{split:e} and {plain:e}: {inner}, {decades}, {signed}");
         }
     }
 }

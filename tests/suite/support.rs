@@ -69,8 +69,11 @@ pub(crate) fn refusal<T: std::fmt::Debug>(result: Result<T, Error>, kind: ErrorK
 
 /// The line of a file in `kernels/` that ends in `// [mark]`.
 pub(crate) fn marked_line(mark: &str) -> u32 {
-    let files =
-        [include_str!("../src/kernels/faulty.rs"), include_str!("../src/kernels/fragments.rs"), include_str!("../src/kernels/pipelined.rs")];
+    let files = [
+        include_str!("../src/kernels/faulty.rs"),
+        include_str!("../src/kernels/fragments.rs"),
+        include_str!("../src/kernels/pipelined.rs"),
+    ];
     let find = |file: &str| file.lines().position(|line| line.ends_with(&format!("// [{mark}]")));
     files.into_iter().find_map(find).expect(mark) as u32 + 1
 }

@@ -1,12 +1,24 @@
 //! `cargo xtask released`: programs that were written for a release must work with this code.
 
 use crate::{cargo, driver, tools};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use std::path::Path;
 use xshell::{Shell, cmd};
 
 /// The commit of each release.
 const RELEASES: [&str; 1] = ["87bed9f"];
+
+/// A release, a file of its tests, and the rows there that expect a refusal of what now works.
+const LIFTED: [(&str, &str, &str); 1] = [(
+    "87bed9f",
+    "cli/tests/cli/files.rs",
+    r#"("complex.npy", handmade("'<c8'", "False", "(1,)", &[0; 8]), "complex numbers"),
+        (
+            "cube.npy",
+            npy(&Array3::<f32>::zeros([2, 2, 2])),
+            "must be a matrix, but its shape is [2, 2, 2]",
+        ),"#,
+)];
 
 /// The stable crates that define their own items. `cargo-semver-checks` does not follow re-exports from another
 /// crate, so it would take most of `inbounds` for removed.
@@ -43,6 +55,11 @@ pub(crate) fn check(sh: &Shell) -> Result<()> {
         sh.create_dir(&dir)?;
         cmd!(sh, "git archive --output {dir}.tar {commit}").run()?;
         cmd!(sh, "tar xf {dir}.tar -C {dir}").run()?;
+        for (_, file, rows) in LIFTED.into_iter().filter(|lifted| lifted.0 == commit) {
+            let text = sh.read_file(dir.join(file))?;
+            ensure!(text.contains(rows), "{file} of release {commit} lacks these rows:\n{rows}");
+            sh.write_file(dir.join(file), text.replace(rows, ""))?;
+        }
         compare_interfaces(sh, &dir)?;
         run_programs(sh, &dir)?;
     }

@@ -33,7 +33,8 @@ pub fn chained<T: Factor + Float<Wide = <T as Factor>::Sum>>(
     pipeline::wait::<0>();
     block::sync();
 
-    let (a, b, c) = (a.slice(room, 0), b.slice(room, len).transposed(), c.slice(room, 2 * len).transposed());
+    let (a, b, c) =
+        (a.slice(room, 0), b.slice(room, len).transposed(), c.slice(room, 2 * len).transposed());
     let (mut first, mut second) = (Accumulator::<_, 2, 4>::zero(), Accumulator::<_, 2, 4>::zero());
     unroll!(step in 0..SIDE / T::DEPTH => {
         let k = step * T::DEPTH;

@@ -183,8 +183,8 @@ pub fn pick_line(
 
 /// Thread 0 fills the head, the middle and the tail of `out` with 1, 2 and 3.
 #[kernel(threads = 32)]
-pub fn mark_parts(out: TileMut<u32, Col, Tile1<WHOLE>>) {
-    if thread::index() == 0 {
+pub fn mark_parts(out: Option<TileMut<u32, Col, Tile1<WHOLE>>>) {
+    if let (0, Some(out)) = (thread::index(), out) {
         let (head, middle, tail) = out.split_aligned();
         head.set_first([1; 16]);
         (0..middle.shape().0).step_by(4).for_each(|at| middle.set_vector(Col(at), [2; 4]));

@@ -184,8 +184,8 @@ impl Problem {
             (tile_rows * tile_cols * info.products) as f64 * depth as f64 / choice.rate / cycles;
         let busy = each as f64 * (work / speed + end);
 
-        let lines = tile_rows.min(rows)
-            + tile_cols.min(cols) / (1 + usize::from(info.unit.is_hopper()));
+        let lines =
+            tile_rows.min(rows) + tile_cols.min(cols) / (1 + usize::from(info.unit.is_hopper()));
         let cache =
             each as f64 * (lines * info.element_bytes) as f64 * depth as f64 / CACHE_BYTES / cycles;
 
