@@ -57,10 +57,10 @@ fn sweep<T: Number>(
     let best = plans.iter().map(|plan| plan.2).fold(f64::INFINITY, f64::min);
     for (plan, info, estimate) in plans.into_iter().filter(|plan| plan.2 < HOPELESS * best) {
         let TileInfo { unit, shape: [rows, cols], slice, resident, shared_bytes, .. } = info;
-        let (splits, measured) = (plan.splits, time(Some(plan))?);
+        let (Plan { tile, splits }, measured) = (plan, time(Some(plan))?);
         let [a_suits, w_suits] = suits_bulk_copies.map(u8::from);
         println!(
-            "{name}\t{unit:?}\t{measured:.2}\t{estimate:.2}\t{rows}\t{cols}\t{slice}\t{resident}\t{shared_bytes}\t{splits}\t{a_suits}\t{w_suits}"
+            "{name}\t{unit:?}\t{measured:.2}\t{estimate:.2}\t{rows}\t{cols}\t{slice}\t{resident}\t{shared_bytes}\t{splits}\t{a_suits}\t{w_suits}\t{tile}"
         );
     }
     Ok(())

@@ -46,6 +46,14 @@ impl<'a, X: SharedData> SharedSlice<'a, X> {
         self.len
     }
 
+    /// The first `len` items. Faults unless there are so many. With a constant `len`, later checks can fall away.
+    #[inline(always)]
+    #[track_caller]
+    pub fn first(&self, len: usize) -> Self {
+        check::start(len, self.len);
+        Self { len, ..*self }
+    }
+
     /// Whether there are no items.
     #[inline(always)]
     pub fn is_empty(&self) -> bool {

@@ -25,12 +25,16 @@ pub enum Pointwise {
 pub(super) fn activate<T: Smooth, const LEN: usize>(code: u32, values: &mut [T; LEN]) {
     if code == Pointwise::Relu as u32 {
         unroll!(i in 0..LEN => values[i] = values[i].positive_part());
-    } else if code == Pointwise::Tanh as u32 {
-        unroll!(i in 0..LEN => values[i] = values[i].smooth_tanh());
-    } else if code == Pointwise::Sigmoid as u32 {
-        unroll!(i in 0..LEN => values[i] = values[i].sigmoid());
-    } else if code == Pointwise::Gelu as u32 {
-        unroll!(i in 0..LEN => values[i] = values[i].gelu());
+    } else if code != Pointwise::Identity as u32 {
+        // This keeps their long code out of the others' way.
+        core::hint::cold_path();
+        if code == Pointwise::Tanh as u32 {
+            unroll!(i in 0..LEN => values[i] = values[i].smooth_tanh());
+        } else if code == Pointwise::Sigmoid as u32 {
+            unroll!(i in 0..LEN => values[i] = values[i].sigmoid());
+        } else {
+            unroll!(i in 0..LEN => values[i] = values[i].gelu());
+        }
     }
 }
 
@@ -59,6 +63,28 @@ impl<'a, O: Number> Epilogue<'a, O> {
     #[inline(always)]
     pub(super) fn accumulates(&self) -> bool {
         self.beta != O::Sum::zeroed()
+    }
+
+    /// Whether it has at most `alpha`, a bias for the columns and ReLU.
+    #[inline(always)]
+    pub(super) fn is_plain(&self) -> bool {
+        self.activation <= Pointwise::Relu as u32 && self.row_bias.is_none() && !self.accumulates()
+    }
+
+    /// [`apply`](Self::apply), if it [`is_plain`](Self::is_plain).
+    #[inline(always)]
+    pub(super) fn apply_plain<const RUN: usize>(
+        &self,
+        sums: [O::Sum; RUN],
+        terms: [O; RUN],
+    ) -> [O; RUN] {
+        let activation = u32::from(self.activation != Pointwise::Identity as u32);
+        Self { activation, beta: Zeroable::zeroed(), row_bias: None, ..*self }.apply(
+            M(0),
+            sums,
+            terms,
+            || terms,
+        )
     }
 
     /// The bias of the columns from `first` on, or zeros.
@@ -121,6 +147,14 @@ impl<'a, O: Number> Epilogue<'a, O> {
     }
 }
 
+/// `out`, if each of its rows is one vector of `RUN`.
+#[inline(always)]
+pub(super) fn whole_runs<T: Element, const RUN: usize>(
+    out: ViewMut<'_, T, (M, N)>,
+) -> Option<ViewMut<'_, T, (M, N), Aligned>> {
+    out.aligned().filter(|out| out.shape().1 == N(RUN))
+}
+
 /// Writes as many of `values` as `row` of `out` has room for: at once, if that is all and it is aligned.
 #[inline(always)]
 pub(super) fn store_run<T: Element, const RUN: usize>(
@@ -128,8 +162,8 @@ pub(super) fn store_run<T: Element, const RUN: usize>(
     row: M,
     values: [T; RUN],
 ) {
-    match out.aligned() {
-        Some(out) if out.shape().1 == N(RUN) => out.set_vector((row, N(0)), values),
-        _ => out.at(row).set_first(values),
+    match whole_runs::<T, RUN>(out) {
+        Some(out) => out.set_vector((row, N(0)), values),
+        None => out.at(row).set_first(values),
     }
 }

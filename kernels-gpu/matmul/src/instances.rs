@@ -44,12 +44,12 @@ inbounds_device::instances! {
             { BM: 64, BN: 64, BK: 64, TM: 2, TN: 4, LAYERS: 2, THREADS: 256, STAGES: 4, BLOCKS: 2, COST: [2.0, 0.15, 0.4, 0.22] },
         ],
         { T: bf16, F: bf16, O: f32, PARTS: 3, RUN: 4 } * [
-            { BM: 128, BN: 128, BK: 16, TM: 4, TN: 4, LAYERS: 1, THREADS: 256, STAGES: 4, BLOCKS: 1, COST: [3.0, 0.45, 1.5, 0.45] },
-            { BM: 128, BN: 64, BK: 32, TM: 2, TN: 4, LAYERS: 1, THREADS: 256, STAGES: 3, BLOCKS: 1, COST: [3.0, 0.45, 1.5, 0.45] },
+            { BM: 128, BN: 64, BK: 32, TM: 2, TN: 4, LAYERS: 1, THREADS: 256, STAGES: 3, BLOCKS: 1, COST: [3.0, 0.40, 1.5, 0.40] },
             { BM: 64, BN: 64, BK: 32, TM: 2, TN: 4, LAYERS: 1, THREADS: 128, STAGES: 3, BLOCKS: 2, COST: [2.5, 0.25, 0.5, 0.35] },
         ],
         { T: f32, F: f32, O: f32, PARTS: 1, RUN: 4 } * [
             { BM: 128, BN: 256, BK: 32, TM: 4, TN: 8, LAYERS: 1, THREADS: 256, STAGES: 3, BLOCKS: 1, COST: [4.0, 0.45, 2.0, 0.45] },
+            { BM: 128, BN: 128, BK: 16, TM: 4, TN: 8, LAYERS: 1, THREADS: 128, STAGES: 4, BLOCKS: 2, COST: [2.5, 0.30, 0.6, 0.42] },
             { BM: 128, BN: 64, BK: 32, TM: 4, TN: 4, LAYERS: 1, THREADS: 128, STAGES: 3, BLOCKS: 2, COST: [2.5, 0.20, 0.6, 0.30] },
             { BM: 64, BN: 64, BK: 32, TM: 2, TN: 4, LAYERS: 2, THREADS: 256, STAGES: 4, BLOCKS: 2, COST: [2.0, 0.15, 0.4, 0.22] },
             { BM: 32, BN: 128, BK: 32, TM: 2, TN: 4, LAYERS: 2, THREADS: 256, STAGES: 4, BLOCKS: 2, COST: [2.0, 0.15, 0.4, 0.22] },
@@ -67,23 +67,23 @@ inbounds_device::instances! {
             { BM: 32, BN: 32, BK: 64, TM: 2, TN: 2, LAYERS: 4, THREADS: 256, STAGES: 4, BLOCKS: 2, COST: [2.0, 0.40, 0.3, 0.55] },
         ],
         { T: f64, F: f64, O: f64, PARTS: 1, RUN: 2 } * [
-            { BM: 128, BN: 128, BK: 32, TM: 4, TN: 4, LAYERS: 1, THREADS: 256, STAGES: 3, BLOCKS: 1, COST: [2.5, 0.85, 0.8, 0.85] },
             { BM: 128, BN: 64, BK: 16, TM: 4, TN: 4, LAYERS: 1, THREADS: 128, STAGES: 3, BLOCKS: 2, COST: [2.5, 0.70, 0.8, 0.90] },
-            { BM: 64, BN: 128, BK: 16, TM: 2, TN: 8, LAYERS: 1, THREADS: 128, STAGES: 3, BLOCKS: 2, COST: [2.5, 0.70, 0.8, 0.90] },
+            { BM: 64, BN: 32, BK: 16, TM: 2, TN: 2, LAYERS: 1, THREADS: 128, STAGES: 3, BLOCKS: 4, COST: [2.5, 0.50, 0.3, 0.75] },
+            { BM: 32, BN: 32, BK: 16, TM: 1, TN: 2, LAYERS: 1, THREADS: 128, STAGES: 4, BLOCKS: 5, COST: [2.5, 0.40, 0.2, 0.60] },
             { BM: 64, BN: 64, BK: 16, TM: 2, TN: 4, LAYERS: 1, THREADS: 128, STAGES: 3, BLOCKS: 3, COST: [2.0, 0.55, 0.5, 0.85] },
-            { BM: 32, BN: 64, BK: 32, TM: 2, TN: 4, LAYERS: 2, THREADS: 128, STAGES: 4, BLOCKS: 2, COST: [2.0, 0.50, 0.3, 0.72] },
+            { BM: 32, BN: 64, BK: 16, TM: 2, TN: 2, LAYERS: 1, THREADS: 128, STAGES: 3, BLOCKS: 4, COST: [2.0, 0.50, 0.3, 0.72] },
             { BM: 16, BN: 64, BK: 32, TM: 1, TN: 4, LAYERS: 4, THREADS: 256, STAGES: 4, BLOCKS: 2, COST: [2.0, 0.30, 0.3, 0.45] },
             { BM: 64, BN: 16, BK: 32, TM: 2, TN: 2, LAYERS: 4, THREADS: 256, STAGES: 4, BLOCKS: 2, COST: [2.0, 0.30, 0.3, 0.45] },
             { BM: 32, BN: 32, BK: 32, TM: 2, TN: 2, LAYERS: 4, THREADS: 256, STAGES: 4, BLOCKS: 2, COST: [2.0, 0.30, 0.3, 0.50] },
             { BM: 16, BN: 16, BK: 64, TM: 1, TN: 2, LAYERS: 8, THREADS: 256, STAGES: 4, BLOCKS: 2, COST: [2.0, 0.20, 0.3, 0.25] },
         ],
         { T: Complex<f32>, F: f64, O: Complex<f32>, PARTS: 1, RUN: 2 } * [
-            { BM: 64, BN: 64, BK: 16, TM: 2, TN: 4, LAYERS: 1, THREADS: 128, STAGES: 4, BLOCKS: 2, COST: [2.5, 0.75, 0.5, 0.88] },
+            { BM: 64, BN: 32, BK: 16, TM: 2, TN: 2, LAYERS: 1, THREADS: 128, STAGES: 4, BLOCKS: 3, COST: [2.5, 0.75, 0.5, 0.88] },
             { BM: 32, BN: 16, BK: 32, TM: 1, TN: 2, LAYERS: 2, THREADS: 128, STAGES: 4, BLOCKS: 3, COST: [2.0, 0.50, 0.3, 0.65] },
         ],
         { T: Complex<f64>, F: f64, O: Complex<f64>, PARTS: 1, RUN: 1 } * [
-            { BM: 64, BN: 64, BK: 8, TM: 2, TN: 4, LAYERS: 1, THREADS: 128, STAGES: 4, BLOCKS: 2, COST: [2.5, 0.75, 0.8, 0.90] },
-            { BM: 32, BN: 16, BK: 16, TM: 1, TN: 2, LAYERS: 2, THREADS: 128, STAGES: 4, BLOCKS: 3, COST: [2.0, 0.50, 0.3, 0.65] },
+            { BM: 64, BN: 32, BK: 16, TM: 2, TN: 2, LAYERS: 1, THREADS: 128, STAGES: 3, BLOCKS: 2, COST: [2.5, 0.75, 0.8, 0.90] },
+            { BM: 32, BN: 16, BK: 16, TM: 1, TN: 2, LAYERS: 2, THREADS: 128, STAGES: 4, BLOCKS: 2, COST: [2.0, 0.50, 0.3, 0.65] },
         ],
     ];
 

@@ -4,7 +4,7 @@
 //! than that takes, they form *layers*, which share out the steps of each slice (sliced-K) and add their sums at the
 //! end. Slices of A and W, `BK` deep, flow through a ring in shared memory, each in the order in which it lies.
 
-use super::epilogue::{Epilogue, store_run};
+use super::epilogue::{Epilogue, store_run, whole_runs};
 use super::method::Multiplies;
 use super::options::matrix_of;
 use super::{AStack, K, M, N, Number, Options, Stack, Sum, WStack};
@@ -15,9 +15,8 @@ use inbounds_device::mma::{
 };
 use inbounds_device::prelude::*;
 
-/// The elements of shared memory for one stage of the ring, and for the sums of all layers. [`mma_gemm`] needs room
-/// for the sums, and for `STAGES` stages or one for each slice.
-pub const fn shared_lens<
+/// The elements of shared memory that [`mma_gemm`] needs: for its ring, and then for the sums of all layers.
+pub const fn shared_len<
     T: Operand + Number,
     const PARTS: usize,
     const BM: usize,
@@ -25,9 +24,12 @@ pub const fn shared_lens<
     const BK: usize,
     const LAYERS: usize,
     const THREADS: usize,
->() -> [usize; 2] {
+    const STAGES: usize,
+>() -> usize {
     let slices = SliceStream::<T, BM, BK, THREADS>::LEN + SliceStream::<T, BN, BK, THREADS>::LEN;
-    [PARTS * slices, LAYERS * BM * (BN * size_of::<T::Sum>() + 16) / size_of::<T>()]
+    let ring = STAGES * PARTS * slices;
+    let sums = LAYERS * BM * (BN * size_of::<T::Sum>() + 16) / size_of::<T>();
+    if ring > sums { ring } else { sums }
 }
 
 /// `activation(alpha A W + beta out + bias)` into `out`, or else the bare sums into `partial`. Operands of `T` are
@@ -98,47 +100,66 @@ pub fn mma_gemm<
         warp::index() / across % down * 16 * TM,
         warp::index() % across * 8 * TN,
     );
+    let room = room.first(const { shared_len::<T, PARTS, BM, BN, BK, LAYERS, THREADS, STAGES>() });
     let starts = |stage: u32, part: usize| {
         let (a_len, w_len) =
             (SliceStream::<T, BM, BK, THREADS>::LEN, SliceStream::<T, BN, BK, THREADS>::LEN);
+        let stage = stage.min(STAGES as u32 - 1);
         let start = (stage * (PARTS * (a_len + w_len)) as u32) as usize + part * (a_len + w_len);
         (start, start + a_len)
     };
 
-    // 2. Ask for this thread's bias now, so that it is there for the epilogue.
+    // 2. Fill all stages but one. Then ask for this thread's bias, so that it is there for the epilogue.
+    for stage in loops::below(STAGES - 1) {
+        if stage < slices {
+            unroll!(part in 0..PARTS => {
+                a_streams[part].copy_next(room, starts(stage as u32, part).0);
+                w_streams[part].copy_next(room, starts(stage as u32, part).1);
+            });
+        }
+        pipeline::commit();
+    }
     let epilogue = Epilogue::new(options, scales, column_bias, row_bias);
     let first = thread::index() % (BN / RUN) * RUN;
     let terms = epilogue.column_terms::<RUN>(n + first);
 
-    // 3. The mainloop. Each turn starts to copy one slice, and multiplies the one from `STAGES - 1` turns ago.
-    let (mut sums, mut spare) = ([Accumulator::zero(); 2], 0);
-    for turn in 0..slices + STAGES - 1 {
+    // 3. The mainloop. Each turn multiplies the oldest slice, and refills the spare stage among those products.
+    let (mut sums, mut spare) = ([Accumulator::zero(); 2], STAGES as u32 - 1);
+    for _ in 0..slices {
+        // Every warp has read the spare stage for the last time.
         wait_for_oldest::<STAGES>();
-        if turn < slices {
-            // Every warp read the spare stage for the last time before that barrier.
-            unroll!(part in 0..PARTS => {
-                a_streams[part].copy_next(room, starts(spare, part).0);
-                w_streams[part].copy_next(room, starts(spare, part).1);
-            });
-        }
-        pipeline::commit();
+        let a_copies = each::<_, PARTS>(
+            #[inline(always)]
+            |part| a_streams[part].prepare_next(room, starts(spare, part).0),
+        );
+        let w_copies = each::<_, PARTS>(
+            #[inline(always)]
+            |part| w_streams[part].prepare_next(room, starts(spare, part).1),
+        );
         spare = if spare + 1 == STAGES as u32 { 0 } else { spare + 1 };
-        if turn >= STAGES - 1 {
-            let a = each::<_, PARTS>(
-                #[inline(always)]
-                |part| a_streams[part].slice(room, starts(spare, part).0),
-            );
-            let w = each::<_, PARTS>(
-                #[inline(always)]
-                |part| w_streams[part].slice(room, starts(spare, part).1).transposed(),
-            );
+        let a = each::<_, PARTS>(
+            #[inline(always)]
+            |part| a_streams[part].slice(room, starts(spare, part).0),
+        );
+        let w = each::<_, PARTS>(
+            #[inline(always)]
+            |part| w_streams[part].slice(room, starts(spare, part).1).transposed(),
+        );
+        a_streams[0].specialise(#[inline(always)] || w_streams[0].specialise(#[inline(always)] || {
             unroll!(step in 0..BK / LAYERS / T::DEPTH => {
                 let k = (step * LAYERS + layer) * T::DEPTH;
                 let a = each::<_, PARTS>(#[inline(always)] |part| FragmentA::<T, TM>::load(a[part], row, k));
                 let w = each::<_, PARTS>(#[inline(always)] |part| FragmentB::<T, TN>::load(w[part], k, col));
+                if step == 0 {
+                    unroll!(part in 0..PARTS => a_copies[part].start());
+                }
+                if step == usize::from(BK > LAYERS * T::DEPTH) {
+                    unroll!(part in 0..PARTS => w_copies[part].start());
+                }
                 F::step(&mut sums, &a, &w, &options);
             });
-        }
+        }));
+        pipeline::commit();
     }
 
     // 4. The sums take the ring's place, so that the block can add its layers and write whole rows.
@@ -160,24 +181,58 @@ pub fn mma_gemm<
         });
         total
     };
-    let rows = |M(end)| {
-        loops::every(thread::index() / (BN / RUN), THREADS / (BN / RUN), end).map(|row| row % BM)
-    };
+    let (top, step) = (thread::index() / (BN / RUN), THREADS / (BN / RUN));
     if let Some(out) = out.map(|tile| tile.at(Stack(0))).filter(|out| N(first) < out.shape().1) {
         let mine = out.window((M(0), N(first)), (M(BM), N(RUN)));
-        rows(mine.shape().0)
-            .for_each(|row| epilogue.write(mine, M(row), m + row, total(row), terms));
+        match whole_runs::<_, RUN>(mine).filter(|_| epilogue.is_plain()) {
+            Some(mine) => write_rows::<_, RUN, BM>(
+                mine,
+                top,
+                step,
+                #[inline(always)]
+                |row| epilogue.apply_plain(total(row), terms),
+            ),
+            None => {
+                core::hint::cold_path();
+                for row in loops::every(top, step, mine.shape().0.0).map(|row| row % BM) {
+                    epilogue.write(mine, M(row), m + row, total(row), terms);
+                }
+            }
+        }
     }
     if let Some(out) = partial.map(|tile| tile.at(Stack(0))).filter(|out| N(first) < out.shape().1)
     {
         let mine = out.window((M(0), N(first)), (M(BM), N(RUN)));
-        rows(mine.shape().0).for_each(|row| store_run(mine, M(row), total(row)));
+        for row in loops::every(top, step, mine.shape().0.0).map(|row| row % BM) {
+            store_run(mine, M(row), total(row));
+        }
+    }
+}
+
+/// Sets every `step`th row of `out` from `top` on to its `values`, with several in flight.
+#[inline(always)]
+fn write_rows<T: Element, const RUN: usize, const BM: usize>(
+    out: ViewMut<T, (M, N), Aligned>,
+    top: usize,
+    step: usize,
+    values: impl Fn(usize) -> [T; RUN],
+) {
+    const BATCH: usize = 4;
+    let M(rows) = out.shape().0;
+    for first in loops::every(top, BATCH * step, rows) {
+        unroll!(i in 0..BATCH => if i * step < BM {
+            let row = first + i * step;
+            let run = values(row % BM);
+            if row < rows {
+                out.set_vector((M(row), N(0)), run);
+            }
+        });
     }
 }
 
 /// `make` of each part's number. Unlike `array::from_fn`, it is always unrolled.
 #[inline(always)]
-fn each<X: Copy, const PARTS: usize>(make: impl Fn(usize) -> X) -> [X; PARTS] {
+fn each<X: Copy, const PARTS: usize>(mut make: impl FnMut(usize) -> X) -> [X; PARTS] {
     let mut made = [make(0); PARTS];
     unroll!(part in 0..PARTS - 1 => made[part + 1] = make(part + 1));
     made

@@ -54,13 +54,13 @@ pub(super) fn finish<'q, T: Factor + Number<Sum = f32>, const BM: usize, const B
 ) -> Outgoing<'q, T, (Stack, M, N), BM, BN> {
     /// The groups of four that the general case takes at once.
     const BATCH: usize = 4;
-    let (code, is_plain) =
-        (epilogue.activation, epilogue.row_bias.is_none() && !epilogue.accumulates());
+    let (code, is_plain) = (epilogue.activation, epilogue.is_plain());
     unroll!(j in 0..BN / 8 => unroll!(i in 0..4 => sums[j][i] = Real::mul_add(sums[j][i], epilogue.alpha, terms[j][i % 2])));
     if is_plain && code == Pointwise::Relu as u32 {
         return tile.fill_positive(sums);
     }
-    if !is_plain || code != Pointwise::Identity as u32 {
+    if !is_plain {
+        core::hint::cold_path();
         let row = hint::anchor(row as u32) as usize;
         let row_terms = [
             epilogue.row_term(tile.origin().1 + row),

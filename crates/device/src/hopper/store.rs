@@ -110,6 +110,7 @@ impl<'q, T: Factor, A: Axes<Array = [usize; 3]>, const ROWS: usize, const COLS: 
                 }
                 Some(_) => {}
                 None => {
+                    core::hint::cold_path();
                     // This box makes no group, so the next wait would miss another output's last one.
                     arch::wait_stores::<0>();
                     scatter::<T, A>(buffer, self.queue.raw, corner)
@@ -135,8 +136,13 @@ unsafe fn scatter<O: Factor, A: Axes<Array = [usize; 3]>>(
     let first = out.address_of([matrix as usize, row as usize, col as usize]);
     let (rows, cols) = ((rows as u32).saturating_sub(row), (cols as u32).saturating_sub(col));
     let by_columns = (down as isize).unsigned_abs() < (across as isize).unsigned_abs();
+    // A batch stays in the box, whose size is a multiple of a warp's batches.
     let mut next = arch::anchor(warp::lane() as u32) as usize;
-    while next < STORE_ROWS * O::DEPTH {
+    let end = match by_columns {
+        true => STORE_ROWS * O::DEPTH.min(cols as usize),
+        false => STORE_ROWS.min(rows as usize) * O::DEPTH,
+    };
+    while next < end {
         let mut batch = [(0, 0, O::zeroed()); BATCH];
         unroll!(i in 0..BATCH => {
             let at = next + i * warp::SIZE;

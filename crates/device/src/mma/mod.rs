@@ -58,7 +58,7 @@ mod stream;
 pub use accumulator::Accumulator;
 pub use fragment::{FragmentA, FragmentB};
 pub use matrix::SharedMatrix;
-pub use stream::SliceStream;
+pub use stream::{SliceCopy, SliceStream};
 
 use crate::{Complex, Element, Real, bf16, f16};
 use bytemuck::Pod;

@@ -5,7 +5,7 @@ use crate::abi::RawView;
 use crate::arch::{self, Caller, Space};
 use crate::element::VECTOR_BYTES;
 use crate::index::Axis;
-use crate::{SharedSlice, View, block, check, thread, unroll};
+use crate::{SharedSlice, View, block, check, loops, thread, unroll};
 use core::marker::PhantomData;
 
 /// Walks along the first `LINES` rows of a matrix, copying `DEPTH` columns after another to shared memory. Whatever
@@ -13,7 +13,7 @@ use core::marker::PhantomData;
 ///
 /// All `THREADS` threads of the block make the same calls, and finish them as [`pipeline`](crate::pipeline) says.
 /// Each copies 16 bytes at a time if one axis is contiguous, and the start and the other stride are multiples of
-/// 16 bytes. Else it copies an element at a time, which for 16-bit ones is slow. All three sizes are powers of two.
+/// 16 bytes. Else, and at an edge that cuts such a piece, it copies an element at a time, which for 16-bit ones is slow. All three sizes are powers of two.
 #[derive(Clone, Copy)]
 pub struct SliceStream<'a, T, const LINES: usize, const DEPTH: usize, const THREADS: usize> {
     /// The address of the next slice's corner. It may lie outside the matrix.
@@ -106,59 +106,123 @@ impl<'a, T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usiz
         unsafe { SharedMatrix::from_parts(Self::place(room, start), pitches, self.by_columns) }
     }
 
-    /// Starts to copy the next slice into the [`LEN`](Self::LEN) elements from `start` in `room`. Faults unless they
-    /// lie inside, and start on 16 bytes.
+    /// Runs `body`, of which the GPU has a copy for each order of storage. No fragment that it loads from this
+    /// stream's slices then takes a branch. `body` must hold no barrier.
+    #[inline(always)]
+    #[allow(clippy::if_same_then_else, reason = "each arm knows the order")]
+    pub fn specialise(&self, body: impl FnOnce()) {
+        if cfg!(target_arch = "nvptx64") && self.by_columns { body() } else { body() }
+    }
+
+    /// Starts to copy the next slice, if there is one, into the [`LEN`](Self::LEN) elements from `start` in `room`.
+    /// Faults unless they lie inside, and start on 16 bytes.
     #[inline(always)]
     #[track_caller]
     pub fn copy_next(&mut self, room: SharedSlice<T>, start: usize) {
+        self.prepare_next(room, start).start();
+    }
+
+    /// The part of [`copy_next`](Self::copy_next) that has branches. The rest can then stand among products, and hide
+    /// behind them.
+    #[inline(always)]
+    #[track_caller]
+    pub fn prepare_next<'r>(
+        &mut self,
+        room: SharedSlice<'r, T>,
+        start: usize,
+    ) -> SliceCopy<'a, 'r, T, LINES, DEPTH, THREADS> {
         let (to, caller, thread) =
             (Self::place(room, start), Caller::here(), thread::index() as u32);
         let (size, width, depth) =
             (size_of::<T>() as u32, Self::WIDTH as u32, self.depth_left.min(DEPTH) as u32);
+        let depth = arch::opaque_count(depth);
         // The runs that there are and their length, and the same in a whole slice.
         let ([runs, len], log_len, pitch) = match self.by_columns {
             true => ([depth, self.lines], LINES.ilog2(), Self::PITCHES[1] as u32),
             false => ([self.lines, depth], DEPTH.ilog2(), Self::PITCHES[0] as u32),
         };
-        let source = |run: u32, bytes: usize| {
-            self.corner.wrapping_add(
-                (run as usize).wrapping_mul(self.strides[0]).wrapping_add(bytes) as u64,
-            )
+        let Self { corner, strides: [between, within], .. } = *self;
+        // For the element of this number: its run, its place in that, and where it goes.
+        let locate = |number: u32| {
+            let (run, along) = (number >> log_len, number & ((1 << log_len) - 1));
+            (run, along, to + run * pitch + along * size)
         };
-        if !(self.is_aligned && (arch::COPIES_PARTS || len.is_multiple_of(width))) {
-            let mut next = arch::anchor(thread);
-            while next < (LINES * DEPTH) as u32 {
-                let (run, along) = (next >> log_len, next & ((1 << log_len) - 1));
-                let from = source(run, (along as usize).wrapping_mul(self.strides[1]));
-                // SAFETY: the place is in the slice. The element is read only if it is in the matrix.
-                unsafe {
-                    copy_element::<T>(
-                        to + run * pitch + along * size,
-                        from,
-                        run < runs && along < len,
-                        caller,
-                    )
-                };
-                next = arch::anchor(next + THREADS as u32);
+        let source = |run: u32, bytes: usize| {
+            corner.wrapping_add((run as usize).wrapping_mul(between).wrapping_add(bytes) as u64)
+        };
+
+        let is_whole = self.is_aligned && len.is_multiple_of(width);
+        if !is_whole && depth > 0 {
+            core::hint::cold_path();
+            if const { arch::COPIES_PARTS && size_of::<T>() == 2 } && self.is_aligned {
+                for vector in loops::every(thread as usize, THREADS, Self::COPIES) {
+                    let (run, along, to) = locate(vector as u32 * width);
+                    let read = if run < runs { len.saturating_sub(along).min(width) } else { 0 };
+                    let from = source(run, (along * size) as usize);
+                    // SAFETY: the place is in the slice, and what is read is in the matrix. Both start on 16 bytes.
+                    unsafe { arch::start_partial_copy(to, from, read * size, caller) };
+                }
+            } else {
+                for element in loops::every(thread as usize, THREADS, LINES * DEPTH) {
+                    let (run, along, to) = locate(element as u32);
+                    let from = source(run, (along as usize).wrapping_mul(within));
+                    // SAFETY: the place is in the slice. The element is read only if it is in the matrix.
+                    unsafe { copy_element::<T>(to, from, run < runs && along < len, caller) };
+                }
             }
-        } else if Self::COPIES >= THREADS || thread < Self::COPIES as u32 {
-            let (first, along) =
-                ((thread * width) >> log_len, (thread * width) & ((1 << log_len) - 1));
-            let step = (THREADS as u32 * width) >> log_len;
-            let bytes = len.saturating_sub(along).min(width) * size;
-            let (mut from, to) =
-                (source(first, (along * size) as usize), to + first * pitch + along * size);
-            unroll!(i in 0..Self::COPIES.div_ceil(THREADS) => {
-                let bytes = if first + i as u32 * step < runs { bytes } else { 0 };
-                // SAFETY: `new` checked the block's size, so the threads' places fill the slice exactly. The `bytes`
-                // at `from` are in the matrix, which nothing writes, and both addresses are multiples of 16.
-                unsafe { arch::start_vector_copy(to + i as u32 * step * pitch, from, bytes, caller) };
-                from = arch::opaque(from.wrapping_add((step as usize).wrapping_mul(self.strides[0]) as u64));
-            });
         }
-        let across = if self.by_columns { self.strides[0] } else { self.strides[1] };
-        self.corner = self.corner.wrapping_add(DEPTH.wrapping_mul(across) as u64);
+
+        let across = if self.by_columns { between } else { within };
+        self.corner = corner.wrapping_add(DEPTH.wrapping_mul(across) as u64);
         self.depth_left -= depth as usize;
+        let ((first, along, to), step) =
+            (locate(thread * width), (THREADS as u32 * width) >> log_len);
+        SliceCopy {
+            is_due: is_whole
+                && depth > 0
+                && (Self::COPIES >= THREADS || thread < Self::COPIES as u32),
+            to: [to, step * pitch],
+            from: [
+                source(first, (along * size) as usize),
+                (step as usize).wrapping_mul(between) as u64,
+            ],
+            runs: [if along < len { runs.saturating_sub(first) } else { 0 }, step],
+            marker: PhantomData,
+        }
+    }
+}
+
+/// What is left of a copy that a [`SliceStream`] has prepared: this thread's pieces of 16 bytes.
+#[derive(Clone, Copy)]
+#[must_use = "call `start`"]
+pub struct SliceCopy<'a, 'r, T, const LINES: usize, const DEPTH: usize, const THREADS: usize> {
+    // Invariant, if `is_due`: piece `i` lies at `to[0] + i * to[1]` in a slice that lives for `'r`. If
+    // `i * runs[1] < runs[0]`, it comes from `from[0] + i * from[1]` in a matrix that nothing writes for `'a`. Both
+    // addresses are multiples of 16.
+    is_due: bool,
+    to: [u32; 2],
+    from: [u64; 2],
+    runs: [u32; 2],
+    marker: PhantomData<(View<'a, T, crate::index::Row>, SharedSlice<'r, T>)>,
+}
+
+impl<T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usize>
+    SliceCopy<'_, '_, T, LINES, DEPTH, THREADS>
+{
+    /// Starts it, with no branch.
+    #[inline(always)]
+    #[track_caller]
+    pub fn start(self) {
+        let Self {
+            is_due, to: [to, to_step], from: [mut from, from_step], runs: [runs, step], ..
+        } = self;
+        let caller = Caller::here();
+        unroll!(i in 0..SliceStream::<T, LINES, DEPTH, THREADS>::COPIES.div_ceil(THREADS) => {
+            let (to, read) = (to + i as u32 * to_step, i as u32 * step < runs);
+            // SAFETY: the invariant.
+            unsafe { arch::start_vector_copy_if(is_due, to, from, read, caller) };
+            from = arch::opaque(from.wrapping_add(from_step));
+        });
     }
 }
 

@@ -118,6 +118,11 @@ impl<T: Kernels> Job<'_, T> {
         let Plan { tile, splits } = plan.unwrap_or_else(|| problem.plan::<T>(device));
         let tiles = plan::tiles::<T>(problem.size, problem.precision, device);
         let tile = tiles.take(tile + 1).last().expect("each type has a tile for every GPU");
-        tile.engine.run(self, tile.number, splits, out)
+        match tile.is_swapped {
+            true => {
+                tile.engine.run(self.transposed(), tile.number, splits, out.permute([0, 2, 1])?)
+            }
+            false => tile.engine.run(self, tile.number, splits, out),
+        }
     }
 }

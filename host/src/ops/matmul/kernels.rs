@@ -12,7 +12,7 @@ use inbounds_device::{Aligned, ByValue, Strided};
 use inbounds_kernels::matmul::small::small_gemm;
 use inbounds_kernels::matmul::sum_splits::sum_splits;
 use inbounds_kernels::matmul::{
-    Number, gemm, instances, mma_gemm, repack, shared_lens, tensor_gemm,
+    Number, gemm, instances, mma_gemm, repack, shared_len, tensor_gemm,
 };
 
 type Engines<T> = &'static [&'static dyn AnyEngine<T>];
@@ -74,25 +74,19 @@ macro_rules! plain_tiles {
     };
 }
 
-/// The elements of shared memory that `mma_gemm` needs, given its `shared_lens`, for so many slices at once.
-const fn room([stage, sums]: [usize; 2], slices: usize) -> usize {
-    if slices * stage > sums { slices * stage } else { sums }
-}
-
 /// The same for the rows of `mma_gemm` with these fields.
 macro_rules! warp_tiles {
     ($unit:ident, $products:literal, $($filter:tt)+) => {
         &instances::mma_gemm!($($filter)+ => {
-            const LENS: [usize; 2] = shared_lens::<T, PARTS, BM, BN, BK, LAYERS, THREADS>();
+            const ROOM: usize = shared_len::<T, PARTS, BM, BN, BK, LAYERS, THREADS, STAGES>();
             fn launch(
                 Operands { a, w, options, terms }: Operands<'_, T, O>,
                 out: Option<TensorViewMut<'_, O, 3>>,
                 partial: Option<TensorViewMut<'_, <O as Number>::Sum, 3>>,
             ) -> Result<()> {
                 let kernel = mma_gemm::<T, F, O, PARTS, RUN, BM, BN, BK, TM, TN, LAYERS, THREADS, STAGES, BLOCKS>;
-                let (Terms { scales, column_bias, row_bias, .. }, slices) = (terms, options.0.depth.div_ceil(BK));
-                let room = room(LENS, slices.min(STAGES));
-                a.device().launch(kernel, (a, w, options, ByValue(scales), column_bias, row_bias, out, partial, room))
+                let Terms { scales, column_bias, row_bias, .. } = terms;
+                a.device().launch(kernel, (a, w, options, ByValue(scales), column_bias, row_bias, out, partial, ROOM))
             }
             Tile {
                 info: TileInfo {
@@ -102,7 +96,7 @@ macro_rules! warp_tiles {
                     products: $products,
                     element_bytes: PARTS * size_of::<T>(),
                     resident: BLOCKS,
-                    shared_bytes: room(LENS, STAGES) * size_of::<T>(),
+                    shared_bytes: ROOM * size_of::<T>(),
                     cost: COST,
                 },
                 whole: |operands, out| launch(operands, Some(out), None),

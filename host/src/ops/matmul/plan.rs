@@ -12,8 +12,8 @@ use inbounds_device::abi::MAX_BULK_EXTENT;
 
 /// The most that the partial sums of a split product may take.
 const WORKSPACE_BYTES: usize = 32 << 20;
-/// With a shorter inner axis, a copy for the tensor cores would be mostly padding.
-const LEAST_TENSOR_DEPTH: usize = 16;
+/// With a shorter inner axis, an `f32` product runs as `Exact` whatever its precision.
+const LEAST_ROUNDED_DEPTH: usize = 16;
 /// The shared memory that the driver keeps for each block.
 const RESERVED_BYTES: usize = 1024;
 
@@ -60,6 +60,8 @@ pub(super) struct Choice<T: 'static> {
     /// Its number in the engine.
     pub(super) number: usize,
     pub(super) info: &'static TileInfo,
+    /// Whether it works out the transposed product, so that Hopper's pairs of blocks lie side by side.
+    pub(super) is_swapped: bool,
     /// That of its unit.
     rate: f64,
 }
@@ -70,15 +72,16 @@ pub(super) fn tiles<T: Kernels>(
     precision: Precision,
     device: &DeviceInfo,
 ) -> impl Iterator<Item = Choice<T>> {
-    let is_deep = inner >= LEAST_TENSOR_DEPTH;
-    let suits_hopper = is_deep && size.iter().all(|&extent| extent <= MAX_BULK_EXTENT);
-    let has_precision = is_deep && Unit::WarpTf32.rate(device).is_some();
+    let suits_hopper = inner > 0 && size.iter().all(|&extent| extent <= MAX_BULK_EXTENT);
+    let has_precision = inner >= LEAST_ROUNDED_DEPTH && Unit::WarpTf32.rate(device).is_some();
     let engines = T::engines(if has_precision { precision } else { Precision::Exact });
     engines.iter().flat_map(move |&engine| {
         let unit = engine.info(0).expect("an engine has a tile").unit;
         let rate = unit.rate(device).filter(|_| suits_hopper || !unit.is_hopper());
-        let all = (0..).map_while(move |number| {
-            Some(Choice { engine, number, rate: rate?, info: engine.info(number)? })
+        let all = (0..).map_while(move |turn| {
+            let (number, is_swapped) =
+                if unit.is_hopper() { (turn / 2, turn % 2 == 1) } else { (turn, false) };
+            Some(Choice { engine, number, is_swapped, rate: rate?, info: engine.info(number)? })
         });
         all.filter(|tile| tile.info.shared_bytes <= device.shared_bytes)
     })
@@ -138,11 +141,15 @@ impl Problem {
     }
 
     fn weigh<T: Kernels>(&self, device: &DeviceInfo, mut visit: impl FnMut(Plan, &TileInfo, f64)) {
-        let Self { size: [rows, cols, inner], batch, .. } = *self;
-        let elements = batch * rows * cols;
+        let Self { size: [m, n, inner], batch, .. } = *self;
+        let elements = batch * m * n;
         let most_splits = WORKSPACE_BYTES / size_of::<T::Sum>() / elements;
         for (tile, choice) in tiles::<T>(self.size, self.precision, device).enumerate() {
             let info @ &TileInfo { shape: [tile_rows, tile_cols], .. } = choice.info;
+            if choice.is_swapped && m >= n {
+                continue;
+            }
+            let (rows, cols) = if choice.is_swapped { (n, m) } else { (m, n) };
             // Hopper's blocks work in pairs, one above the other.
             let down =
                 rows.div_ceil(tile_rows).next_multiple_of(1 + usize::from(info.unit.is_hopper()));

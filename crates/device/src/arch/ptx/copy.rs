@@ -50,7 +50,36 @@ pub(crate) unsafe fn start_copy(to: u32, from: u64, bytes: usize, read: bool, _:
     }
 }
 
-/// Whether [`start_vector_copy`] can read part of its 16 bytes.
+/// [`start_copy`] of 16 bytes, if `is_due`. From sm_80 on that takes no branch.
+///
+/// # Safety
+/// As for [`start_copy`], if `is_due`.
+#[inline(always)]
+pub(crate) unsafe fn start_vector_copy_if(
+    is_due: bool,
+    to: u32,
+    from: u64,
+    read: bool,
+    _caller: Caller,
+) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        #[cfg(sm_80)]
+        asm!(
+            "{{ .reg .pred due, skip; setp.ne.u32 due, {due}, 0; setp.eq.u32 skip, {read}, 0;",
+            "@due cp.async.cg.shared.global.L2::128B [{to}], [{from}], 16, skip; }}",
+            due = in(reg32) u32::from(is_due), read = in(reg32) u32::from(read),
+            to = in(reg32) to, from = in(reg64) from,
+            options(nostack),
+        );
+        #[cfg(not(sm_80))]
+        if is_due {
+            start_copy(to, from, 16, read, _caller);
+        }
+    }
+}
+
+/// Whether [`start_partial_copy`] can read part of its 16 bytes.
 pub(crate) const COPIES_PARTS: bool = cfg!(sm_80);
 
 /// Starts to fill 16 bytes at `to`: the first `read` from `from`, and the rest with zeros.
@@ -58,7 +87,7 @@ pub(crate) const COPIES_PARTS: bool = cfg!(sm_80);
 /// # Safety
 /// As for [`start_copy`], with `read` bytes at `from`. That is 0 or 16, unless [`COPIES_PARTS`].
 #[inline(always)]
-pub(crate) unsafe fn start_vector_copy(to: u32, from: u64, read: u32, _caller: Caller) {
+pub(crate) unsafe fn start_partial_copy(to: u32, from: u64, read: u32, _caller: Caller) {
     // SAFETY: the caller's promise.
     unsafe {
         #[cfg(sm_80)]

@@ -80,9 +80,22 @@ pub(crate) unsafe fn start_copy(to: u32, from: u64, bytes: usize, read: bool, at
     );
 }
 
+pub(crate) unsafe fn start_vector_copy_if(
+    is_due: bool,
+    to: u32,
+    from: u64,
+    read: bool,
+    at: Caller,
+) {
+    if is_due {
+        // SAFETY: the caller's promise.
+        unsafe { start_copy(to, from, VECTOR_BYTES, read, at) };
+    }
+}
+
 pub(crate) const COPIES_PARTS: bool = true;
 
-pub(crate) unsafe fn start_vector_copy(to: u32, from: u64, read: u32, at: Caller) {
+pub(crate) unsafe fn start_partial_copy(to: u32, from: u64, read: u32, at: Caller) {
     thread::start_copy(Address::shared(to), Address(from), [VECTOR_BYTES, read as usize], at.0);
 }
 
