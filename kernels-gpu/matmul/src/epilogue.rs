@@ -26,8 +26,6 @@ pub(super) fn activate<T: Smooth, const LEN: usize>(code: u32, values: &mut [T; 
     if code == Pointwise::Relu as u32 {
         unroll!(i in 0..LEN => values[i] = values[i].positive_part());
     } else if code != Pointwise::Identity as u32 {
-        // This keeps their long code out of the others' way.
-        core::hint::cold_path();
         if code == Pointwise::Tanh as u32 {
             unroll!(i in 0..LEN => values[i] = values[i].smooth_tanh());
         } else if code == Pointwise::Sigmoid as u32 {

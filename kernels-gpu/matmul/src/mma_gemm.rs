@@ -32,8 +32,8 @@ pub const fn shared_len<
     if ring > sums { ring } else { sums }
 }
 
-/// `activation(alpha A W + beta out + bias)` into `out`, or else the bare sums into `partial`. Operands of `T` are
-/// multiplied as `F`.
+/// `activation(alpha A W + beta out + bias)` into `out`, or else the bare sums into `partial` if `O` is too narrow
+/// for them. Operands of `T` are multiplied as `F`.
 ///
 /// With one of `PARTS`, A and W are as given. With three, each is the sum of its parts, which
 /// [`repack`](super::repack()) has made. A thread stores `RUN` neighbours at a time.
@@ -53,6 +53,7 @@ pub fn mma_gemm<
     const THREADS: usize,
     const STAGES: usize,
     const BLOCKS: usize,
+    const FORKS: usize,
 >(
     a: View<T, (AStack, M, K)>,
     w: View<T, (WStack, N, K)>,
@@ -69,6 +70,8 @@ pub fn mma_gemm<
     if const { !mma::is_built::<F>() } {
         mma::omit();
     }
+
+    let partial = partial.filter(|_| size_of::<O>() < size_of::<T::Sum>());
 
     // 1. This block's strips of A and W, and this warp's place in the tile.
     let ((number, m, n), ByValue(options)) = match (&out, &partial) {
@@ -93,7 +96,7 @@ pub fn mma_gemm<
         #[inline(always)]
         |part| SliceStream::<T, BN, BK, THREADS>::new(w_strip(part)),
     );
-    let slices = a_strip(0).shape().1.0.div_ceil(BK);
+    let slices = a_strip(0).shape().1.0.div_ceil(BK) as u32;
     let (across, down) = (BN / 8 / TN, BM / 16 / TM);
     let (layer, row, col) = (
         warp::index() / (across * down),
@@ -111,7 +114,7 @@ pub fn mma_gemm<
 
     // 2. Fill all stages but one. Then ask for this thread's bias, so that it is there for the epilogue.
     for stage in loops::below(STAGES - 1) {
-        if stage < slices {
+        if (stage as u32) < slices {
             unroll!(part in 0..PARTS => {
                 a_streams[part].copy_next(room, starts(stage as u32, part).0);
                 w_streams[part].copy_next(room, starts(stage as u32, part).1);
@@ -121,7 +124,9 @@ pub fn mma_gemm<
     }
     let epilogue = Epilogue::new(options, scales, column_bias, row_bias);
     let first = thread::index() % (BN / RUN) * RUN;
-    let terms = epilogue.column_terms::<RUN>(n + first);
+    // Large tiles have no registers to spare for it, and time to wait for it.
+    let asks_early = const { BM * BN * size_of::<T::Sum>() <= 128 * THREADS };
+    let early = asks_early.then(|| epilogue.column_terms::<RUN>(n + first));
 
     // 3. The mainloop. Each turn multiplies the oldest slice, and refills the spare stage among those products.
     let (mut sums, mut spare) = ([Accumulator::zero(); 2], STAGES as u32 - 1);
@@ -145,24 +150,32 @@ pub fn mma_gemm<
             #[inline(always)]
             |part| w_streams[part].slice(room, starts(spare, part).1).transposed(),
         );
-        a_streams[0].specialise(#[inline(always)] || w_streams[0].specialise(#[inline(always)] || {
-            unroll!(step in 0..BK / LAYERS / T::DEPTH => {
-                let k = (step * LAYERS + layer) * T::DEPTH;
-                let a = each::<_, PARTS>(#[inline(always)] |part| FragmentA::<T, TM>::load(a[part], row, k));
-                let w = each::<_, PARTS>(#[inline(always)] |part| FragmentB::<T, TN>::load(w[part], k, col));
-                if step == 0 {
-                    unroll!(part in 0..PARTS => a_copies[part].start());
-                }
-                if step == usize::from(BK > LAYERS * T::DEPTH) {
-                    unroll!(part in 0..PARTS => w_copies[part].start());
-                }
-                F::step(&mut sums, &a, &w, &options);
-            });
-        }));
+        specialise(
+            FORKS > 1,
+            a,
+            w,
+            #[inline(always)]
+            |a, w| {
+                unroll!(step in 0..BK / LAYERS / T::DEPTH => {
+                    let k = (step * LAYERS + layer) * T::DEPTH;
+                    let a = each::<_, PARTS>(#[inline(always)] |part| FragmentA::<T, TM>::load(a[part], row, k));
+                    let w = each::<_, PARTS>(#[inline(always)] |part| FragmentB::<T, TN>::load(w[part], k, col));
+                    if step == 0 {
+                        unroll!(part in 0..PARTS => a_copies[part].start());
+                    }
+                    if step == usize::from(BK > LAYERS * T::DEPTH) {
+                        unroll!(part in 0..PARTS => w_copies[part].start());
+                    }
+                    F::step(&mut sums, &a, &w, &options);
+                });
+            },
+        );
         pipeline::commit();
     }
 
     // 4. The sums take the ring's place, so that the block can add its layers and write whole rows.
+    let first = loops::thread_index() % (BN / RUN) * RUN;
+    let terms = early.unwrap_or_else(|| epilogue.column_terms(n + first));
     block::sync();
     let layers = room.reuse_as::<[[Padded<[T::Sum; BN]>; BM]; LAYERS]>();
     sums[0].zip(&sums[1], F::total::<PARTS>).store(
@@ -181,9 +194,8 @@ pub fn mma_gemm<
         });
         total
     };
-    let (top, step) = (thread::index() / (BN / RUN), THREADS / (BN / RUN));
-    if let Some(out) = out.map(|tile| tile.at(Stack(0))).filter(|out| N(first) < out.shape().1) {
-        let mine = out.window((M(0), N(first)), (M(BM), N(RUN)));
+    let (top, step) = (loops::thread_index() / (BN / RUN), THREADS / (BN / RUN));
+    if let Some(mine) = columns::<_, RUN, BM, BN>(out, first) {
         match whole_runs::<_, RUN>(mine).filter(|_| epilogue.is_plain()) {
             Some(mine) => write_rows::<_, RUN, BM>(
                 mine,
@@ -193,20 +205,27 @@ pub fn mma_gemm<
                 |row| epilogue.apply_plain(total(row), terms),
             ),
             None => {
-                core::hint::cold_path();
                 for row in loops::every(top, step, mine.shape().0.0).map(|row| row % BM) {
                     epilogue.write(mine, M(row), m + row, total(row), terms);
                 }
             }
         }
     }
-    if let Some(out) = partial.map(|tile| tile.at(Stack(0))).filter(|out| N(first) < out.shape().1)
-    {
-        let mine = out.window((M(0), N(first)), (M(BM), N(RUN)));
+    if let Some(mine) = columns::<_, RUN, BM, BN>(partial, first) {
         for row in loops::every(top, step, mine.shape().0.0).map(|row| row % BM) {
             store_run(mine, M(row), total(row));
         }
     }
+}
+
+/// The `RUN` columns of `tile` from `first` on, if it has any.
+#[inline(always)]
+fn columns<'a, T: Element, const RUN: usize, const BM: usize, const BN: usize>(
+    tile: Option<TileMut<'a, T, (Stack, M, N), Tile3<1, BM, BN>>>,
+    first: usize,
+) -> Option<ViewMut<'a, T, (M, N)>> {
+    let matrix = tile.filter(|tile| tile.contains((Stack(0), M(0), N(first))))?.at(Stack(0));
+    Some(matrix.window((M(0), N(first)), (M(BM), N(RUN))))
 }
 
 /// Sets every `step`th row of `out` from `top` on to its `values`, with several in flight.
@@ -228,6 +247,39 @@ fn write_rows<T: Element, const RUN: usize, const BM: usize>(
             }
         });
     }
+}
+
+/// Calls `body` with the parts of both slices, in a copy of its own for each pair of orders. An operand's parts all
+/// lie as its first does.
+#[inline(always)]
+fn specialise<
+    'r,
+    T: Operand,
+    const PARTS: usize,
+    const BM: usize,
+    const BN: usize,
+    const BK: usize,
+>(
+    forks: bool,
+    mut a: [SharedMatrix<'r, T, BM, BK>; PARTS],
+    mut w: [SharedMatrix<'r, T, BK, BN>; PARTS],
+    body: impl FnOnce([SharedMatrix<'r, T, BM, BK>; PARTS], [SharedMatrix<'r, T, BK, BN>; PARTS]),
+) {
+    if !forks {
+        return body(a, w);
+    }
+    a[0].specialise(
+        #[inline(always)]
+        |a_first| {
+            w[0].specialise(
+                #[inline(always)]
+                |w_first| {
+                    (a[0], w[0]) = (a_first, w_first);
+                    body(a, w);
+                },
+            )
+        },
+    );
 }
 
 /// `make` of each part's number. Unlike `array::from_fn`, it is always unrolled.

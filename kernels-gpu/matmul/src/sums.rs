@@ -60,7 +60,6 @@ pub(super) fn finish<'q, T: Factor + Number<Sum = f32>, const BM: usize, const B
         return tile.fill_positive(sums);
     }
     if !is_plain {
-        core::hint::cold_path();
         let row = hint::anchor(row as u32) as usize;
         let row_terms = [
             epilogue.row_term(tile.origin().1 + row),

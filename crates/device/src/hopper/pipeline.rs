@@ -2,7 +2,7 @@
 
 use super::store::STAGING_BYTES;
 use super::{Consumer, Factor, Producer, ROW_BYTES, WARPGROUP};
-use crate::{arch, block, thread, warp};
+use crate::{arch, block, loops, thread, warp};
 use core::marker::PhantomData;
 
 const BARRIER_BYTES: usize = 8;
@@ -75,7 +75,8 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
                 let mut producer = Producer::new(self.0);
                 produce(&mut producer);
                 // The block must live while copies and its partner's arrivals can still reach it.
-                for _ in 0..STAGES {
+                for _ in loops::below(STAGES) {
+                    arch::keep_rolled();
                     producer.claim();
                 }
             }

@@ -110,7 +110,6 @@ impl<'q, T: Factor, A: Axes<Array = [usize; 3]>, const ROWS: usize, const COLS: 
                 }
                 Some(_) => {}
                 None => {
-                    core::hint::cold_path();
                     // This box makes no group, so the next wait would miss another output's last one.
                     arch::wait_stores::<0>();
                     scatter::<T, A>(buffer, self.queue.raw, corner)

@@ -56,6 +56,17 @@ impl<'a, T: Element, const ROWS: usize, const COLS: usize> SharedMatrix<'a, T, R
         unsafe { SharedMatrix::from_parts(self.address, pitches, !self.by_columns) }
     }
 
+    /// Calls `body` with this matrix. The GPU has a copy of `body` for each order of storage, in which fragments load
+    /// with no branch. It must hold no barrier.
+    #[inline(always)]
+    pub fn specialise(self, body: impl FnOnce(Self)) {
+        match self.by_columns {
+            _ if cfg!(not(target_arch = "nvptx64")) => body(self),
+            true => body(Self { by_columns: true, ..self }),
+            false => body(Self { by_columns: false, ..self }),
+        }
+    }
+
     #[inline(always)]
     pub(super) fn is_by_columns(&self) -> bool {
         self.by_columns

@@ -16,17 +16,25 @@ use core::marker::PhantomData;
 /// 16 bytes. Else, and at an edge that cuts such a piece, it copies an element at a time, which for 16-bit ones is slow. All three sizes are powers of two.
 #[derive(Clone, Copy)]
 pub struct SliceStream<'a, T, const LINES: usize, const DEPTH: usize, const THREADS: usize> {
-    /// The address of the next slice's corner. It may lie outside the matrix.
-    corner: u64,
-    /// In bytes, wrapping: from a run of neighbours to the next, and within one.
+    /// The address of this thread's first piece of 16 bytes in the next slice. It may lie outside the matrix.
+    from: u64,
+    /// The bytes from the start of a slice in shared memory to that piece.
+    offset: u32,
+    /// How many of this thread's pieces of a slice of full depth lie in the matrix.
+    pieces: u32,
+    /// In bytes, wrapping: from one of those pieces to the next, and from slice to slice.
+    steps: [u64; 2],
+    /// Those of the matrix. They take no register if they are a kernel's arguments.
     strides: [usize; 2],
-    /// The rows that there are, and the columns from the corner on.
+    /// The rows that there are, and the columns from the next slice on.
     lines: u32,
-    depth_left: usize,
+    depth_left: u32,
     /// Whether a run is part of a column.
     by_columns: bool,
     /// Whether runs are contiguous, and start on 16 bytes.
     is_aligned: bool,
+    /// Whether, besides, no edge cuts a piece of a slice of full depth.
+    is_plain: bool,
     marker: PhantomData<View<'a, T, crate::index::Row>>,
 }
 
@@ -51,7 +59,8 @@ impl<'a, T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usiz
         (if by_rows > by_columns { by_rows } else { by_columns }) / size_of::<T>()
     };
 
-    /// Starts at the first column of `matrix`. Panics unless the block has `THREADS` threads.
+    /// Starts at the first column of `matrix`. Panics unless the block has `THREADS` threads, and faults on
+    /// 2^32 columns or more.
     #[inline(always)]
     #[track_caller]
     pub fn new<A: Axis, B: Axis>(matrix: View<'a, T, (A, B)>) -> Self {
@@ -65,23 +74,35 @@ impl<'a, T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usiz
         }
         assert!(block::size() == THREADS, "a stream needs the kernel's own number of threads");
         let RawView { address, shape: [rows, cols], strides: [down, across] } = matrix.raw();
+        check::index(cols, 1 << 32);
         let size = |stride: usize| (stride as isize).unsigned_abs().wrapping_sub(1);
         let by_columns = size(down) < size(across);
-        // The stride of an axis with one position is arbitrary.
-        let strides =
-            if by_columns { [across, down] } else { [if rows > 1 { down } else { 0 }, across] };
-        let is_aligned = strides[1] == size_of::<T>()
-            && (address as usize | strides[0]).is_multiple_of(VECTOR_BYTES);
-        let lines = arch::opaque_count(rows.min(LINES) as u32);
+        let (order, lines) = (Self::order(by_columns), arch::opaque_count(rows.min(LINES) as u32));
+        let [between, within] = order.strides([down, across], lines);
+        let is_aligned =
+            within == size_of::<T>() && (address as usize | between).is_multiple_of(VECTOR_BYTES);
+        let (run, along) = order.locate((thread::index() * Self::WIDTH) as u32);
+        let extents @ [_, len] = order.extents(lines, DEPTH as u32);
         Self {
-            corner: address,
-            strides,
+            from: address.wrapping_add(distance(run, along, [between, size_of::<T>()])),
+            offset: arch::opaque_count(run * order.pitch + along * size_of::<T>() as u32),
+            pieces: arch::opaque_count(order.pieces(run, along, extents)),
+            steps: [(between << order.log_step) as u64, DEPTH.wrapping_mul(across) as u64],
+            strides: [down, across],
             lines,
-            depth_left: cols,
+            depth_left: arch::opaque_count(cols as u32),
             by_columns,
             is_aligned,
+            is_plain: is_aligned && len.is_multiple_of(Self::WIDTH as u32),
             marker: PhantomData,
         }
+    }
+
+    #[inline(always)]
+    fn order(by_columns: bool) -> Order {
+        let log_len = if by_columns { LINES.ilog2() } else { DEPTH.ilog2() };
+        let pitch = if by_columns { Self::PITCHES[1] } else { Self::PITCHES[0] } as u32;
+        Order { by_columns, log_len, log_step: (THREADS * Self::WIDTH).ilog2() - log_len, pitch }
     }
 
     /// The address of the slice at `start` in `room`.
@@ -106,14 +127,6 @@ impl<'a, T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usiz
         unsafe { SharedMatrix::from_parts(Self::place(room, start), pitches, self.by_columns) }
     }
 
-    /// Runs `body`, of which the GPU has a copy for each order of storage. No fragment that it loads from this
-    /// stream's slices then takes a branch. `body` must hold no barrier.
-    #[inline(always)]
-    #[allow(clippy::if_same_then_else, reason = "each arm knows the order")]
-    pub fn specialise(&self, body: impl FnOnce()) {
-        if cfg!(target_arch = "nvptx64") && self.by_columns { body() } else { body() }
-    }
-
     /// Starts to copy the next slice, if there is one, into the [`LEN`](Self::LEN) elements from `start` in `room`.
     /// Faults unless they lie inside, and start on 16 bytes.
     #[inline(always)]
@@ -131,78 +144,134 @@ impl<'a, T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usiz
         room: SharedSlice<'r, T>,
         start: usize,
     ) -> SliceCopy<'a, 'r, T, LINES, DEPTH, THREADS> {
-        let (to, caller, thread) =
-            (Self::place(room, start), Caller::here(), thread::index() as u32);
-        let (size, width, depth) =
-            (size_of::<T>() as u32, Self::WIDTH as u32, self.depth_left.min(DEPTH) as u32);
-        let depth = arch::opaque_count(depth);
-        // The runs that there are and their length, and the same in a whole slice.
-        let ([runs, len], log_len, pitch) = match self.by_columns {
-            true => ([depth, self.lines], LINES.ilog2(), Self::PITCHES[1] as u32),
-            false => ([self.lines, depth], DEPTH.ilog2(), Self::PITCHES[0] as u32),
+        let (to, Self { from, by_columns, steps: [step, advance], .. }) =
+            (Self::place(room, start), *self);
+        let pieces = match self.is_plain && self.depth_left >= DEPTH as u32 {
+            true => Some(self.pieces),
+            // SAFETY: `place` has checked that a slice fits there.
+            false => unsafe { self.copy_odd_slice(to) },
         };
-        let Self { corner, strides: [between, within], .. } = *self;
-        // For the element of this number: its run, its place in that, and where it goes.
-        let locate = |number: u32| {
-            let (run, along) = (number >> log_len, number & ((1 << log_len) - 1));
-            (run, along, to + run * pitch + along * size)
-        };
-        let source = |run: u32, bytes: usize| {
-            corner.wrapping_add((run as usize).wrapping_mul(between).wrapping_add(bytes) as u64)
-        };
-
-        let is_whole = self.is_aligned && len.is_multiple_of(width);
-        if !is_whole && depth > 0 {
-            core::hint::cold_path();
-            if const { arch::COPIES_PARTS && size_of::<T>() == 2 } && self.is_aligned {
-                for vector in loops::every(thread as usize, THREADS, Self::COPIES) {
-                    let (run, along, to) = locate(vector as u32 * width);
-                    let read = if run < runs { len.saturating_sub(along).min(width) } else { 0 };
-                    let from = source(run, (along * size) as usize);
-                    // SAFETY: the place is in the slice, and what is read is in the matrix. Both start on 16 bytes.
-                    unsafe { arch::start_partial_copy(to, from, read * size, caller) };
-                }
-            } else {
-                for element in loops::every(thread as usize, THREADS, LINES * DEPTH) {
-                    let (run, along, to) = locate(element as u32);
-                    let from = source(run, (along as usize).wrapping_mul(within));
-                    // SAFETY: the place is in the slice. The element is read only if it is in the matrix.
-                    unsafe { copy_element::<T>(to, from, run < runs && along < len, caller) };
-                }
-            }
-        }
-
-        let across = if self.by_columns { between } else { within };
-        self.corner = corner.wrapping_add(DEPTH.wrapping_mul(across) as u64);
-        self.depth_left -= depth as usize;
-        let ((first, along, to), step) =
-            (locate(thread * width), (THREADS as u32 * width) >> log_len);
+        self.from = from.wrapping_add(advance);
+        self.depth_left = self.depth_left.saturating_sub(DEPTH as u32);
         SliceCopy {
-            is_due: is_whole
-                && depth > 0
-                && (Self::COPIES >= THREADS || thread < Self::COPIES as u32),
-            to: [to, step * pitch],
-            from: [
-                source(first, (along * size) as usize),
-                (step as usize).wrapping_mul(between) as u64,
-            ],
-            runs: [if along < len { runs.saturating_sub(first) } else { 0 }, step],
+            is_due: pieces.is_some() && (Self::COPIES >= THREADS || thread::index() < Self::COPIES),
+            to: to + self.offset,
+            from,
+            step,
+            by_columns,
+            pieces: pieces.unwrap_or(0),
             marker: PhantomData,
         }
     }
+
+    /// For a slice that is short or not aligned. If it is made of whole pieces, returns how many of this thread's lie in
+    /// the matrix. Else starts all its copies.
+    ///
+    /// # Safety
+    /// `to` must be a multiple of 16, and the start of `LEN` elements of shared memory.
+    #[inline(always)]
+    #[track_caller]
+    unsafe fn copy_odd_slice(&self, to: u32) -> Option<u32> {
+        if self.depth_left == 0 {
+            return None;
+        }
+        // The anchors keep all this out of the registers of the caller's loop.
+        let (order, thread) =
+            (Self::order(arch::anchor(self.by_columns.into()) != 0), loops::thread_index());
+        let (size, width, caller) = (size_of::<T>() as u32, Self::WIDTH as u32, Caller::here());
+        let extents @ [runs, len] = order.extents(self.lines, self.depth_left.min(DEPTH as u32));
+        let strides = order.strides(self.strides, self.lines);
+        let ((run, along), dense) =
+            (order.locate(thread as u32 * width), [strides[0], size_of::<T>()]);
+        if self.is_aligned && len.is_multiple_of(width) {
+            return Some(order.pieces(run, along, extents));
+        }
+        let corner = self.from.wrapping_sub(distance(run, along, dense));
+        if const { arch::COPIES_PARTS && size_of::<T>() == 2 } && self.is_aligned {
+            for piece in loops::every(thread, THREADS, Self::COPIES) {
+                arch::keep_rolled();
+                let (run, along) = order.locate(piece as u32 * width);
+                let read = if run < runs { len.saturating_sub(along).min(width) } else { 0 };
+                let (to, from) = (
+                    to + run * order.pitch + along * size,
+                    corner.wrapping_add(distance(run, along, dense)),
+                );
+                // SAFETY: the place is in the slice, and what is read is in the matrix. Both start on 16 bytes.
+                unsafe { arch::start_partial_copy(to, from, read * size, caller) };
+            }
+        } else {
+            for element in loops::every(thread, THREADS, LINES * DEPTH) {
+                arch::keep_rolled();
+                let (run, along) = order.locate(element as u32);
+                let (to, from) = (
+                    to + run * order.pitch + along * size,
+                    corner.wrapping_add(distance(run, along, strides)),
+                );
+                // SAFETY: the place is in the slice. The element is read only if it is in the matrix.
+                unsafe { copy_element::<T>(to, from, run < runs && along < len, caller) };
+            }
+        }
+        None
+    }
+}
+
+/// How a slice is cut into *runs* of neighbours: its rows, or its columns.
+#[derive(Clone, Copy)]
+struct Order {
+    by_columns: bool,
+    /// Of the length of a run, and of the runs from one of a thread's pieces to its next.
+    log_len: u32,
+    log_step: u32,
+    /// The bytes from run to run in shared memory.
+    pitch: u32,
+}
+
+impl Order {
+    /// The run of the slice's element of this `number`, and its place in that.
+    #[inline(always)]
+    fn locate(self, number: u32) -> (u32, u32) {
+        (number >> self.log_len, number & ((1 << self.log_len) - 1))
+    }
+
+    /// The bytes from a run to the next and within one, in a matrix of these strides and `lines`.
+    #[inline(always)]
+    fn strides(self, [down, across]: [usize; 2], lines: u32) -> [usize; 2] {
+        // The stride of an axis with one position is arbitrary.
+        if self.by_columns { [across, down] } else { [if lines > 1 { down } else { 0 }, across] }
+    }
+
+    /// The runs of a part of the matrix, and their length.
+    #[inline(always)]
+    fn extents(self, lines: u32, depth: u32) -> [u32; 2] {
+        if self.by_columns { [depth, lines] } else { [lines, depth] }
+    }
+
+    /// How many of a thread's pieces start in a part of these extents, given the place of its first.
+    #[inline(always)]
+    fn pieces(self, run: u32, along: u32, [runs, len]: [u32; 2]) -> u32 {
+        if along < len && run < runs { ((runs - run - 1) >> self.log_step) + 1 } else { 0 }
+    }
+}
+
+/// The bytes from a slice's corner to an element, wrapping.
+#[inline(always)]
+fn distance(run: u32, along: u32, [between, within]: [usize; 2]) -> u64 {
+    (run as usize).wrapping_mul(between).wrapping_add((along as usize).wrapping_mul(within)) as u64
 }
 
 /// What is left of a copy that a [`SliceStream`] has prepared: this thread's pieces of 16 bytes.
 #[derive(Clone, Copy)]
 #[must_use = "call `start`"]
 pub struct SliceCopy<'a, 'r, T, const LINES: usize, const DEPTH: usize, const THREADS: usize> {
-    // Invariant, if `is_due`: piece `i` lies at `to[0] + i * to[1]` in a slice that lives for `'r`. If
-    // `i * runs[1] < runs[0]`, it comes from `from[0] + i * from[1]` in a matrix that nothing writes for `'a`. Both
-    // addresses are multiples of 16.
+    // Invariant, if `is_due`: the thread's first piece lies at `to`, in a slice that lives for `'r`, and the others a
+    // step of the `Order` apart. The first `pieces` come from `from` on, `step` bytes apart, in a matrix that nothing
+    // writes for `'a`. All their addresses are multiples of 16.
     is_due: bool,
-    to: [u32; 2],
-    from: [u64; 2],
-    runs: [u32; 2],
+    to: u32,
+    from: u64,
+    step: u64,
+    by_columns: bool,
+    pieces: u32,
     marker: PhantomData<(View<'a, T, crate::index::Row>, SharedSlice<'r, T>)>,
 }
 
@@ -213,15 +282,14 @@ impl<T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usize>
     #[inline(always)]
     #[track_caller]
     pub fn start(self) {
-        let Self {
-            is_due, to: [to, to_step], from: [mut from, from_step], runs: [runs, step], ..
-        } = self;
-        let caller = Caller::here();
+        let Order { log_step, pitch, .. } =
+            SliceStream::<T, LINES, DEPTH, THREADS>::order(self.by_columns);
+        let (mut from, caller) = (self.from, Caller::here());
         unroll!(i in 0..SliceStream::<T, LINES, DEPTH, THREADS>::COPIES.div_ceil(THREADS) => {
-            let (to, read) = (to + i as u32 * to_step, i as u32 * step < runs);
+            let to = self.to + ((i as u32 * pitch) << log_step);
             // SAFETY: the invariant.
-            unsafe { arch::start_vector_copy_if(is_due, to, from, read, caller) };
-            from = arch::opaque(from.wrapping_add(from_step));
+            unsafe { arch::start_vector_copy_if(self.is_due, to, from, (i as u32) < self.pieces, caller) };
+            from = arch::opaque(from.wrapping_add(self.step));
         });
     }
 }

@@ -84,7 +84,7 @@ macro_rules! warp_tiles {
                 out: Option<TensorViewMut<'_, O, 3>>,
                 partial: Option<TensorViewMut<'_, <O as Number>::Sum, 3>>,
             ) -> Result<()> {
-                let kernel = mma_gemm::<T, F, O, PARTS, RUN, BM, BN, BK, TM, TN, LAYERS, THREADS, STAGES, BLOCKS>;
+                let kernel = mma_gemm::<T, F, O, PARTS, RUN, BM, BN, BK, TM, TN, LAYERS, THREADS, STAGES, BLOCKS, FORKS>;
                 let Terms { scales, column_bias, row_bias, .. } = terms;
                 a.device().launch(kernel, (a, w, options, ByValue(scales), column_bias, row_bias, out, partial, ROOM))
             }
@@ -101,7 +101,11 @@ macro_rules! warp_tiles {
                 },
                 whole: |operands, out| launch(operands, Some(out), None),
                 partial: |Operands { a, w, options, .. }, sums| {
-                    launch(Operands { a, w, options, terms: Terms::default() }, None, Some(sums))
+                    let operands = Operands { a, w, options, terms: Terms::default() };
+                    match size_of::<O>() < size_of::<<O as Number>::Sum>() {
+                        true => launch(operands, None, Some(sums)),
+                        false => launch(operands, Some(sums.cast()?), None),
+                    }
                 },
             }
         })

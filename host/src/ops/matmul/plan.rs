@@ -14,6 +14,8 @@ use inbounds_device::abi::MAX_BULK_EXTENT;
 const WORKSPACE_BYTES: usize = 32 << 20;
 /// With a shorter inner axis, an `f32` product runs as `Exact` whatever its precision.
 const LEAST_ROUNDED_DEPTH: usize = 16;
+/// The longest part of an inner axis, since kernels count along one in 32 bits.
+const MOST_DEPTH: usize = 1 << 31;
 /// The shared memory that the driver keeps for each block.
 const RESERVED_BYTES: usize = 1024;
 
@@ -47,9 +49,9 @@ pub struct TileInfo {
 }
 
 impl TileInfo {
-    /// The number of parts of an inner axis, at most `splits` and none empty, and the length of each.
+    /// The number of parts of an inner axis, at most `splits` unless it is vast and none empty, and the length of each.
     pub(super) fn parts(&self, inner: usize, splits: usize) -> (usize, usize) {
-        let depth = inner.div_ceil(splits).max(1).next_multiple_of(self.slice);
+        let depth = inner.div_ceil(splits).clamp(1, MOST_DEPTH).next_multiple_of(self.slice);
         (inner.div_ceil(depth).max(1), depth)
     }
 }

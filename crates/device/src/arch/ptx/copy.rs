@@ -119,6 +119,13 @@ pub(crate) fn opaque_count(mut count: u32) -> u32 {
     count
 }
 
+/// At the start of a loop's body, keeps the assembler from unrolling the loop.
+#[inline(always)]
+pub(crate) fn keep_rolled() {
+    // SAFETY: a hint.
+    unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) }
+}
+
 /// Like [`opaque_count`], but not `pure`, so it stays where it is.
 #[inline(always)]
 pub(crate) fn anchor(mut value: u32) -> u32 {

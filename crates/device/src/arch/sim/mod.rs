@@ -117,6 +117,9 @@ pub(crate) fn opaque(address: u64) -> u64 {
     address
 }
 
+#[inline]
+pub(crate) fn keep_rolled() {}
+
 pub(crate) fn opaque_count(count: u32) -> u32 {
     count
 }
