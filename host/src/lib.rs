@@ -31,7 +31,7 @@ pub use inbounds_runtime::{
 /// For this workspace's own tests, benchmark and command line. Not a stable interface.
 #[doc(hidden)]
 pub mod __internal {
-    pub use crate::ops::matmul::plan::{Plan, Problem, TileInfo};
+    pub use crate::ops::matmul::plan::{Operand, Plan, Problem, TileInfo};
     pub use crate::ops::matmul::shapes::{Bias as MatmulBias, check_shapes as check_matmul_shapes};
     pub use crate::ops::matmul::{run_with_plan, tile_shapes};
     pub use inbounds_runtime::__internal::{older_simulator, simulator_of};

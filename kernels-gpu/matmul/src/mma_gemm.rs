@@ -53,7 +53,6 @@ pub fn mma_gemm<
     const THREADS: usize,
     const STAGES: usize,
     const BLOCKS: usize,
-    const FORKS: usize,
 >(
     a: View<T, (AStack, M, K)>,
     w: View<T, (WStack, N, K)>,
@@ -125,7 +124,7 @@ pub fn mma_gemm<
     let epilogue = Epilogue::new(options, scales, column_bias, row_bias);
     let first = thread::index() % (BN / RUN) * RUN;
     // Large tiles have no registers to spare for it, and time to wait for it.
-    let asks_early = const { BM * BN * size_of::<T::Sum>() <= 128 * THREADS };
+    let asks_early = const { BM * BN * size_of::<T::Sum>() <= 64 * THREADS };
     let early = asks_early.then(|| epilogue.column_terms::<RUN>(n + first));
 
     // 3. The mainloop. Each turn multiplies the oldest slice, and refills the spare stage among those products.
@@ -150,26 +149,18 @@ pub fn mma_gemm<
             #[inline(always)]
             |part| w_streams[part].slice(room, starts(spare, part).1).transposed(),
         );
-        specialise(
-            FORKS > 1,
-            a,
-            w,
-            #[inline(always)]
-            |a, w| {
-                unroll!(step in 0..BK / LAYERS / T::DEPTH => {
-                    let k = (step * LAYERS + layer) * T::DEPTH;
-                    let a = each::<_, PARTS>(#[inline(always)] |part| FragmentA::<T, TM>::load(a[part], row, k));
-                    let w = each::<_, PARTS>(#[inline(always)] |part| FragmentB::<T, TN>::load(w[part], k, col));
-                    if step == 0 {
-                        unroll!(part in 0..PARTS => a_copies[part].start());
-                    }
-                    if step == usize::from(BK > LAYERS * T::DEPTH) {
-                        unroll!(part in 0..PARTS => w_copies[part].start());
-                    }
-                    F::step(&mut sums, &a, &w, &options);
-                });
-            },
-        );
+        unroll!(step in 0..BK / LAYERS / T::DEPTH => {
+            let k = (step * LAYERS + layer) * T::DEPTH;
+            let a = each::<_, PARTS>(#[inline(always)] |part| FragmentA::<T, TM>::load(a[part], row, k));
+            let w = each::<_, PARTS>(#[inline(always)] |part| FragmentB::<T, TN>::load(w[part], k, col));
+            if step == 0 {
+                unroll!(part in 0..PARTS => a_copies[part].start());
+            }
+            if step == usize::from(BK > LAYERS * T::DEPTH) {
+                unroll!(part in 0..PARTS => w_copies[part].start());
+            }
+            F::step(&mut sums, &a, &w, &options);
+        });
         pipeline::commit();
     }
 
@@ -247,39 +238,6 @@ fn write_rows<T: Element, const RUN: usize, const BM: usize>(
             }
         });
     }
-}
-
-/// Calls `body` with the parts of both slices, in a copy of its own for each pair of orders. An operand's parts all
-/// lie as its first does.
-#[inline(always)]
-fn specialise<
-    'r,
-    T: Operand,
-    const PARTS: usize,
-    const BM: usize,
-    const BN: usize,
-    const BK: usize,
->(
-    forks: bool,
-    mut a: [SharedMatrix<'r, T, BM, BK>; PARTS],
-    mut w: [SharedMatrix<'r, T, BK, BN>; PARTS],
-    body: impl FnOnce([SharedMatrix<'r, T, BM, BK>; PARTS], [SharedMatrix<'r, T, BK, BN>; PARTS]),
-) {
-    if !forks {
-        return body(a, w);
-    }
-    a[0].specialise(
-        #[inline(always)]
-        |a_first| {
-            w[0].specialise(
-                #[inline(always)]
-                |w_first| {
-                    (a[0], w[0]) = (a_first, w_first);
-                    body(a, w);
-                },
-            )
-        },
-    );
 }
 
 /// `make` of each part's number. Unlike `array::from_fn`, it is always unrolled.

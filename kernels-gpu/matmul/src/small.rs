@@ -83,7 +83,15 @@ fn square<T: Number, R: Axis, C: Axis, L: Alignment>(
             Some(_) => Zeroable::zeroed(),
             None => matrix.line::<C>(start, 1).get_first(),
         };
-        unroll!(j in 0..SIDE => square[i][j] = run[j].to_sum().conjugate_if(conjugates));
+        unroll!(j in 0..SIDE => square[i][j] = anchored(run[j].to_sum()).conjugate_if(conjugates));
     });
     square
+}
+
+/// Keeps what is done with a loaded `value` out of the branch around its load, where it would wait for each load in turn.
+#[inline(always)]
+fn anchored<S: Sum>(mut value: S) -> S {
+    let words: &mut [u32] = bytemuck::cast_slice_mut(core::slice::from_mut(&mut value));
+    unroll!(i in 0..size_of::<S>() / 4 => words[i] = hint::anchor(words[i]));
+    value
 }

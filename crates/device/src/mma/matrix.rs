@@ -56,17 +56,6 @@ impl<'a, T: Element, const ROWS: usize, const COLS: usize> SharedMatrix<'a, T, R
         unsafe { SharedMatrix::from_parts(self.address, pitches, !self.by_columns) }
     }
 
-    /// Calls `body` with this matrix. The GPU has a copy of `body` for each order of storage, in which fragments load
-    /// with no branch. It must hold no barrier.
-    #[inline(always)]
-    pub fn specialise(self, body: impl FnOnce(Self)) {
-        match self.by_columns {
-            _ if cfg!(not(target_arch = "nvptx64")) => body(self),
-            true => body(Self { by_columns: true, ..self }),
-            false => body(Self { by_columns: false, ..self }),
-        }
-    }
-
     #[inline(always)]
     pub(super) fn is_by_columns(&self) -> bool {
         self.by_columns
@@ -74,10 +63,15 @@ impl<'a, T: Element, const ROWS: usize, const COLS: usize> SharedMatrix<'a, T, R
 
     /// The address of an element, if the matrix is stored `by_columns`.
     #[inline(always)]
-    pub(super) fn address_of(&self, by_columns: bool, [row, col]: [usize; 2]) -> u32 {
+    pub(super) fn address_of(&self, by_columns: bool, place: [usize; 2]) -> u32 {
+        self.address + self.offset_of(by_columns, place)
+    }
+
+    #[inline(always)]
+    fn offset_of(&self, by_columns: bool, [row, col]: [usize; 2]) -> u32 {
         let (outer, inner) = if by_columns { (col, row) } else { (row, col) };
         let pitch = self.pitches[usize::from(by_columns)];
-        self.address + outer as u32 * pitch + (inner * size_of::<T>()) as u32
+        outer as u32 * pitch + (inner * size_of::<T>()) as u32
     }
 
     /// Requires a part of these `extents` to lie inside, at a `corner` of multiples of 8.
@@ -104,10 +98,16 @@ impl<T: Operand, const ROWS: usize, const COLS: usize> SharedMatrix<'_, T, ROWS,
     ) -> [[T::Register; LEN]; TILES] {
         Self::check_part(corner, [TILES * 4 * LEN, T::DEPTH]);
         let (lane, caller) = (warp::lane(), Caller::here());
-        // The corner of a piece, counted through all tiles.
+        // The corner of a piece in the part, counted through all tiles.
         let piece = |number: usize| {
             let (tile, place) = (number / LEN, number % LEN);
-            [top + tile * 4 * LEN + place % (LEN / 2) * 8, left + place / (LEN / 2) * T::DEPTH / 2]
+            [tile * 4 * LEN + place % (LEN / 2) * 8, place / (LEN / 2) * T::DEPTH / 2]
+        };
+        // The address of this lane's place in the part. Its offset is hidden, so that all steps of a loop share one
+        // register for it, and differ by constants.
+        let mine = |by_columns: bool, [row, col]: [usize; 2]| {
+            let offset = self.offset_of(by_columns, [top + row, col]);
+            self.address + arch::opaque_count(offset) + self.offset_of(by_columns, [0, left])
         };
         let mut tiles = [[T::Register::zeroed(); LEN]; TILES];
         let registers = tiles.as_flattened_mut();
@@ -119,9 +119,8 @@ impl<T: Operand, const ROWS: usize, const COLS: usize> SharedMatrix<'_, T, ROWS,
                         // Eight lanes name the lines of each piece. There may be only two pieces left.
                         let count = (TILES * LEN - 4 * four).min(4);
                         let [row, col] = piece(lane / 8 % count);
-                        let row = row + four * 16;
                         let line = if $by_columns { [row, col + lane % 8] } else { [row + lane % 8, col] };
-                        let address = self.address_of($by_columns, line);
+                        let address = mine($by_columns, line) + self.offset_of($by_columns, [four * 16, 0]);
                         // SAFETY: the line's 16 bytes lie in the checked part, and start on a multiple of 16.
                         let words = unsafe { arch::load_matrices::<$by_columns>(address, count, caller) };
                         unroll!(i in 0..4 => if i < count {
@@ -129,10 +128,9 @@ impl<T: Operand, const ROWS: usize, const COLS: usize> SharedMatrix<'_, T, ROWS,
                         });
                     });
                 } else {
-                    let first = self.address_of($by_columns, [top + lane / 4, left + lane % 4]);
+                    let first = mine($by_columns, [lane / 4, lane % 4]);
                     unroll!(number in 0..TILES * LEN => {
-                        let [row, col] = piece(number);
-                        let offset = self.address_of($by_columns, [row - top, col - left]) - self.address;
+                        let offset = self.offset_of($by_columns, piece(number));
                         // SAFETY: the element lies in the checked part.
                         registers[number] = unsafe { arch::load_shared(first + offset, caller) };
                     });

@@ -284,12 +284,11 @@ impl<T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usize>
     pub fn start(self) {
         let Order { log_step, pitch, .. } =
             SliceStream::<T, LINES, DEPTH, THREADS>::order(self.by_columns);
-        let (mut from, caller) = (self.from, Caller::here());
+        let (mut to, mut from, caller) = (self.to, self.from, Caller::here());
         unroll!(i in 0..SliceStream::<T, LINES, DEPTH, THREADS>::COPIES.div_ceil(THREADS) => {
-            let to = self.to + ((i as u32 * pitch) << log_step);
             // SAFETY: the invariant.
             unsafe { arch::start_vector_copy_if(self.is_due, to, from, (i as u32) < self.pieces, caller) };
-            from = arch::opaque(from.wrapping_add(self.step));
+            (to, from) = (arch::opaque_count(to + (pitch << log_step)), arch::opaque(from.wrapping_add(self.step)));
         });
     }
 }

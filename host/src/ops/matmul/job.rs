@@ -1,6 +1,6 @@
 //! A product with one batch axis: puts it in its best form, and runs it.
 
-use super::plan::{self, Plan, Problem};
+use super::plan::{self, Operand, Plan, Problem};
 use super::{Kernels, Precision, small};
 use crate::ops::Activation;
 use crate::{Result, TensorView, TensorViewMut};
@@ -109,8 +109,7 @@ impl<T: Kernels> Job<'_, T> {
             size: [rows, cols, self.a.shape()[2]],
             batch,
             precision: self.terms.precision,
-            matrices: [self.a, self.w].map(|operand| operand.shape()[0]),
-            suits_bulk_copies: [self.a, self.w].map(|operand| operand.suits_bulk_copies()),
+            operands: [self.a, self.w].map(Operand::of),
         };
         if plan.is_none() && small::suits::<T>(&problem, device) {
             return small::run(self, out);

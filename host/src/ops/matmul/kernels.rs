@@ -84,7 +84,7 @@ macro_rules! warp_tiles {
                 out: Option<TensorViewMut<'_, O, 3>>,
                 partial: Option<TensorViewMut<'_, <O as Number>::Sum, 3>>,
             ) -> Result<()> {
-                let kernel = mma_gemm::<T, F, O, PARTS, RUN, BM, BN, BK, TM, TN, LAYERS, THREADS, STAGES, BLOCKS, FORKS>;
+                let kernel = mma_gemm::<T, F, O, PARTS, RUN, BM, BN, BK, TM, TN, LAYERS, THREADS, STAGES, BLOCKS>;
                 let Terms { scales, column_bias, row_bias, .. } = terms;
                 a.device().launch(kernel, (a, w, options, ByValue(scales), column_bias, row_bias, out, partial, ROOM))
             }

@@ -4,6 +4,7 @@
 //! tile and a split, and the tile's `engine` feeds and launches it.
 
 mod batch;
+mod cost;
 mod engine;
 mod feed;
 mod job;

@@ -1,13 +1,12 @@
 //! Chooses a tile, and into how many parts to split the inner axis, by estimating each choice's time.
-//!
-//! `bench/tune.py` has the same model, and fits its constants and each tile's `cost` to a sweep.
 
 use super::Precision;
+use super::cost::Load;
 use super::engine::AnyEngine;
 use super::kernels::Kernels;
 use super::unit::Unit;
-use crate::DeviceInfo;
 use crate::ops::ProductElement;
+use crate::{DeviceInfo, Element, TensorView};
 use inbounds_device::abi::MAX_BULK_EXTENT;
 
 /// The most that the partial sums of a split product may take.
@@ -18,13 +17,6 @@ const LEAST_ROUNDED_DEPTH: usize = 16;
 const MOST_DEPTH: usize = 1 << 31;
 /// The shared memory that the driver keeps for each block.
 const RESERVED_BYTES: usize = 1024;
-
-/// The share of the memory's peak rate that a kernel reaches.
-const MEMORY_SHARE: f64 = 0.9;
-/// The bytes that a multiprocessor gets from the L2 cache in a cycle.
-const CACHE_BYTES: f64 = 32.0;
-/// The microseconds that a further launch adds.
-const LAUNCH: f64 = 2.0;
 
 /// What the planner knows of a tile.
 #[derive(Clone, Copy, Debug)]
@@ -105,8 +97,8 @@ impl Plan {
         precision: Precision,
         device: &DeviceInfo,
     ) -> Self {
-        Problem { size, batch: 1, precision, matrices: [1; 2], suits_bulk_copies: [true; 2] }
-            .plan::<T>(device)
+        let operands = [Operand { matrices: 1, suits_bulk_copies: true, is_aligned: true }; 2];
+        Problem { size, batch: 1, precision, operands }.plan::<T>(device)
     }
 }
 
@@ -119,30 +111,50 @@ pub struct Problem {
     pub batch: usize,
     /// One that the element type has.
     pub precision: Precision,
-    /// The number of matrices in A and in W.
-    pub matrices: [usize; 2],
-    /// Of A and W.
-    pub suits_bulk_copies: [bool; 2],
+    /// A and W.
+    pub operands: [Operand; 2],
+}
+
+/// What the planner knows of an operand.
+#[derive(Clone, Copy, Debug)]
+pub struct Operand {
+    matrices: usize,
+    suits_bulk_copies: bool,
+    /// Whether its rows or its columns are contiguous, and start on 16 bytes.
+    is_aligned: bool,
+}
+
+impl Operand {
+    /// Of `view`, which is `[matrices, lines, k]`.
+    pub fn of<T: Element>(view: TensorView<'_, T, 3>) -> Self {
+        Self {
+            matrices: view.shape()[0],
+            suits_bulk_copies: view.suits_bulk_copies(),
+            is_aligned: view.is_aligned()
+                || view.permute([0, 2, 1]).is_ok_and(|view| view.is_aligned()),
+        }
+    }
 }
 
 impl Problem {
     /// The plan with the least estimated time.
     pub(super) fn plan<T: Kernels>(&self, device: &DeviceInfo) -> Plan {
         let mut best = (f64::INFINITY, Plan { tile: 0, splits: 1 });
-        self.weigh::<T>(device, |plan, _, time| {
+        self.weigh::<T>(device, |plan, info, load| {
+            let time = load.time(info.cost);
             best = if time < best.0 { (time, plan) } else { best }
         });
         best.1
     }
 
-    /// Each plan that is worth a look, with its tile and its estimated microseconds.
-    pub fn estimates<T: ProductElement>(&self, device: &DeviceInfo) -> Vec<(Plan, TileInfo, f64)> {
+    /// Each plan that is worth a look, with its tile and its load.
+    pub fn loads<T: ProductElement>(&self, device: &DeviceInfo) -> Vec<(Plan, TileInfo, Load)> {
         let mut all = Vec::new();
-        self.weigh::<T>(device, |plan, info, time| all.push((plan, *info, time)));
+        self.weigh::<T>(device, |plan, info, load| all.push((plan, *info, load)));
         all
     }
 
-    fn weigh<T: Kernels>(&self, device: &DeviceInfo, mut visit: impl FnMut(Plan, &TileInfo, f64)) {
+    fn weigh<T: Kernels>(&self, device: &DeviceInfo, mut visit: impl FnMut(Plan, &TileInfo, Load)) {
         let Self { size: [m, n, inner], batch, .. } = *self;
         let elements = batch * m * n;
         let most_splits = WORKSPACE_BYTES / size_of::<T::Sum>() / elements;
@@ -166,50 +178,63 @@ impl Problem {
                     visit(
                         Plan { tile, splits },
                         info,
-                        self.time(&choice, tiles, [splits, depth], device),
+                        self.load(&choice, tiles, [splits, depth], device),
                     );
                 }
             }
         }
     }
 
-    /// The microseconds that the result's `tiles` take, with the inner axis in `splits` parts of `depth`.
-    fn time<T: Kernels>(
+    /// The load of the result's `tiles`, with the inner axis in `splits` parts of `depth`.
+    fn load<T: Kernels>(
         &self,
         choice: &Choice<T>,
         tiles: usize,
         [splits, depth]: [usize; 2],
         device: &DeviceInfo,
-    ) -> f64 {
-        let (Self { size: [rows, cols, inner], batch, .. }, info) = (*self, choice.info);
-        let ([tile_rows, tile_cols], [start, alone, end, full]) = (info.shape, info.cost);
-        let cycles = device.rates.clock_hertz as f64 * 1e-6;
-        let memory_rate = device.rates.memory_bytes_per_second as f64 * 1e-6 * MEMORY_SHARE;
+    ) -> Load {
+        let (Self { size: [m, n, inner], batch, .. }, info) = (*self, choice.info);
+        let (rows, cols) = if choice.is_swapped { (n, m) } else { (m, n) };
+        let ([tile_rows, tile_cols], depth) = (info.shape, depth as f64);
+        let cycle = 1e6 / device.rates.clock_hertz as f64;
+        let byte = 1e6 / device.rates.memory_bytes_per_second as f64;
 
-        let each = (tiles * splits).div_ceil(device.multiprocessors);
+        let blocks = (tiles * splits).div_ceil(device.multiprocessors);
         let fit = (device.shared_bytes + RESERVED_BYTES) / (info.shared_bytes + RESERVED_BYTES);
-        let speed = full - (full - alone) / each.min(info.resident).min(fit).pow(2) as f64;
-        let work =
-            (tile_rows * tile_cols * info.products) as f64 * depth as f64 / choice.rate / cycles;
-        let busy = each as f64 * (work / speed + end);
-
-        let lines =
+        // A pair of Hopper's blocks reads its columns once.
+        let read =
             tile_rows.min(rows) + tile_cols.min(cols) / (1 + usize::from(info.unit.is_hopper()));
-        let cache =
-            each as f64 * (lines * info.element_bytes) as f64 * depth as f64 / CACHE_BYTES / cycles;
+        let share = (tiles * splits) as f64 / device.multiprocessors as f64;
 
-        let results = (batch * rows * cols) as f64;
-        let (mut bytes, mut extra) = (results * size_of::<T>() as f64, 0.0);
-        for (which, lines) in [rows, cols].into_iter().enumerate() {
-            let len = self.matrices[which] as f64 * lines as f64 * inner as f64;
-            bytes += len * info.element_bytes as f64;
-            if let Some(copied) = choice.engine.copied_bytes(self.suits_bulk_copies[which]) {
-                extra += LAUNCH + len * (size_of::<T>() + copied) as f64 / memory_rate;
+        let results = (batch * m * n) as f64;
+        let result_time = results * size_of::<T>() as f64 * byte;
+        let (mut memory, mut loose, mut extras) = (result_time, 0, [0.0; 7]);
+        for ((operand, lines), tile_lines) in self.operands.into_iter().zip([m, n]).zip(info.shape)
+        {
+            let len = operand.matrices as f64 * lines as f64 * inner as f64;
+            memory += len * info.element_bytes as f64 * byte;
+            if let Some(copied) = choice.engine.copied_bytes(operand.suits_bulk_copies) {
+                extras[0] += 1.0;
+                extras[1] += len * (size_of::<T>() + copied) as f64 * byte;
+            } else if !operand.is_aligned && !matches!(info.unit, Unit::F32 | Unit::F64) {
+                loose += tile_lines;
             }
         }
         if splits > 1 {
-            extra += LAUNCH + results * (splits * size_of::<T::Sum>()) as f64 / memory_rate;
+            let sums = results * (splits * size_of::<T::Sum>()) as f64 * byte;
+            extras[2..5].copy_from_slice(&[1.0, splits as f64, sums]);
+            extras[6] = if choice.is_swapped { result_time } else { 0.0 };
+        } else if choice.is_swapped {
+            extras[5] = (blocks * tile_rows * tile_cols.min(cols)) as f64 / 8192.0;
         }
-        start + busy.max(cache).max(bytes / memory_rate) + extra
+        Load {
+            blocks: blocks as f64,
+            together: blocks.min(info.resident).min(fit) as f64,
+            work: (tile_rows * tile_cols * info.products) as f64 * depth / choice.rate * cycle,
+            loose: loose as f64 * depth * cycle,
+            cache: share * (read * info.element_bytes) as f64 * depth * cycle,
+            memory,
+            extras,
+        }
     }
 }
