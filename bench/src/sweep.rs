@@ -57,11 +57,12 @@ fn sweep<T: Number>(
         if load.time(info.cost) > HOPELESS * best {
             continue;
         }
-        let TileInfo { unit, shape: [rows, cols], slice, element_bytes, cost, .. } = info;
+        let TileInfo { unit, shape: [rows, cols], slice, element_bytes, products, cost, .. } = info;
         let own = [load.blocks, load.together, load.work, load.loose, load.cache, load.memory];
         let numbers = [&[time(plan)?][..], &cost, &own, &load.extras].concat();
         let numbers: Vec<_> = numbers.iter().map(|number| format!("{number:.4}")).collect();
-        let tile = format!("{unit:?} {rows}x{cols}x{slice} of {element_bytes} bytes");
+        let tile =
+            format!("{unit:?} {rows}x{cols}x{slice} of {element_bytes} bytes, {products} products");
         println!("{name}\t{tile}\t{}\t{}", plan.splits, numbers.join("\t"));
     }
     Ok(())

@@ -1,13 +1,13 @@
 //! The planner's model of a product's time. `bench/tune.py` fits its constants, and each tile's `cost`, to a sweep.
 
 /// The share of the memory's peak rate that a kernel reaches.
-const MEMORY_SHARE: f64 = 0.737;
+const MEMORY_SHARE: f64 = 0.736;
 /// The bytes that a multiprocessor gets from the L2 cache in a cycle.
-const CACHE_BYTES: f64 = 36.6;
+const CACHE_BYTES: f64 = 35.2;
 /// The cycles that a multiprocessor takes to copy an element on its own.
-const LOOSE_CYCLES: f64 = 0.15;
+const LOOSE_CYCLES: f64 = 0.239;
 /// The microseconds for one of each of [`Load::extras`].
-const EXTRAS: [f64; 7] = [4.87, 0.877, 2.23, 0.012, 1.31, 2.16, 24.7];
+const EXTRAS: [f64; 7] = [3.04, 0.988, 2.23, 0.00874, 1.21, 2.33, 25.4];
 
 /// What a plan asks of a GPU. Times are in microseconds, at the peak rates that its driver reports.
 #[derive(Clone, Copy, Debug)]
