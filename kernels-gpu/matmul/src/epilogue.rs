@@ -69,18 +69,18 @@ impl<'a, O: Number> Epilogue<'a, O> {
         self.activation <= Pointwise::Relu as u32 && self.row_bias.is_none() && !self.accumulates()
     }
 
-    /// [`apply`](Self::apply), if it [`is_plain`](Self::is_plain).
+    /// Both steps, if it [`is_plain`](Self::is_plain).
     #[inline(always)]
     pub(super) fn apply_plain<const RUN: usize>(
         &self,
-        sums: [O::Sum; RUN],
+        mut sums: [O::Sum; RUN],
         terms: [O; RUN],
     ) -> [O; RUN] {
+        self.scale(&mut sums, terms);
         let activation = u32::from(self.activation != Pointwise::Identity as u32);
-        Self { activation, beta: Zeroable::zeroed(), row_bias: None, ..*self }.apply(
+        Self { activation, beta: Zeroable::zeroed(), row_bias: None, ..*self }.finish(
             M(0),
             sums,
-            terms,
             || terms,
         )
     }
@@ -100,16 +100,20 @@ impl<'a, O: Number> Epilogue<'a, O> {
         self.row_bias.and_then(|bias| bias.try_get(m)).unwrap_or(O::zeroed()).to_sum()
     }
 
-    /// The result for `sums` of row `m`, whose columns have these `terms`, and hold what `old` reads.
+    /// The first step: multiplies `sums` by `alpha`, and adds their columns' `terms`.
     #[inline(always)]
-    pub(super) fn apply<const RUN: usize>(
+    pub(super) fn scale<const RUN: usize>(&self, sums: &mut [O::Sum; RUN], terms: [O; RUN]) {
+        unroll!(i in 0..RUN => sums[i] = sums[i].scaled_plus(self.alpha, terms[i].to_sum()));
+    }
+
+    /// The result for scaled `sums` of row `m`, whose columns hold what `old` reads.
+    #[inline(always)]
+    pub(super) fn finish<const RUN: usize>(
         &self,
         m: M,
         mut sums: [O::Sum; RUN],
-        terms: [O; RUN],
         old: impl FnOnce() -> [O; RUN],
     ) -> [O; RUN] {
-        unroll!(i in 0..RUN => sums[i] = sums[i].scaled_plus(self.alpha, terms[i].to_sum()));
         if self.row_bias.is_some() {
             let term = self.row_term(m);
             unroll!(i in 0..RUN => sums[i] = sums[i].plus(term));
@@ -119,25 +123,25 @@ impl<'a, O: Number> Epilogue<'a, O> {
             unroll!(i in 0..RUN => sums[i] = old[i].to_sum().scaled_plus(self.beta, sums[i]));
         }
         Sum::activate(self.activation, &mut sums);
-        let mut result = terms;
+        let mut result = [O::zeroed(); RUN];
         unroll!(i in 0..RUN => result[i] = O::from_sum(sums[i]));
         result
     }
 
-    /// Writes that result to `row` of `out`, which is at most `RUN` wide.
+    /// Takes both steps, and writes the result to `row` of `out`, which is at most `RUN` wide.
     #[inline(always)]
     pub(super) fn write<const RUN: usize>(
         &self,
         out: ViewMut<O, (M, N)>,
         row: M,
         m: M,
-        sums: [O::Sum; RUN],
+        mut sums: [O::Sum; RUN],
         terms: [O; RUN],
     ) {
-        let result = self.apply(
+        self.scale(&mut sums, terms);
+        let result = self.finish(
             m,
             sums,
-            terms,
             #[inline(always)]
             || out.at(row).get_first(),
         );

@@ -10,6 +10,7 @@ use super::options::matrix_of;
 use super::{AStack, K, M, N, Number, Options, Stack, Sum, WStack};
 use crate::instances;
 use bytemuck::Zeroable;
+use inbounds_device::loops;
 use inbounds_device::pipeline::TileStream;
 use inbounds_device::prelude::*;
 
@@ -179,24 +180,31 @@ fn store<T: Number, const TM: usize, const TN: usize>(
     corner: (M, N),
     out: ViewMut<T, (M, N)>,
 ) {
-    let mut terms = [T::zeroed(); TN];
-    unroll!(j in 0..TN / RUN => terms.as_chunks_mut().0[j] = epilogue.column_terms::<RUN>(corner.1 + col_offset(j * RUN)));
+    unroll!(j in 0..TN / RUN => {
+        let terms = epilogue.column_terms::<RUN>(corner.1 + col_offset(j * RUN));
+        unroll!(i in 0..TM => epilogue.scale(&mut sums[i].as_chunks_mut().0[j], terms));
+    });
     // The loop stays rolled, to keep the code small: the rows file past the first place.
     for m in (0..TM).map(row_offset).map(M).take_while(|&m| m < out.shape().0) {
         let (row, values) = (out.at(m), sums[0]);
         unroll!(i in 0..TM - 1 => sums[i] = sums[i + 1]);
-        let values = epilogue.apply(corner.0 + m.0, values, terms, #[inline(always)] || {
-            let mut old = [T::zeroed(); TN];
-            unroll!(j in 0..TN / RUN => old.as_chunks_mut().0[j] = row.line::<N>(N(col_offset(j * RUN)), 0).get_first::<RUN>());
-            old
-        });
+        // The anchor keeps the addresses of single elements from waiting in registers.
+        let run = |j: usize| row.window(N(loops::anchor(col_offset(j * RUN))), N(RUN));
+        let values = epilogue.finish(
+            corner.0 + m.0,
+            values,
+            #[inline(always)]
+            || {
+                let mut old = [T::zeroed(); TN];
+                unroll!(j in 0..TN / RUN => old.as_chunks_mut().0[j] = run(j).get_first::<RUN>());
+                old
+            },
+        );
         match row.aligned() {
             Some(row) if row.contains(N(col_offset(TN - 1))) => unroll!(j in 0..TN / RUN => {
                 row.set_vector(N(col_offset(j * RUN)), values.as_chunks::<RUN>().0[j]);
             }),
-            _ => unroll!(j in 0..TN => if row.contains(N(col_offset(j))) {
-                row.set(N(col_offset(j)), values[j]);
-            }),
+            _ => unroll!(j in 0..TN / RUN => run(j).set_first(values.as_chunks::<RUN>().0[j])),
         }
     }
 }
