@@ -4,7 +4,7 @@ use crate::support::{device, refusal};
 use inbounds::ndarray::{Array1, Array2, array};
 use inbounds::{Cause, ErrorKind, TensorViewMut};
 use inbounds_device::ByValue;
-use inbounds_tests::kernels::working::{mark_parts, pick_line, scatter, three_from};
+use inbounds_tests::kernels::working::{count_first, mark_parts, pick_line, scatter, three_from};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// An axis whose position is 0 the first time that it is asked, and far away from then on.
@@ -125,4 +125,17 @@ fn an_optional_tile_is_checked_and_cut_like_any_other() {
 fn a_launch_needs_one_tile_that_is_there() {
     let launched = device().launch(mark_parts, (None::<TensorViewMut<'_, u32, 1>>,));
     assert!(refusal(launched, ErrorKind::Value).contains("every tile argument is `None`"));
+}
+
+#[test]
+fn the_start_of_a_shared_slice_must_lie_inside() {
+    let device = device();
+    let mut out = device.zeros([1]).unwrap();
+    for len in [0, 3, 5] {
+        device.launch(count_first, (len, out.view_mut(), 5)).unwrap();
+        assert_eq!(out.download().unwrap(), array![len as u32]);
+    }
+    device.launch(count_first, (6, out.view_mut(), 5)).unwrap();
+    let cause = device.sync().unwrap_err().fault().unwrap().cause.clone();
+    assert_eq!(cause, Cause::OutOfBounds { index: 6, extent: 5 });
 }

@@ -26,6 +26,8 @@
 //! | [`SharedSlice`] | a shared array sized by the launch | its length |
 //! | the types of [`hopper`] | operands and shared memory for the tensor cores | see there |
 //!
+//! [`mma`] has the warp-level tensor cores, which need no parameter of their own.
+//!
 //! Every access is checked. A failed check or a panic stops the thread, and the host gets an error
 //! with the file and line. Memory is read and written by value, so a race can give a wrong number
 //! but never a wrong address.

@@ -216,3 +216,9 @@ pub fn three_from(
         }
     }
 }
+
+/// Sets each of `out` to the length of the first `len` of `items`.
+#[kernel(threads = 32)]
+pub fn count_first(len: usize, out: TileMut<u32, Col, Tile1<32>>, items: SharedSlice<u32>) {
+    out.cells().for_each(|cell| cell.set(items.first(len).len() as u32));
+}
