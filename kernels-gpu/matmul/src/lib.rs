@@ -26,6 +26,7 @@ mod tensor;
 
 pub use epilogue::Pointwise;
 pub use gemm::gemm;
+pub use method::Multiplies;
 pub use mma_gemm::{mma_gemm, shared_len};
 pub use number::{Number, Sum};
 pub use options::Options;

@@ -13,7 +13,8 @@ use core::marker::PhantomData;
 ///
 /// All `THREADS` threads of the block make the same calls, and finish them as [`pipeline`](crate::pipeline) says.
 /// Each copies 16 bytes at a time if one axis is contiguous, and the start and the other stride are multiples of
-/// 16 bytes. Else, and at an edge that cuts such a piece, it copies an element at a time, which for 16-bit ones is slow. All three sizes are powers of two.
+/// 16 bytes. Else it copies an element at a time, which for 16-bit ones is slow. So is a slice whose edge cuts such a
+/// piece. All three sizes are powers of two.
 #[derive(Clone, Copy)]
 pub struct SliceStream<'a, T, const LINES: usize, const DEPTH: usize, const THREADS: usize> {
     /// The address of this thread's first piece of 16 bytes in the next slice. It may lie outside the matrix.

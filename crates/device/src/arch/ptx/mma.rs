@@ -70,7 +70,7 @@ pub(crate) fn multiply_tiles<T: Factor, const M: usize, const N: usize>(
     keep_converged();
     unroll!(i in 0..M => unroll!(step in 0..N => {
         // Going back and forth, each instruction shares an operand with the one before.
-        let j = if i % 2 == 0 { step } else { N - 1 - step };
+        let j = if i.is_multiple_of(2) { step } else { N - 1 - step };
         if outside {
             let product = multiply_tile::<T>(Zeroable::zeroed(), a[i], b[j]);
             unroll!(place in 0..4 => sums[i][j][place] += product[place]);
