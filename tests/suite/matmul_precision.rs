@@ -74,10 +74,10 @@ fn the_rounding_precisions_take_the_nearest_value_and_keep_nan() {
     }
 }
 
-/// The product in `f32` multiply-adds, with a sum of its own for each 256 terms.
+/// The product in `f32` multiply-adds, in at most 16 sums of at least 256 terms.
 fn in_plain_arithmetic(a: &Array2<f64>, w: &Array2<f64>) -> Array2<f32> {
-    let mut total = Array2::zeros([a.nrows(), w.ncols()]);
-    for (a, w) in a.axis_chunks_iter(Axis(1), 256).zip(w.axis_chunks_iter(Axis(0), 256)) {
+    let (mut total, run) = (Array2::zeros([a.nrows(), w.ncols()]), (a.ncols() / 16).max(256));
+    for (a, w) in a.axis_chunks_iter(Axis(1), run).zip(w.axis_chunks_iter(Axis(0), run)) {
         total += &Array2::from_shape_fn(total.dim(), |(i, j)| {
             (0..a.ncols()).fold(0f32, |sum, k| (f64::from(sum) + a[[i, k]] * w[[k, j]]) as f32)
         });

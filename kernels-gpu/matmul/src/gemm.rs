@@ -189,7 +189,8 @@ fn store<T: Number, const TM: usize, const TN: usize>(
         let (row, values) = (out.at(m), sums[0]);
         unroll!(i in 0..TM - 1 => sums[i] = sums[i + 1]);
         // The anchor keeps the addresses of single elements from waiting in registers.
-        let run = |j: usize| row.window(N(loops::anchor(col_offset(j * RUN))), N(RUN));
+        let run =
+            |j: usize| row.window(N(loops::anchor(col_offset(j * RUN))).min(row.shape()), N(RUN));
         let values = epilogue.finish(
             corner.0 + m.0,
             values,
