@@ -32,7 +32,10 @@ pub(crate) fn rust(sh: &Shell) -> Result<()> {
         .quiet()
         .run()?;
     cmd!(sh, "cargo clippy --workspace --all-targets -- -D warnings").run()?;
-    cmd!(sh, "cargo clippy --workspace --all-targets {CUDA} -- -D warnings").run()?;
+    // No lint reads the PTX, so one architecture's will do.
+    cmd!(sh, "cargo clippy --workspace --all-targets {CUDA} -- -D warnings")
+        .env(inbounds_ptx_build::ONLY_FOR, "sm_75")
+        .run()?;
     cmd!(sh, "cargo clippy {EXAMPLE} --target-dir {target}/examples --all-targets -- -D warnings")
         .run()?;
     // With `cuda` this compiles its kernels for the GPU.
