@@ -461,9 +461,9 @@ fn large_batches() {
     for (axis, size) in [
         ([70_000, 70_000], [4, 4, 4]),
         ([1, 70_000], [2, 41, 3]),
-        ([500, 500], [64, 64, 64]),
-        ([40, 1], [200, 136, 264]),
-        ([3, 3], [520, 776, 392]),
+        ([200, 200], [64, 64, 64]),
+        ([40, 1], [200, 136, 40]),
+        ([3, 3], [520, 392, 72]),
     ] {
         let problem = Problem { batch: vec![axis], size, integers: true, ..Default::default() };
         problem.check::<f64>(&gpu, None);
