@@ -21,6 +21,7 @@ mod matmul;
 mod matmul_batches;
 mod matmul_cases;
 mod matmul_precision;
+mod matmul_problem;
 mod matmul_terms;
 mod mlp;
 mod promise;

@@ -1,6 +1,6 @@
 //! The terms of `activation(alpha A W + beta C + bias)`: complex operands, factors, accumulation and a row bias.
 
-use crate::matmul_batches::{
+use crate::matmul_problem::{
     Number, Problem, check_all, check_every_plan, leading, problems, sizes,
 };
 use crate::support::{device, refusal};
