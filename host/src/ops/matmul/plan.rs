@@ -60,6 +60,13 @@ pub(super) struct Choice<T: 'static> {
     rate: f64,
 }
 
+impl<T> Choice<T> {
+    /// The rows and columns that its kernel writes, for a result of `m` by `n`.
+    fn sides(&self, m: usize, n: usize) -> (usize, usize) {
+        if self.is_swapped { (n, m) } else { (m, n) }
+    }
+}
+
 /// The tiles that can take a product of this `size`.
 pub(super) fn tiles<T: Kernels>(
     size @ [.., inner]: [usize; 3],
@@ -163,7 +170,7 @@ impl Problem {
             if choice.is_swapped && m >= n {
                 continue;
             }
-            let (rows, cols) = if choice.is_swapped { (n, m) } else { (m, n) };
+            let (rows, cols) = choice.sides(m, n);
             // Hopper's blocks work in pairs, one above the other.
             let down =
                 rows.div_ceil(tile_rows).next_multiple_of(1 + usize::from(info.unit.is_hopper()));
@@ -194,7 +201,7 @@ impl Problem {
         device: &DeviceInfo,
     ) -> Load {
         let (Self { size: [m, n, inner], batch, .. }, info) = (*self, choice.info);
-        let (rows, cols) = if choice.is_swapped { (n, m) } else { (m, n) };
+        let (rows, cols) = choice.sides(m, n);
         let ([tile_rows, tile_cols], depth) = (info.shape, depth as f64);
         let cycle = 1e6 / device.rates.clock_hertz as f64;
         let byte = 1e6 / device.rates.memory_bytes_per_second as f64;
