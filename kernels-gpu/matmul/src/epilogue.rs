@@ -74,20 +74,20 @@ impl<'a, O: Number> Epilogue<'a, O> {
     pub(super) fn apply_plain<const RUN: usize>(
         &self,
         mut sums: [O::Sum; RUN],
-        terms: [O; RUN],
+        biases: [O; RUN],
     ) -> [O; RUN] {
-        self.scale(&mut sums, terms);
+        self.scale(&mut sums, biases);
         let activation = u32::from(self.activation != Pointwise::Identity as u32);
         Self { activation, beta: Zeroable::zeroed(), row_bias: None, ..*self }.finish(
             M(0),
             sums,
-            || terms,
+            || biases,
         )
     }
 
     /// The bias of the columns from `first` on, or zeros.
     #[inline(always)]
-    pub(super) fn column_terms<const RUN: usize>(&self, first: N) -> [O; RUN] {
+    pub(super) fn load_column_bias<const RUN: usize>(&self, first: N) -> [O; RUN] {
         match self.column_bias {
             Some(bias) => bias.line::<N>(first, 0).get_first(),
             None => [O::zeroed(); RUN],
@@ -96,14 +96,14 @@ impl<'a, O: Number> Epilogue<'a, O> {
 
     /// The bias of row `m`, or zero.
     #[inline(always)]
-    pub(super) fn row_term(&self, m: M) -> O::Sum {
+    pub(super) fn load_row_bias(&self, m: M) -> O::Sum {
         self.row_bias.and_then(|bias| bias.try_get(m)).unwrap_or(O::zeroed()).to_sum()
     }
 
-    /// The first step: multiplies `sums` by `alpha`, and adds their columns' `terms`.
+    /// The first step: multiplies `sums` by `alpha`, and adds their columns' `biases`.
     #[inline(always)]
-    pub(super) fn scale<const RUN: usize>(&self, sums: &mut [O::Sum; RUN], terms: [O; RUN]) {
-        unroll!(i in 0..RUN => sums[i] = sums[i].scaled_plus(self.alpha, terms[i].to_sum()));
+    pub(super) fn scale<const RUN: usize>(&self, sums: &mut [O::Sum; RUN], biases: [O; RUN]) {
+        unroll!(i in 0..RUN => sums[i] = sums[i].scale_add(self.alpha, biases[i].to_sum()));
     }
 
     /// The result for scaled `sums` of row `m`, whose columns hold what `old` reads.
@@ -115,12 +115,12 @@ impl<'a, O: Number> Epilogue<'a, O> {
         old: impl FnOnce() -> [O; RUN],
     ) -> [O; RUN] {
         if self.row_bias.is_some() {
-            let term = self.row_term(m);
+            let term = self.load_row_bias(m);
             unroll!(i in 0..RUN => sums[i] = sums[i].plus(term));
         }
         if self.accumulates() {
             let old = old();
-            unroll!(i in 0..RUN => sums[i] = old[i].to_sum().scaled_plus(self.beta, sums[i]));
+            unroll!(i in 0..RUN => sums[i] = old[i].to_sum().scale_add(self.beta, sums[i]));
         }
         Sum::activate(self.activation, &mut sums);
         let mut result = [O::zeroed(); RUN];
@@ -136,9 +136,9 @@ impl<'a, O: Number> Epilogue<'a, O> {
         row: M,
         m: M,
         mut sums: [O::Sum; RUN],
-        terms: [O; RUN],
+        biases: [O; RUN],
     ) {
-        self.scale(&mut sums, terms);
+        self.scale(&mut sums, biases);
         let result = self.finish(
             m,
             sums,

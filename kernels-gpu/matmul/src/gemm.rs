@@ -59,7 +59,7 @@ pub fn gemm<
     let w = matrix_of::<1, _, _, _, _, _>(w, 0, product).window((k, n), (depth, N(BN)));
     let mut a_stream = TileStream::<_, _, BM, THREADS>::new(a);
     let mut w_stream = TileStream::<_, _, BN, THREADS>::new(w);
-    let place = Place::new::<BN, TM, TN>();
+    let tile = ThreadTile::new::<BN, TM, TN>();
 
     // 2. Fill the ring but for one stage, and wait for the first.
     unroll!(stage in 0..STAGES - 1 => {
@@ -71,22 +71,22 @@ pub fn gemm<
 
     // 3. The mainloop: one slice a turn. The operands of each step are read during the step before.
     let mut sums = [[T::Sum::zeroed(); TN]; TM];
-    let (mut stage, mut spare) = (0, STAGES - 1);
-    let mut next = place.operands::<_, BM, BN, TM, TN>(a_ring.at(0).at(0), w_ring.at(0).at(0));
+    let (mut stage, mut write_stage) = (0, STAGES - 1);
+    let mut next = tile.operands::<_, BM, BN, TM, TN>(a_ring.at(0).at(0), w_ring.at(0).at(0));
     let (K(inner), _) = a.shape();
     for _ in 0..inner.div_ceil(BK) {
         unroll!(k in 0..BK => {
             let (column, row) = next;
             if k == BK - 1 {
                 wait_for_oldest::<STAGES>();
-                (stage, spare) = ((stage + 1) % STAGES, stage);
+                (stage, write_stage) = ((stage + 1) % STAGES, stage);
             }
             let step = (k + 1) % BK;
-            next = place.operands(a_ring.at(stage).at(step), w_ring.at(stage).at(step));
+            next = tile.operands(a_ring.at(stage).at(step), w_ring.at(stage).at(step));
             if k < SPREAD {
                 // Every thread read the spare stage for the last time before the last barrier.
-                a_stream.copy_part(a_ring.at(spare), k, SPREAD);
-                w_stream.copy_part(w_ring.at(spare), k, SPREAD);
+                a_stream.copy_part(a_ring.at(write_stage), k, SPREAD);
+                w_stream.copy_part(w_ring.at(write_stage), k, SPREAD);
             }
             if k + 1 == SPREAD {
                 pipeline::commit();
@@ -97,10 +97,10 @@ pub fn gemm<
     pipeline::wait::<0>();
 
     // 4. The epilogue.
-    let (out, corner) = (out.at(Stack(0)), (M(place.row), N(place.col)));
+    let (out, corner) = (out.at(Stack(0)), (M(tile.row), N(tile.col)));
     if out.contains(corner) {
         let epilogue = Epilogue::new(options, scales, column_bias, row_bias);
-        store(sums, epilogue, (m + place.row, n + place.col), out.window(corner, (M(BM), N(BN))));
+        store(sums, epilogue, (m + tile.row, n + tile.col), out.window(corner, (M(BM), N(BN))));
     }
 }
 
@@ -120,19 +120,19 @@ fn outer_product<T: Sum, const TM: usize, const TN: usize>(
             let inner = if outer.is_multiple_of(2) { step } else { TM.min(TN) - 1 - step };
             let (i, j) = if TN > TM { (inner, outer) } else { (outer, inner) };
             let (a, w) = (column[i].conjugate_if(options.conjugates(0)), row[j].conjugate_if(options.conjugates(1)));
-            sums[i][j] = a.times_plus(w, sums[i][j]);
+            sums[i][j] = a.fma(w, sums[i][j]);
         });
     });
 }
 
 /// A thread's first row and column in its block's tile.
 #[derive(Clone, Copy)]
-struct Place {
+struct ThreadTile {
     row: usize,
     col: usize,
 }
 
-impl Place {
+impl ThreadTile {
     #[inline(always)]
     fn new<const BN: usize, const TM: usize, const TN: usize>() -> Self {
         let (warp_rows, warp_cols) = (TM * LANES[0], TN * LANES[1]);
@@ -181,8 +181,8 @@ fn store<T: Number, const TM: usize, const TN: usize>(
     out: ViewMut<T, (M, N)>,
 ) {
     unroll!(j in 0..TN / RUN => {
-        let terms = epilogue.column_terms::<RUN>(corner.1 + col_offset(j * RUN));
-        unroll!(i in 0..TM => epilogue.scale(&mut sums[i].as_chunks_mut().0[j], terms));
+        let biases = epilogue.load_column_bias::<RUN>(corner.1 + col_offset(j * RUN));
+        unroll!(i in 0..TM => epilogue.scale(&mut sums[i].as_chunks_mut().0[j], biases));
     });
     // The loop stays rolled, to keep the code small: the rows file past the first place.
     for m in (0..TM).map(row_offset).map(M).take_while(|&m| m < out.shape().0) {

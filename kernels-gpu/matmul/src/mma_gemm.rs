@@ -22,13 +22,13 @@ pub const fn shared_len<
     const BM: usize,
     const BN: usize,
     const BK: usize,
-    const LAYERS: usize,
+    const K_GROUPS: usize,
     const THREADS: usize,
     const STAGES: usize,
 >() -> usize {
     let slices = SliceStream::<T, BM, BK, THREADS>::LEN + SliceStream::<T, BN, BK, THREADS>::LEN;
     let ring = STAGES * PARTS * slices;
-    let sums = LAYERS * BM * (BN * size_of::<T::Sum>() + 16) / size_of::<T>();
+    let sums = K_GROUPS * BM * (BN * size_of::<T::Sum>() + 16) / size_of::<T>();
     if ring > sums { ring } else { sums }
 }
 
@@ -49,7 +49,7 @@ pub fn mma_gemm<
     const BK: usize,
     const TM: usize,
     const TN: usize,
-    const LAYERS: usize,
+    const K_GROUPS: usize,
     const THREADS: usize,
     const STAGES: usize,
     const BLOCKS: usize,
@@ -62,10 +62,10 @@ pub fn mma_gemm<
     row_bias: Option<View<O, M>>,
     out: Option<TileMut<O, (Stack, M, N), Tile3<1, BM, BN>>>,
     partial: Option<TileMut<T::Sum, (Stack, M, N), Tile3<1, BM, BN>>>,
-    room: SharedSlice<T>,
+    shared: SharedSlice<T>,
 ) {
-    const { assert!(THREADS == warp::SIZE * LAYERS * (BM / 16 / TM) * (BN / 8 / TN)) };
-    const { assert!(BK.is_multiple_of(LAYERS * T::DEPTH) && THREADS.is_multiple_of(BN / RUN)) };
+    const { assert!(THREADS == warp::SIZE * K_GROUPS * (BM / 16 / TM) * (BN / 8 / TN)) };
+    const { assert!(BK.is_multiple_of(K_GROUPS * T::DEPTH) && THREADS.is_multiple_of(BN / RUN)) };
     if const { !mma::is_built::<F>() } {
         mma::omit();
     }
@@ -87,23 +87,24 @@ pub fn mma_gemm<
         matrix_of::<PARTS, _, _, _, _, _>(w, part, product)
             .window((n, k), (N(BN), K(options.depth)))
     };
-    let mut a_streams = each::<_, PARTS>(
+    let mut a_streams = per_part::<_, PARTS>(
         #[inline(always)]
         |part| SliceStream::<T, BM, BK, THREADS>::new(a_strip(part)),
     );
-    let mut w_streams = each::<_, PARTS>(
+    let mut w_streams = per_part::<_, PARTS>(
         #[inline(always)]
         |part| SliceStream::<T, BN, BK, THREADS>::new(w_strip(part)),
     );
     let slices = a_strip(0).shape().1.0.div_ceil(BK) as u32;
     let (across, down) = (BN / 8 / TN, BM / 16 / TM);
-    let (layer, row, col) = (
+    let (k_group, row, col) = (
         warp::index() / (across * down),
         warp::index() / across % down * 16 * TM,
         warp::index() % across * 8 * TN,
     );
-    let room = room.first(const { shared_len::<T, PARTS, BM, BN, BK, LAYERS, THREADS, STAGES>() });
-    let starts = |stage: u32, part: usize| {
+    let shared =
+        shared.first(const { shared_len::<T, PARTS, BM, BN, BK, K_GROUPS, THREADS, STAGES>() });
+    let offsets = |stage: u32, part: usize| {
         let (a_len, w_len) =
             (SliceStream::<T, BM, BK, THREADS>::LEN, SliceStream::<T, BN, BK, THREADS>::LEN);
         let stage = stage.min(STAGES as u32 - 1);
@@ -115,8 +116,8 @@ pub fn mma_gemm<
     for stage in loops::below(STAGES - 1) {
         if (stage as u32) < slices {
             unroll!(part in 0..PARTS => {
-                a_streams[part].copy_next(room, starts(stage as u32, part).0);
-                w_streams[part].copy_next(room, starts(stage as u32, part).1);
+                a_streams[part].copy_next(shared, offsets(stage as u32, part).0);
+                w_streams[part].copy_next(shared, offsets(stage as u32, part).1);
             });
         }
         pipeline::commit();
@@ -124,39 +125,39 @@ pub fn mma_gemm<
     let epilogue = Epilogue::new(options, scales, column_bias, row_bias);
     let first = thread::index() % (BN / RUN) * RUN;
     // Large tiles have no registers to spare for it, and time to wait for it.
-    let asks_early = const { BM * BN * size_of::<T::Sum>() <= 64 * THREADS };
-    let early = asks_early.then(|| epilogue.column_terms::<RUN>(n + first));
+    let prefetches_bias = const { BM * BN * size_of::<T::Sum>() <= 64 * THREADS };
+    let prefetched = prefetches_bias.then(|| epilogue.load_column_bias::<RUN>(n + first));
 
     // 3. The mainloop. Each turn multiplies the oldest slice, and refills the spare stage among those products.
-    let (mut sums, mut spare) = ([Accumulator::zero(); 2], STAGES as u32 - 1);
+    let (mut sums, mut write_stage) = ([Accumulator::zero(); 2], STAGES as u32 - 1);
     for _ in 0..slices {
         // Every warp has read the spare stage for the last time.
         wait_for_oldest::<STAGES>();
-        let a_copies = each::<_, PARTS>(
+        let a_copies = per_part::<_, PARTS>(
             #[inline(always)]
-            |part| a_streams[part].prepare_next(room, starts(spare, part).0),
+            |part| a_streams[part].prepare_next(shared, offsets(write_stage, part).0),
         );
-        let w_copies = each::<_, PARTS>(
+        let w_copies = per_part::<_, PARTS>(
             #[inline(always)]
-            |part| w_streams[part].prepare_next(room, starts(spare, part).1),
+            |part| w_streams[part].prepare_next(shared, offsets(write_stage, part).1),
         );
-        spare = if spare + 1 == STAGES as u32 { 0 } else { spare + 1 };
-        let a = each::<_, PARTS>(
+        write_stage = if write_stage + 1 == STAGES as u32 { 0 } else { write_stage + 1 };
+        let a = per_part::<_, PARTS>(
             #[inline(always)]
-            |part| a_streams[part].slice(room, starts(spare, part).0),
+            |part| a_streams[part].slice(shared, offsets(write_stage, part).0),
         );
-        let w = each::<_, PARTS>(
+        let w = per_part::<_, PARTS>(
             #[inline(always)]
-            |part| w_streams[part].slice(room, starts(spare, part).1).transposed(),
+            |part| w_streams[part].slice(shared, offsets(write_stage, part).1).transposed(),
         );
-        unroll!(step in 0..BK / LAYERS / T::DEPTH => {
-            let k = (step * LAYERS + layer) * T::DEPTH;
-            let a = each::<_, PARTS>(#[inline(always)] |part| FragmentA::<T, TM>::load(a[part], row, k));
-            let w = each::<_, PARTS>(#[inline(always)] |part| FragmentB::<T, TN>::load(w[part], k, col));
+        unroll!(step in 0..BK / K_GROUPS / T::DEPTH => {
+            let k = (step * K_GROUPS + k_group) * T::DEPTH;
+            let a = per_part::<_, PARTS>(#[inline(always)] |part| FragmentA::<T, TM>::load(a[part], row, k));
+            let w = per_part::<_, PARTS>(#[inline(always)] |part| FragmentB::<T, TN>::load(w[part], k, col));
             if step == 0 {
                 unroll!(part in 0..PARTS => a_copies[part].start());
             }
-            if step == usize::from(BK > LAYERS * T::DEPTH) {
+            if step == usize::from(BK > K_GROUPS * T::DEPTH) {
                 unroll!(part in 0..PARTS => w_copies[part].start());
             }
             F::step(&mut sums, &a, &w, &options);
@@ -166,11 +167,11 @@ pub fn mma_gemm<
 
     // 4. The sums take the ring's place, so that the block can add its layers and write whole rows.
     let first = loops::thread_index() % (BN / RUN) * RUN;
-    let terms = early.unwrap_or_else(|| epilogue.column_terms(n + first));
+    let biases = prefetched.unwrap_or_else(|| epilogue.load_column_bias(n + first));
     block::sync();
-    let layers = room.reuse_as::<[[Padded<[T::Sum; BN]>; BM]; LAYERS]>();
+    let group_sums = shared.reuse_as::<[[Padded<[T::Sum; BN]>; BM]; K_GROUPS]>();
     sums[0].zip(&sums[1], F::total::<PARTS>).store(
-        SharedMatrix::<_, BM, BN>::new(layers.at(layer)),
+        SharedMatrix::<_, BM, BN>::new(group_sums.at(k_group)),
         row,
         col,
     );
@@ -178,33 +179,33 @@ pub fn mma_gemm<
 
     // 5. The epilogue. Each thread keeps to its columns.
     let total = |row: usize| {
-        let mut total = layers.at(0).at(row).get_vector::<RUN>(first);
-        unroll!(layer in 0..LAYERS - 1 => {
-            let more = layers.at(layer + 1).at(row).get_vector::<RUN>(first);
+        let mut total = group_sums.at(0).at(row).get_vector::<RUN>(first);
+        unroll!(k_group in 0..K_GROUPS - 1 => {
+            let more = group_sums.at(k_group + 1).at(row).get_vector::<RUN>(first);
             unroll!(i in 0..RUN => total[i] = total[i].plus(more[i]));
         });
         total
     };
     let (top, step) = (loops::thread_index() / (BN / RUN), THREADS / (BN / RUN));
-    if let Some(mine) = columns::<_, RUN, BM, BN>(out, first) {
-        match whole_runs::<_, RUN>(mine).filter(|_| epilogue.is_plain()) {
-            Some(mine) => write_rows::<_, RUN, BM>(
-                mine,
+    if let Some(own_columns) = columns::<_, RUN, BM, BN>(out, first) {
+        match whole_runs::<_, RUN>(own_columns).filter(|_| epilogue.is_plain()) {
+            Some(own_columns) => write_rows::<_, RUN, BM>(
+                own_columns,
                 top,
                 step,
                 #[inline(always)]
-                |row| epilogue.apply_plain(total(row), terms),
+                |row| epilogue.apply_plain(total(row), biases),
             ),
             None => {
-                for row in loops::every(top, step, mine.shape().0.0).map(|row| row % BM) {
-                    epilogue.write(mine, M(row), m + row, total(row), terms);
+                for row in loops::every(top, step, own_columns.shape().0.0).map(|row| row % BM) {
+                    epilogue.write(own_columns, M(row), m + row, total(row), biases);
                 }
             }
         }
     }
-    if let Some(mine) = columns::<_, RUN, BM, BN>(partial, first) {
-        for row in loops::every(top, step, mine.shape().0.0).map(|row| row % BM) {
-            store_run(mine, M(row), total(row));
+    if let Some(own_columns) = columns::<_, RUN, BM, BN>(partial, first) {
+        for row in loops::every(top, step, own_columns.shape().0.0).map(|row| row % BM) {
+            store_run(own_columns, M(row), total(row));
         }
     }
 }
@@ -242,7 +243,7 @@ fn write_rows<T: Element, const RUN: usize, const BM: usize>(
 
 /// `make` of each part's number. Unlike `array::from_fn`, it is always unrolled.
 #[inline(always)]
-fn each<X: Copy, const PARTS: usize>(mut make: impl FnMut(usize) -> X) -> [X; PARTS] {
+fn per_part<X: Copy, const PARTS: usize>(mut make: impl FnMut(usize) -> X) -> [X; PARTS] {
     let mut made = [make(0); PARTS];
     unroll!(part in 0..PARTS - 1 => made[part + 1] = make(part + 1));
     made

@@ -18,14 +18,14 @@ pub trait Number: Element {
 /// `f32`, `f64` or their complex types.
 pub trait Sum: Number<Sum = Self> {
     /// 1.
-    const UNITY: Self;
+    const ONE: Self;
 
     /// `self + other`.
     fn plus(self, other: Self) -> Self;
     /// `self * factor + term`.
-    fn times_plus(self, factor: Self, term: Self) -> Self;
+    fn fma(self, factor: Self, term: Self) -> Self;
     /// `self * alpha + term`, in which an `alpha` of 1 leaves an infinite part infinite.
-    fn scaled_plus(self, alpha: Self, term: Self) -> Self;
+    fn scale_add(self, alpha: Self, term: Self) -> Self;
     /// Its conjugate if `conjugates`, and else itself.
     fn conjugate_if(self, conjugates: bool) -> Self;
     /// Applies the [`Pointwise`](super::Pointwise) numbered `code`. Complex numbers have only the identity.
@@ -53,7 +53,7 @@ macro_rules! floats {
 floats!(bf16, f16, f32, f64);
 
 impl<T: Smooth + Number<Sum = T>> Sum for T {
-    const UNITY: Self = T::ONE;
+    const ONE: Self = <T as Real>::ONE;
 
     #[inline(always)]
     fn plus(self, other: Self) -> Self {
@@ -61,12 +61,12 @@ impl<T: Smooth + Number<Sum = T>> Sum for T {
     }
 
     #[inline(always)]
-    fn times_plus(self, factor: Self, term: Self) -> Self {
+    fn fma(self, factor: Self, term: Self) -> Self {
         self.mul_add(factor, term)
     }
 
     #[inline(always)]
-    fn scaled_plus(self, alpha: Self, term: Self) -> Self {
+    fn scale_add(self, alpha: Self, term: Self) -> Self {
         self.mul_add(alpha, term)
     }
 
@@ -98,7 +98,7 @@ macro_rules! complex {
         }
 
         impl Sum for Complex<$part> {
-            const UNITY: Self = Self::new(1.0, 0.0);
+            const ONE: Self = Self::new(1.0, 0.0);
 
             #[inline(always)]
             fn plus(self, other: Self) -> Self {
@@ -106,15 +106,15 @@ macro_rules! complex {
             }
 
             #[inline(always)]
-            fn times_plus(self, factor: Self, term: Self) -> Self {
-                let re = self.re.times_plus(factor.re, term.re);
-                let im = self.re.times_plus(factor.im, term.im);
-                Self::new((-self.im).times_plus(factor.im, re), self.im.times_plus(factor.re, im))
+            fn fma(self, factor: Self, term: Self) -> Self {
+                let re = self.re.fma(factor.re, term.re);
+                let im = self.re.fma(factor.im, term.im);
+                Self::new((-self.im).fma(factor.im, re), self.im.fma(factor.re, im))
             }
 
             #[inline(always)]
-            fn scaled_plus(self, alpha: Self, term: Self) -> Self {
-                if alpha == Self::UNITY { self + term } else { self.times_plus(alpha, term) }
+            fn scale_add(self, alpha: Self, term: Self) -> Self {
+                if alpha == Self::ONE { self + term } else { self.fma(alpha, term) }
             }
 
             #[inline(always)]

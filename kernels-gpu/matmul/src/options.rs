@@ -40,9 +40,9 @@ impl Options {
 /// The place of `part` of `product` in an operand's stack of `len`. That holds one part after another, each with
 /// a matrix for every product or one for all.
 #[inline(always)]
-pub(super) fn place_in_stack<const PARTS: usize>(len: usize, part: usize, product: usize) -> usize {
-    let each = len / PARTS;
-    part * each + if each > 1 { product } else { 0 }
+pub(super) fn index_in_stack<const PARTS: usize>(len: usize, part: usize, product: usize) -> usize {
+    let per_part = len / PARTS;
+    part * per_part + if per_part > 1 { product } else { 0 }
 }
 
 /// That matrix of `stack`.
@@ -60,5 +60,5 @@ pub(super) fn matrix_of<
     part: usize,
     product: usize,
 ) -> View<'a, T, (R, C), L> {
-    stack.at(place_in_stack::<PARTS>(stack.shape().0.into(), part, product).into())
+    stack.at(index_in_stack::<PARTS>(stack.shape().0.into(), part, product).into())
 }

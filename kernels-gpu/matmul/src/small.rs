@@ -54,16 +54,16 @@ pub fn small_gemm<T: Number, L: Alignment>(
             square(w, (k, N(0)), options.conjugates(1)),
         );
         unroll!(step in 0..SIDE => unroll!(i in 0..SIDE => unroll!(j in 0..SIDE => {
-            sums[i][j] = a[i][step].times_plus(w[step][j], sums[i][j]);
+            sums[i][j] = a[i][step].fma(w[step][j], sums[i][j]);
         })));
     }
 
     // 3. The epilogue. The loop stays rolled, to keep the code small: the rows file past the first place.
     let epilogue = Epilogue::new(options, scales, column_bias, row_bias);
-    let (mine, terms) =
-        (out.at(Stack(matrix)).window((m, n), (M(SIDE), N(SIDE))), epilogue.column_terms(n));
-    for row in loops::below(mine.shape().0.0) {
-        epilogue.write(mine, M(row), m + row, sums[0], terms);
+    let (own_square, biases) =
+        (out.at(Stack(matrix)).window((m, n), (M(SIDE), N(SIDE))), epilogue.load_column_bias(n));
+    for row in loops::below(own_square.shape().0.0) {
+        epilogue.write(own_square, M(row), m + row, sums[0], biases);
         unroll!(i in 0..SIDE - 1 => sums[i] = sums[i + 1]);
     }
 }

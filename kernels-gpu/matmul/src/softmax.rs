@@ -48,10 +48,12 @@ fn softmax<T: Float>(
     largest: impl FnOnce(T::Wide) -> T::Wide,
     total: impl FnOnce(T::Wide) -> T::Wide,
 ) {
-    let mine = || (first..row.shape().0).step_by(step).map(Col);
-    let top = largest(mine().fold(T::Wide::NEG_INFINITY, |top, col| top.max(row.get(col).widen())));
+    let own_columns = || (first..row.shape().0).step_by(step).map(Col);
+    let top = largest(
+        own_columns().fold(T::Wide::NEG_INFINITY, |top, col| top.max(row.get(col).widen())),
+    );
     // Each weight is worked out twice, as keeping it in a 16-bit row would round it.
     let weight = |col| (row.get(col).widen() - top).exp();
-    let sum = total(mine().fold(T::Wide::ZERO, |sum, col| sum + weight(col)));
-    mine().for_each(|col| row.set(col, T::round_from(weight(col) / sum)));
+    let sum = total(own_columns().fold(T::Wide::ZERO, |sum, col| sum + weight(col)));
+    own_columns().for_each(|col| row.set(col, T::round_from(weight(col) / sum)));
 }

@@ -30,7 +30,7 @@ pub fn sum_splits<T: Number, const RUN: usize, const BATCH: usize>(
     let (product, m, n) = out.origin();
     let (m, n, parts) = (m + row, n + col, parts.at(product));
     let epilogue = Epilogue::new(options.0, scales, column_bias, row_bias);
-    let terms = epilogue.column_terms(n);
+    let biases = epilogue.load_column_bias(n);
 
     let mut sums = [T::Sum::zeroed(); RUN];
     for first in (0..parts.shape().0.0).step_by(BATCH).map(Split) {
@@ -48,5 +48,11 @@ pub fn sum_splits<T: Number, const RUN: usize, const BATCH: usize>(
         }
         unroll!(i in 0..BATCH => unroll!(j in 0..RUN => sums[j] = sums[j].plus(runs[i][j])));
     }
-    epilogue.write(out.at(Stack(0)).window((M(row), N(col)), (M(1), N(RUN))), M(0), m, sums, terms);
+    epilogue.write(
+        out.at(Stack(0)).window((M(row), N(col)), (M(1), N(RUN))),
+        M(0),
+        m,
+        sums,
+        biases,
+    );
 }

@@ -6,14 +6,14 @@ use inbounds_device::hopper::{Factor, Outgoing, QueuedTile};
 use inbounds_device::loops;
 use inbounds_device::prelude::*;
 
-/// Replaces each of `sums` by `how` of it and its counterpart in `others`.
+/// Replaces each of `sums` by `operation` of it and its counterpart in `others`.
 #[inline(always)]
 pub(super) fn combine<const BN: usize>(
     sums: &mut [[f32; 4]],
     others: &[[f32; 4]],
-    how: impl Fn(f32, f32) -> f32,
+    operation: impl Fn(f32, f32) -> f32,
 ) {
-    unroll!(j in 0..BN / 8 => unroll!(i in 0..4 => sums[j][i] = how(sums[j][i], others[j][i])));
+    unroll!(j in 0..BN / 8 => unroll!(i in 0..4 => sums[j][i] = operation(sums[j][i], others[j][i])));
 }
 
 /// A tile's bias, spread over the lanes of a warp. It takes so few registers that it can be loaded before
@@ -23,52 +23,60 @@ pub(super) struct Bias<T, const BN: usize>(Option<[T; 8]>);
 impl<T: Float<Wide = f32>, const BN: usize> Bias<T, BN> {
     #[inline(always)]
     pub(super) fn load(bias: Option<View<T, N>>, first: N) -> Self {
-        let mine = bias.map(|bias| bias.line::<N>(first + warp::lane(), 0).step_by(warp::SIZE));
-        Self(mine.map(|mine| mine.window(N(0), N(BN / warp::SIZE)).get_first()))
+        let lane_values =
+            bias.map(|bias| bias.line::<N>(first + warp::lane(), 0).step_by(warp::SIZE));
+        Self(
+            lane_values.map(|lane_values| lane_values.window(N(0), N(BN / warp::SIZE)).get_first()),
+        )
     }
 
     /// The terms for this thread's two in each 8 columns, or zeros if there is no bias.
     #[inline(always)]
-    pub(super) fn share(self) -> [[f32; 2]; 32] {
-        let (first, mut terms) =
+    pub(super) fn distribute(self) -> [[f32; 2]; 32] {
+        let (first, mut biases) =
             (hint::anchor(warp::lane() as u32) as usize % 4 * 2, [[0.0; 2]; 32]);
         // With no branch here, the assembler moves the shuffles past the wait for the last product.
-        if let Some(mine) = self.0 {
+        if let Some(lane_values) = self.0 {
             // Widening first would be done where the load is issued, and wait for it there.
             unroll!(j in 0..BN / 8 => unroll!(odd in 0..2 => {
-                terms[j][odd] = warp::shuffle(mine[j / 4], j % 4 * 8 + first + odd).widen();
+                biases[j][odd] = warp::shuffle(lane_values[j / 4], j % 4 * 8 + first + odd).widen();
             }));
         }
-        terms
+        biases
     }
 }
 
-/// Applies `epilogue` to the `sums` of `tile`, which start at `place` in it and whose columns have these `terms`.
+/// Applies `epilogue` to the `sums` of `tile`, which start at `place` in it and whose columns have these `biases`.
 #[inline(always)]
-pub(super) fn finish<'q, T: Factor + Number<Sum = f32>, const BM: usize, const BN: usize>(
+pub(super) fn apply_epilogue<
+    'q,
+    T: Factor + Number<Sum = f32>,
+    const BM: usize,
+    const BN: usize,
+>(
     tile: QueuedTile<'q, T, (Stack, M, N), BM, BN>,
     [row, col]: [usize; 2],
     sums: &mut [[f32; 4]],
-    terms: [[f32; 2]; 32],
+    biases: [[f32; 2]; 32],
     epilogue: &Epilogue<T>,
 ) -> Outgoing<'q, T, (Stack, M, N), BM, BN> {
     /// The groups of four that the general case takes at once.
     const BATCH: usize = 4;
     let (code, is_plain) = (epilogue.activation, epilogue.is_plain());
-    unroll!(j in 0..BN / 8 => unroll!(i in 0..4 => sums[j][i] = Real::mul_add(sums[j][i], epilogue.alpha, terms[j][i % 2])));
+    unroll!(j in 0..BN / 8 => unroll!(i in 0..4 => sums[j][i] = Real::mul_add(sums[j][i], epilogue.alpha, biases[j][i % 2])));
     if is_plain && code == Pointwise::Relu as u32 {
         return tile.fill_positive(sums);
     }
     if !is_plain {
         let row = hint::anchor(row as u32) as usize;
-        let row_terms = [
-            epilogue.row_term(tile.origin().1 + row),
-            epilogue.row_term(tile.origin().1 + row + 8),
+        let row_biases = [
+            epilogue.load_row_bias(tile.origin().1 + row),
+            epilogue.load_row_bias(tile.origin().1 + row + 8),
         ];
         // The loop stays rolled, to keep the code small: the sums file past the first place.
         for col in loops::every(0, 8 * BATCH, BN).map(|first| first + col) {
             let mut batch = [0.0; 4 * BATCH];
-            unroll!(i in 0..4 * BATCH => batch[i] = sums[i / 4][i % 4] + row_terms[i % 4 / 2]);
+            unroll!(i in 0..4 * BATCH => batch[i] = sums[i / 4][i % 4] + row_biases[i % 4 / 2]);
             if epilogue.accumulates() {
                 let mut old = [T::zeroed(); 4 * BATCH];
                 unroll!(i in 0..4 * BATCH => old[i] = tile.try_get([row + i % 4 / 2 * 8, col + i / 4 * 8 + i % 2]).unwrap_or(old[i]));

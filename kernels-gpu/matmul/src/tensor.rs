@@ -5,8 +5,8 @@
 
 use super::epilogue::Epilogue;
 use super::method::add_small;
-use super::options::place_in_stack;
-use super::sums::{Bias, combine, finish};
+use super::options::index_in_stack;
+use super::sums::{Bias, apply_epilogue, combine};
 use super::{AStack, K, M, N, Number, Options, Stack, WStack};
 use crate::instances;
 use inbounds_device::hopper::{
@@ -15,7 +15,7 @@ use inbounds_device::hopper::{
 use inbounds_device::prelude::*;
 
 /// The longest row of a tile that can wait in registers beside the next tile's sums.
-const MOST_HELD_BYTES: usize = 512;
+const MAX_HELD_BYTES: usize = 512;
 
 /// `out = activation(alpha A W + beta out + bias)`. The depth of a split is a multiple of a slice's.
 ///
@@ -45,8 +45,8 @@ pub fn tensor_gemm<
     // SAFETY: every thread comes here. All count the same slices for the tiles of a pair, and a consumer
     // branches only on the arguments, apart from its loads of the bias and of `out`.
     unsafe { pipeline.start() }.run(
-        |ring| job.load::<PARTS, STAGES>(ring),
-        |ring| if const { PARTS == 1 } { job.multiply(ring) } else { job.multiply_parts(ring) },
+        |ring| job.produce::<PARTS, STAGES>(ring),
+        |ring| if const { PARTS == 1 } { job.consume(ring) } else { job.consume_parts(ring) },
     );
 }
 
@@ -70,7 +70,7 @@ impl<T: Factor, O: Factor + Number<Sum = f32>, const BM: usize, const BN: usize>
     }
 
     #[inline(always)]
-    fn load<const PARTS: usize, const STAGES: usize>(
+    fn produce<const PARTS: usize, const STAGES: usize>(
         &self,
         ring: &mut Producer<T, BM, BN, STAGES>,
     ) {
@@ -79,12 +79,12 @@ impl<T: Factor, O: Factor + Number<Sum = f32>, const BM: usize, const BN: usize>
             let (product, first) = options.locate(number);
             for k in (0..self.slices(number) as usize).map(|slice| first + slice * T::DEPTH) {
                 for part in 0..PARTS {
-                    let place = |len| place_in_stack::<PARTS>(len, part, product);
+                    let index = |len| index_in_stack::<PARTS>(len, part, product);
                     ring.load(
                         a,
-                        (AStack(place(a.shape().0.0)), m, k),
+                        (AStack(index(a.shape().0.0)), m, k),
                         w,
-                        (WStack(place(w.shape().0.0)), n, k),
+                        (WStack(index(w.shape().0.0)), n, k),
                     );
                 }
             }
@@ -94,7 +94,7 @@ impl<T: Factor, O: Factor + Number<Sum = f32>, const BM: usize, const BN: usize>
     /// A product is always under way, except while the bias and the activation are applied. All else hides
     /// behind one, even the last tile's stores if its values leave room for this tile's sums.
     #[inline(always)]
-    fn multiply<const STAGES: usize>(&self, ring: &mut Consumer<T, BM, BN, STAGES>) {
+    fn consume<const STAGES: usize>(&self, ring: &mut Consumer<T, BM, BN, STAGES>) {
         let &Self { a, w, epilogue, out, .. } = self;
         let (mut sums, mut outgoing) = (Sums::zero(), out.nothing());
         for tile in out.tiles() {
@@ -110,12 +110,12 @@ impl<T: Factor, O: Factor + Number<Sum = f32>, const BM: usize, const BN: usize>
                 ring.store_some(&mut outgoing);
             }
             ring.store(outgoing);
-            let terms = bias.share();
+            let biases = bias.distribute();
             ring.finish::<0>();
             ring.release();
 
-            outgoing = finish(tile, ring.place(), sums.values(), terms, &epilogue);
-            if BN * size_of::<O>() > MOST_HELD_BYTES {
+            outgoing = apply_epilogue(tile, ring.place(), sums.values(), biases, &epilogue);
+            if BN * size_of::<O>() > MAX_HELD_BYTES {
                 ring.store(core::mem::replace(&mut outgoing, out.nothing()));
             }
         }
@@ -128,14 +128,14 @@ impl<T: Factor, O: Factor + Number<Sum = f32>, const BM: usize, const BN: usize>
     /// is harmless in the five small ones. The product of the high parts leaves them after each step, while
     /// they are busy with a small one, and is added up outside with proper rounding.
     #[inline(always)]
-    fn multiply_parts<const STAGES: usize>(&self, ring: &mut Consumer<T, BM, BN, STAGES>) {
+    fn consume_parts<const STAGES: usize>(&self, ring: &mut Consumer<T, BM, BN, STAGES>) {
         let &Self { a, w, epilogue, out, .. } = self;
         for tile in out.tiles() {
             let (number, _, n) = tile.origin();
             let bias = Bias::<_, BN>::load(epilogue.column_bias, n);
             let (mut total, mut large, mut small) =
                 (Sums::<BN>::zero(), Sums::zero(), Sums::zero());
-            let mut carry =
+            let mut promote =
                 |large: &mut Sums<BN>| combine::<BN>(total.values(), large.values(), |x, y| x + y);
             for slice in 0..self.slices(number) {
                 let Stage { a: a_high, w: w_high, .. } = ring.take(a, w);
@@ -146,29 +146,35 @@ impl<T: Factor, O: Factor + Number<Sum = f32>, const BM: usize, const BN: usize>
                 if slice > 0 {
                     unroll!(_ in 0..3 => ring.release());
                 }
-                carry(&mut large);
+                promote(&mut large);
 
                 ring.set_product(&mut large, a_high, w_high, 1..2);
                 ring.add_product(&mut small, a_middle, w_high, 0..4);
                 ring.finish::<1>();
-                carry(&mut large);
+                promote(&mut large);
 
                 ring.set_product(&mut large, a_high, w_high, 2..3);
                 ring.add_product(&mut small, a_middle, w_middle, 0..4);
                 ring.finish::<1>();
-                carry(&mut large);
+                promote(&mut large);
 
                 ring.set_product(&mut large, a_high, w_high, 3..4);
                 let Stage { a: a_low, w: w_low, .. } = ring.take(a, w);
                 ring.add_product(&mut small, a_high, w_low, 0..4);
                 ring.add_product(&mut small, a_low, w_high, 0..4);
                 ring.finish::<2>();
-                carry(&mut large);
+                promote(&mut large);
             }
             ring.finish::<0>();
             unroll!(_ in 0..3 => ring.release());
             combine::<BN>(total.values(), small.values(), add_small);
-            ring.store(finish(tile, ring.place(), total.values(), bias.share(), &epilogue));
+            ring.store(apply_epilogue(
+                tile,
+                ring.place(),
+                total.values(),
+                bias.distribute(),
+                &epilogue,
+            ));
         }
     }
 }

@@ -24,7 +24,7 @@ pub(crate) struct Terms<'a, T: Number> {
 impl<T: Number> Default for Terms<'_, T> {
     fn default() -> Self {
         Self {
-            scales: [Sum::UNITY, Zeroable::zeroed()],
+            scales: [Sum::ONE, Zeroable::zeroed()],
             column_bias: None,
             row_bias: None,
             conjugates: [false; 2],

@@ -78,15 +78,15 @@ macro_rules! plain_tiles {
 macro_rules! warp_tiles {
     ($unit:ident, $products:literal, $($filter:tt)+) => {
         &instances::mma_gemm!($($filter)+ => {
-            const ROOM: usize = shared_len::<T, PARTS, BM, BN, BK, LAYERS, THREADS, STAGES>();
+            const SHARED_LEN: usize = shared_len::<T, PARTS, BM, BN, BK, K_GROUPS, THREADS, STAGES>();
             fn launch(
                 Operands { a, w, options, terms }: Operands<'_, T, O>,
                 out: Option<TensorViewMut<'_, O, 3>>,
                 partial: Option<TensorViewMut<'_, <O as Number>::Sum, 3>>,
             ) -> Result<()> {
-                let kernel = mma_gemm::<T, F, O, PARTS, RUN, BM, BN, BK, TM, TN, LAYERS, THREADS, STAGES, BLOCKS>;
+                let kernel = mma_gemm::<T, F, O, PARTS, RUN, BM, BN, BK, TM, TN, K_GROUPS, THREADS, STAGES, BLOCKS>;
                 let Terms { scales, column_bias, row_bias, .. } = terms;
-                a.device().launch(kernel, (a, w, options, ByValue(scales), column_bias, row_bias, out, partial, ROOM))
+                a.device().launch(kernel, (a, w, options, ByValue(scales), column_bias, row_bias, out, partial, SHARED_LEN))
             }
             Tile {
                 info: TileInfo {
@@ -96,7 +96,7 @@ macro_rules! warp_tiles {
                     products: $products,
                     element_bytes: PARTS * size_of::<T>(),
                     resident: BLOCKS,
-                    shared_bytes: ROOM * size_of::<T>(),
+                    shared_bytes: SHARED_LEN * size_of::<T>(),
                     cost: COST,
                 },
                 whole: |operands, out| launch(operands, Some(out), None),
