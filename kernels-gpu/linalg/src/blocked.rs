@@ -1,7 +1,7 @@
 //! A block for each matrix, which takes it a panel of columns at a time.
 
 use super::matrix::Matrix;
-use super::pivot::{OUT, Rank, rank, search};
+use super::pivot::{INELIGIBLE, PivotKey, argmax, pivot_key};
 use super::scalar::{Divisor, Scalar};
 use super::{Batch, N};
 use crate::instances;
@@ -34,8 +34,8 @@ pub fn lu_blocked<
     info: TileMut<i32, Batch, Tile1<1>>,
     stage: SharedSlice<T>,
     lines: Shared<[[T; PANEL]; STAGED]>,
-    tops: Shared<[[T; PANEL]; PANEL]>,
-    ranks: Shared<[[Rank<T>; 16]; 2]>,
+    diagonal_block: Shared<[[T; PANEL]; PANEL]>,
+    keys: Shared<[[PivotKey<T>; 16]; 2]>,
     tags: Shared<[[u32; 16]; 2]>,
     moves: Shared<[[u32; PANEL]; 2]>,
 ) {
@@ -47,9 +47,9 @@ pub fn lu_blocked<
         block::sync();
     }
     for start in every(0, PANEL, n) {
-        let panel = Panel { matrix, by_columns, start, lines, tops, moves };
+        let panel = Panel { matrix, by_columns, start, lines, diagonal_block, moves };
         panel.factor::<THREADS, ROWS, VECTOR>(
-            Offers { ranks, tags },
+            Candidates { keys, tags },
             pivots.at(Batch(0)),
             &mut first_zero,
         );
@@ -66,8 +66,8 @@ pub fn lu_blocked<
 }
 
 /// Each warp's best row. Steps use two sets in turn, so that each needs only one barrier.
-struct Offers<'a, R> {
-    ranks: Shared<'a, [[R; 16]; 2]>,
+struct Candidates<'a, R> {
+    keys: Shared<'a, [[R; 16]; 2]>,
     tags: Shared<'a, [[u32; 16]; 2]>,
 }
 
@@ -79,7 +79,7 @@ struct Panel<'a, T, const PANEL: usize, const ON_CHIP: bool> {
     /// First the rows that the warps offer, and then the trailing lines' multipliers.
     lines: Shared<'a, [[T; PANEL]; STAGED]>,
     /// The factored rows of the panel's top square.
-    tops: Shared<'a, [[T; PANEL]; PANEL]>,
+    diagonal_block: Shared<'a, [[T; PANEL]; PANEL]>,
     /// For each position in that square: where its new row was, and where its old row goes.
     moves: Shared<'a, [[u32; PANEL]; 2]>,
 }
@@ -90,7 +90,7 @@ fn read<T: Scalar, const PANEL: usize, const VECTOR: usize>(
     row: Shared<[T; PANEL]>,
     first: usize,
 ) -> [T; PANEL] {
-    let mut entries = [T::NOUGHT; PANEL];
+    let mut entries = [T::ZERO; PANEL];
     unroll!(run in 0..PANEL / VECTOR => if run >= first / VECTOR {
         let vector: [T; VECTOR] = row.get_vector(run * VECTOR);
         unroll!(i in 0..VECTOR => entries[run * VECTOR + i] = vector[i]);
@@ -106,7 +106,7 @@ fn write<T: Scalar, const PANEL: usize, const VECTOR: usize>(
     entries: [T; PANEL],
 ) {
     unroll!(run in 0..PANEL / VECTOR => if run >= first / VECTOR {
-        let mut vector = [T::NOUGHT; VECTOR];
+        let mut vector = [T::ZERO; VECTOR];
         unroll!(i in 0..VECTOR => vector[i] = entries[run * VECTOR + i]);
         row.set_vector(run * VECTOR, vector);
     });
@@ -125,34 +125,34 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
     #[inline(always)]
     fn factor<const THREADS: usize, const ROWS: usize, const VECTOR: usize>(
         &self,
-        offers: Offers<Rank<T>>,
+        candidates: Candidates<PivotKey<T>>,
         pivots: ViewMut<i32, N>,
         first_zero: &mut u32,
     ) {
         let (n, start, along_row) =
             (self.matrix.size(), anchor(self.start), usize::from(!self.by_columns));
         let origin = |row: usize| (start + thread_index() + row * THREADS) as u32;
-        let (mut rows, mut tags) = ([[T::NOUGHT; PANEL]; ROWS], [OUT; ROWS]);
+        let (mut rows, mut tags) = ([[T::ZERO; PANEL]; ROWS], [INELIGIBLE; ROWS]);
         unroll!(row in 0..ROWS => if (origin(row) as usize) < n {
             rows[row] = self.matrix.get_line(self.at(origin(row) as usize, start), along_row);
             tags[row] = origin(row) << ORIGIN_BITS | origin(row);
         });
         // Warps that have no row offer none.
         let warps = (n - start).min(THREADS).div_ceil(warp::SIZE);
-        let mut positions = [OUT; ROWS];
+        let mut positions = [INELIGIBLE; ROWS];
 
         unroll!(col in 0..PANEL => if start + col < n {
             // 1. Each warp offers its best row.
             let (step, set, warp) = ((start + col) as u32, col % 2, thread_index() / warp::SIZE % 16);
             if warp < warps {
-                let mut ranks = [rank(T::NOUGHT, OUT); ROWS];
-                unroll!(row in 0..ROWS => ranks[row] = rank(rows[row][col], tags[row]));
-                let (top, best) = search::<_, { warp::SIZE }, ROWS>(ranks, tags);
+                let mut keys = [pivot_key(T::ZERO, INELIGIBLE); ROWS];
+                unroll!(row in 0..ROWS => keys[row] = pivot_key(rows[row][col], tags[row]));
+                let (top, best) = argmax::<_, { warp::SIZE }, ROWS>(keys, tags);
                 if thread_index().is_multiple_of(warp::SIZE) {
-                    offers.ranks.at(set).at(warp).set(top);
-                    offers.tags.at(set).at(warp).set(best);
+                    candidates.keys.at(set).at(warp).set(top);
+                    candidates.tags.at(set).at(warp).set(best);
                 }
-                unroll!(row in 0..ROWS => if tags[row] == best && best != OUT {
+                unroll!(row in 0..ROWS => if tags[row] == best && best != INELIGIBLE {
                     write::<T, PANEL, VECTOR>(self.lines.at(16 * set + warp), col, rows[row]);
                 });
             }
@@ -163,11 +163,11 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
 
             // 2. The best of those is the pivot, and the row at the step's position takes its.
             let other = (thread_index() % 16).min(warps - 1);
-            let (rank, tag) = ([offers.ranks.at(set).at(other).get()], [offers.tags.at(set).at(other).get()]);
-            let (_, chosen) = search::<_, { warp::SIZE }, 1>(rank, tag);
+            let (pivot_key, tag) = ([candidates.keys.at(set).at(other).get()], [candidates.tags.at(set).at(other).get()]);
+            let (_, chosen) = argmax::<_, { warp::SIZE }, 1>(pivot_key, tag);
             let (position, owner) = (chosen >> ORIGIN_BITS, (u32::from(chosen as u16) - start as u32) as usize % THREADS);
             let entries = read::<T, PANEL, VECTOR>(self.lines.at(16 * set + owner / warp::SIZE), col);
-            if *first_zero == 0 && entries[col] == T::NOUGHT {
+            if *first_zero == 0 && entries[col] == T::ZERO {
                 *first_zero = step + 1;
             }
 
@@ -175,15 +175,15 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
             let divisor = Divisor::new(entries[col]);
             unroll!(row in 0..ROWS => if tags[row] == chosen {
                 // Until the panel is done, this holds where the row came from too.
-                (tags[row], positions[row]) = (OUT, step << ORIGIN_BITS | position);
-            } else if tags[row] != OUT {
+                (tags[row], positions[row]) = (INELIGIBLE, step << ORIGIN_BITS | position);
+            } else if tags[row] != INELIGIBLE {
                 if tags[row] >> ORIGIN_BITS == step {
                     tags[row] = position << ORIGIN_BITS | u32::from(tags[row] as u16);
                 }
                 let factor = divisor.divide(rows[row][col]);
                 rows[row][col] = factor;
                 unroll!(i in 0..PANEL => if i > col {
-                    rows[row][i] = rows[row][i].less(factor, entries[i]);
+                    rows[row][i] = rows[row][i].sub_product(factor, entries[i]);
                 });
             });
         });
@@ -192,10 +192,10 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
         unroll!(row in 0..ROWS => if (origin(row) as usize) < n {
             let position = (tags[row].min(positions[row]) >> ORIGIN_BITS) as usize;
             self.matrix.set_line(self.at(position, start), along_row, rows[row]);
-            if tags[row] == OUT {
+            if tags[row] == INELIGIBLE {
                 pivots.set(N(position), i32::from(positions[row] as u16) + 1);
                 self.moves.at(0).at(position - start).set(origin(row));
-                write::<T, PANEL, VECTOR>(self.tops.at(position - start), 0, rows[row]);
+                write::<T, PANEL, VECTOR>(self.diagonal_block.at(position - start), 0, rows[row]);
             }
             if row == 0 && thread_index() < PANEL {
                 self.moves.at(1).at(thread_index()).set(position as u32);
@@ -212,7 +212,7 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
         for col in share(n - width).map(|col| if col < start { col } else { col + PANEL }) {
             let old: [T; PANEL] = self.matrix.get_line(self.at(start, col), along_column);
             let (mut new, moved) =
-                ([T::NOUGHT; PANEL], |list: usize, i| self.moves.at(list).at(i).get() as usize);
+                ([T::ZERO; PANEL], |list: usize, i| self.moves.at(list).at(i).get() as usize);
             unroll!(i in 0..PANEL => if i < width {
                 new[i] = self.matrix.get(self.at(moved(0, i), col));
             });
@@ -221,9 +221,9 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
             });
             if col > start {
                 unroll!(i in 0..PANEL => unroll!(run in 0..PANEL / VECTOR => if run * VECTOR < i {
-                    let factors: [T; VECTOR] = self.tops.at(i).get_vector(run * VECTOR);
+                    let factors: [T; VECTOR] = self.diagonal_block.at(i).get_vector(run * VECTOR);
                     unroll!(j in 0..VECTOR => if run * VECTOR + j < i {
-                        new[i] = new[i].less(factors[j], new[run * VECTOR + j]);
+                        new[i] = new[i].sub_product(factors[j], new[run * VECTOR + j]);
                     });
                 }));
             }
@@ -260,7 +260,7 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
                     let mut values = matrix.get_line::<BURST>([anchor(first + line), fast], 0);
                     unroll!(i in 0..BURST => {
                         let others = read::<T, PANEL, VECTOR>(self.lines.at((line + i).min(count - 1) % STAGED), 0);
-                        unroll!(j in 0..PANEL => values[i] = values[i].less(others[j], own[j]));
+                        unroll!(j in 0..PANEL => values[i] = values[i].sub_product(others[j], own[j]));
                     });
                     matrix.set_line([anchor(first + line), fast], 0, values);
                 }

@@ -15,18 +15,18 @@ pub(super) type Stage<T, const SIZE: usize, const VECTOR: usize, const PITCH: us
 /// The most cells that a lane has on their way at once.
 const BURST: usize = 8;
 
-/// A lane takes `DEPTH` of the `EACH` matrices: all, unless they have too few cells for a warp.
+/// A lane takes `PER_LANE` of the `PER_WARP` matrices: all, unless they have too few cells for a warp.
 pub(super) struct Cells<
     'a,
     T,
     const SIZE: usize,
     const VECTOR: usize,
     const PITCH: usize,
-    const EACH: usize,
-    const DEPTH: usize,
+    const PER_WARP: usize,
+    const PER_LANE: usize,
 > {
     pub(super) matrices: ViewMut<'a, T, (Batch, N, N)>,
-    pub(super) stages: Shared<'a, [Stage<T, SIZE, VECTOR, PITCH>; EACH]>,
+    pub(super) stages: Shared<'a, [Stage<T, SIZE, VECTOR, PITCH>; PER_WARP]>,
     pub(super) n: u32,
     /// 2^20 over `n`, rounded up. It divides exactly, as there are at most 2^12 cells.
     pub(super) reciprocal: u32,
@@ -39,22 +39,22 @@ impl<
     const SIZE: usize,
     const VECTOR: usize,
     const PITCH: usize,
-    const EACH: usize,
-    const DEPTH: usize,
-> Cells<'a, T, SIZE, VECTOR, PITCH, EACH, DEPTH>
+    const PER_WARP: usize,
+    const PER_LANE: usize,
+> Cells<'a, T, SIZE, VECTOR, PITCH, PER_WARP, PER_LANE>
 {
     /// The lanes that take the same matrices.
-    const LANES: usize = warp::SIZE * DEPTH / EACH;
+    const LANES: usize = warp::SIZE * PER_LANE / PER_WARP;
     /// The cells that a lane moves at once.
     const TURNS: usize = {
-        let (all, most) = ((SIZE * SIZE).div_ceil(Self::LANES), (16usize).div_ceil(DEPTH));
+        let (all, most) = ((SIZE * SIZE).div_ceil(Self::LANES), (16usize).div_ceil(PER_LANE));
         let turns = if all < most { all } else { most };
         if turns < BURST { turns } else { BURST }
     };
 
     #[inline(always)]
     fn first_matrix() -> usize {
-        warp::lane() / Self::LANES * DEPTH
+        warp::lane() / Self::LANES * PER_LANE
     }
 
     /// A cell of each matrix, which is empty past the last cell, and its row and column.
@@ -78,13 +78,13 @@ impl<
     pub(super) fn load(&self) {
         let cells = (self.n * self.n) as usize;
         for first in every(thread_index() % Self::LANES, Self::TURNS * Self::LANES, cells) {
-            let (mut values, mut places) = ([[T::NOUGHT; DEPTH]; BURST], [[0; 2]; BURST]);
+            let (mut values, mut places) = ([[T::ZERO; PER_LANE]; BURST], [[0; 2]; BURST]);
             unroll!(turn in 0..BURST => if turn < Self::TURNS {
                 let (line, place) = self.cell(first + turn * Self::LANES);
                 (values[turn], places[turn]) = (line.get_first(), place);
             });
             unroll!(turn in 0..BURST => if turn < Self::TURNS && first + turn * Self::LANES < cells {
-                unroll!(matrix in 0..DEPTH => self.staged(matrix, places[turn]).set(values[turn][matrix]));
+                unroll!(matrix in 0..PER_LANE => self.staged(matrix, places[turn]).set(values[turn][matrix]));
             });
         }
     }
@@ -92,8 +92,8 @@ impl<
     #[inline(always)]
     pub(super) fn store(&self) {
         for number in every(thread_index() % Self::LANES, Self::LANES, (self.n * self.n) as usize) {
-            let ((line, place), mut values) = (self.cell(number), [T::NOUGHT; DEPTH]);
-            unroll!(matrix in 0..DEPTH => values[matrix] = self.staged(matrix, place).get());
+            let ((line, place), mut values) = (self.cell(number), [T::ZERO; PER_LANE]);
+            unroll!(matrix in 0..PER_LANE => values[matrix] = self.staged(matrix, place).get());
             line.set_first(values);
         }
     }

@@ -19,20 +19,20 @@ pub fn lu_determinant<T: Scalar>(
     for cell in sign.cells() {
         let (factors, pivots) = (factors.at(cell.index()), pivots.at(cell.index()));
         // The product is kept near 1, and its power of two apart.
-        let (mut product, mut exponent, mut is_singular) = (Complex::<f64>::UNIT, 0, false);
-        let mut level = |value: Complex<f64>| {
-            let scale = value.size().leveller();
+        let (mut product, mut exponent, mut is_singular) = (Complex::<f64>::ONE, 0, false);
+        let mut normalise = |value: Complex<f64>| {
+            let scale = value.abs1().scale_to_one();
             exponent -= (scale.to_bits() >> 52) as i32 - 1023;
             value * scale
         };
         for at in 0..pivots.shape().0 {
-            let pivot = level(factors.get((N(at), N(at))).widen());
-            is_singular |= pivot == Complex::NOUGHT;
+            let pivot = normalise(factors.get((N(at), N(at))).widen());
+            is_singular |= pivot == Complex::ZERO;
             let is_swapped = pivots.get(N(at)) as usize != at + 1;
-            product = level(product.times(if is_swapped { -pivot } else { pivot }));
+            product = normalise(product.times(if is_swapped { -pivot } else { pivot }));
         }
         let size = if is_singular { 0.0 } else { Real::sqrt(product.norm_sqr()) };
-        cell.set(if is_singular { T::NOUGHT } else { T::narrow(product / size) });
+        cell.set(if is_singular { T::ZERO } else { T::narrow(product / size) });
         let total = Real::mul_add(f64::from(exponent), LN_2, Real::ln(size));
         logarithm.set(cell.index_in_tile(), Real::from_f64(total));
     }

@@ -20,8 +20,8 @@ pub mod solve;
 pub mod tiny;
 
 mod cells;
-mod lead;
 mod matrix;
+mod peel;
 mod pivot;
 mod scalar;
 
@@ -35,5 +35,5 @@ axes! {
     /// A row or a column.
     pub N,
     /// A right-hand side.
-    pub Side,
+    pub Rhs,
 }

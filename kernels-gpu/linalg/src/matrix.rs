@@ -51,7 +51,7 @@ impl<T: Scalar, const ON_CHIP: bool> Matrix<'_, T, ON_CHIP> {
         if !ON_CHIP {
             return self.global.line::<N>((N(start[0]), N(start[1])), axis).get_first();
         }
-        let ((first, step, len), mut values) = (self.span(start, axis), [T::NOUGHT; LEN]);
+        let ((first, step, len), mut values) = (self.span(start, axis), [T::ZERO; LEN]);
         unroll!(i in 0..LEN => if (i as u32) < len {
             values[i] = self.shared.at((first + i as u32 * step) as usize).get();
         });

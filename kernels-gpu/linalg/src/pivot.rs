@@ -5,29 +5,29 @@ use bytemuck::Zeroable;
 use inbounds_device::prelude::*;
 
 /// The order of sizes.
-pub(super) type Rank<T> = <<T as Scalar>::Part as Part>::Bits;
+pub(super) type PivotKey<T> = <<T as Scalar>::Part as Part>::Bits;
 
 /// The tag of a row that cannot be the pivot.
-pub(super) const OUT: u32 = u32::MAX;
+pub(super) const INELIGIBLE: u32 = u32::MAX;
 
 /// The rank of `value` in a row with `tag`.
 #[inline(always)]
-pub(super) fn rank<T: Scalar>(value: T, tag: u32) -> Rank<T> {
-    if tag == OUT { Zeroable::zeroed() } else { value.size().rank() }
+pub(super) fn pivot_key<T: Scalar>(value: T, tag: u32) -> PivotKey<T> {
+    if tag == INELIGIBLE { Zeroable::zeroed() } else { value.abs1().pivot_key() }
 }
 
 /// The highest rank among `LANES` neighbouring lanes, and the lowest tag that has it.
 ///
 /// Tags are ordered as the rows' positions are, so this is LAPACK's choice: the first of the largest.
 #[inline(always)]
-pub(super) fn search<R: Bits, const LANES: usize, const ROWS: usize>(
-    ranks: [R; ROWS],
+pub(super) fn argmax<R: Bits, const LANES: usize, const ROWS: usize>(
+    keys: [R; ROWS],
     tags: [u32; ROWS],
 ) -> (R, u32) {
-    let (mut top, mut first) = (ranks[0], OUT);
-    unroll!(row in 0..ROWS => top = top.max(ranks[row]));
+    let (mut top, mut first) = (keys[0], INELIGIBLE);
+    unroll!(row in 0..ROWS => top = top.max(keys[row]));
     top = if LANES == warp::SIZE { top.warp_max() } else { combine::<R, LANES>(top, R::max) };
-    unroll!(row in 0..ROWS => first = first.min(if ranks[row] == top { tags[row] } else { OUT }));
+    unroll!(row in 0..ROWS => first = first.min(if keys[row] == top { tags[row] } else { INELIGIBLE }));
     (
         top,
         if LANES == warp::SIZE { warp::min(first) } else { combine::<u32, LANES>(first, u32::min) },

@@ -8,22 +8,22 @@ pub trait Scalar: Element + Add<Output = Self> + Neg<Output = Self> {
     /// The type of each part.
     type Part: Part;
     /// 0.
-    const NOUGHT: Self;
+    const ZERO: Self;
     /// 1.
-    const UNIT: Self;
+    const ONE: Self;
     /// NaN in each part.
-    const UNKNOWN: Self;
+    const NAN: Self;
 
     /// `|re| + |im|`, by which LAPACK picks pivots.
-    fn size(self) -> Self::Part;
+    fn abs1(self) -> Self::Part;
     /// `self - a * b`.
-    fn less(self, a: Self, b: Self) -> Self;
+    fn sub_product(self, a: Self, b: Self) -> Self;
     /// `self * other`.
     fn times(self, other: Self) -> Self;
     /// `self * factor`.
     fn scaled(self, factor: Self::Part) -> Self;
     /// Nearly `1 / self`, for a size that is neither near overflow nor near underflow when squared.
-    fn rough_inverse(self) -> Self;
+    fn approx_recip(self) -> Self;
     /// The same number.
     fn widen(self) -> Complex<f64>;
     /// The nearest number, if the imaginary part allows one.
@@ -36,9 +36,9 @@ pub trait Part: Real {
     type Bits: Bits;
 
     /// The bits without the sign. They are ordered as sizes are, with NaN above all.
-    fn rank(self) -> Self::Bits;
+    fn pivot_key(self) -> Self::Bits;
     /// The power of two that brings `self` nearest to 1, among those that are normal numbers.
-    fn leveller(self) -> Self;
+    fn scale_to_one(self) -> Self;
 }
 
 /// `u32` or `u64`.
@@ -69,32 +69,32 @@ macro_rules! scalars {
             type Bits = $bits;
 
             #[inline(always)]
-            fn rank(self) -> $bits {
+            fn pivot_key(self) -> $bits {
                 self.to_bits() & ($bits::MAX >> 1)
             }
 
             #[inline(always)]
-            fn leveller(self) -> Self {
+            fn scale_to_one(self) -> Self {
                 const FRACTION: u32 = $real::MANTISSA_DIGITS - 1;
                 const TOP: u32 = 2 * $real::MAX_EXP as u32 - 2;
-                let exponent = ((self.rank() >> FRACTION) as u32).min(TOP - 1);
+                let exponent = ((self.pivot_key() >> FRACTION) as u32).min(TOP - 1);
                 $real::from_bits(((TOP - exponent) as $bits) << FRACTION)
             }
         }
 
         impl Scalar for $real {
             type Part = $real;
-            const NOUGHT: Self = 0.0;
-            const UNIT: Self = 1.0;
-            const UNKNOWN: Self = $real::NAN;
+            const ZERO: Self = 0.0;
+            const ONE: Self = 1.0;
+            const NAN: Self = $real::NAN;
 
             #[inline(always)]
-            fn size(self) -> $real {
+            fn abs1(self) -> $real {
                 self.abs()
             }
 
             #[inline(always)]
-            fn less(self, a: Self, b: Self) -> Self {
+            fn sub_product(self, a: Self, b: Self) -> Self {
                 Real::mul_add(-a, b, self)
             }
 
@@ -109,7 +109,7 @@ macro_rules! scalars {
             }
 
             #[inline(always)]
-            fn rough_inverse(self) -> Self {
+            fn approx_recip(self) -> Self {
                 self.quick_recip()
             }
 
@@ -126,23 +126,23 @@ macro_rules! scalars {
 
         impl Scalar for Complex<$real> {
             type Part = $real;
-            const NOUGHT: Self = Complex::new(0.0, 0.0);
-            const UNIT: Self = Complex::new(1.0, 0.0);
-            const UNKNOWN: Self = Complex::new($real::NAN, $real::NAN);
+            const ZERO: Self = Complex::new(0.0, 0.0);
+            const ONE: Self = Complex::new(1.0, 0.0);
+            const NAN: Self = Complex::new($real::NAN, $real::NAN);
 
             #[inline(always)]
-            fn size(self) -> $real {
+            fn abs1(self) -> $real {
                 self.re.abs() + self.im.abs()
             }
 
             #[inline(always)]
-            fn less(self, a: Self, b: Self) -> Self {
-                Complex::new(self.re.less(a.re, b.re).less(-a.im, b.im), self.im.less(a.re, b.im).less(a.im, b.re))
+            fn sub_product(self, a: Self, b: Self) -> Self {
+                Complex::new(self.re.sub_product(a.re, b.re).sub_product(-a.im, b.im), self.im.sub_product(a.re, b.im).sub_product(a.im, b.re))
             }
 
             #[inline(always)]
             fn times(self, b: Self) -> Self {
-                Complex::new((self.re * b.re).less(self.im, b.im), (self.re * b.im).less(-self.im, b.re))
+                Complex::new((self.re * b.re).sub_product(self.im, b.im), (self.re * b.im).sub_product(-self.im, b.re))
             }
 
             #[inline(always)]
@@ -151,8 +151,8 @@ macro_rules! scalars {
             }
 
             #[inline(always)]
-            fn rough_inverse(self) -> Self {
-                self.conj() * (self.re * self.re).less(-self.im, self.im).quick_recip()
+            fn approx_recip(self) -> Self {
+                self.conj() * (self.re * self.re).sub_product(-self.im, self.im).quick_recip()
             }
 
             #[inline(always)]
@@ -182,10 +182,10 @@ impl<T: Scalar> Divisor<T> {
     /// Dividing by 0 changes nothing, as a zero pivot leaves its column.
     #[inline(always)]
     pub(super) fn new(value: T) -> Self {
-        let value = if value == T::NOUGHT { T::UNIT } else { value };
-        let scale = value.size().leveller();
+        let value = if value == T::ZERO { T::ONE } else { value };
+        let scale = value.abs1().scale_to_one();
         let scaled = value.scaled(scale);
-        Self { scale, scaled, inverse: scaled.rough_inverse() }
+        Self { scale, scaled, inverse: scaled.approx_recip() }
     }
 
     /// A number over itself is exactly 1, so that of two equal rows one becomes 0. For a real number the
@@ -194,8 +194,8 @@ impl<T: Scalar> Divisor<T> {
     pub(super) fn divide(&self, value: T) -> T {
         let value = value.scaled(self.scale);
         let guess = value.times(self.inverse);
-        let quotient = guess.less(-value.less(guess, self.scaled), self.inverse);
+        let quotient = guess.sub_product(-value.sub_product(guess, self.scaled), self.inverse);
         let is_complex = size_of::<T>() > size_of::<T::Part>();
-        if is_complex && value == self.scaled { T::UNIT } else { quotient }
+        if is_complex && value == self.scaled { T::ONE } else { quotient }
     }
 }

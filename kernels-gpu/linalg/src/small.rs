@@ -6,9 +6,9 @@
 //! matrix costs what its own size does and not what the largest would.
 
 use super::cells::{Cells, Stage};
-use super::pivot::{OUT, rank, search};
+use super::pivot::{INELIGIBLE, argmax, pivot_key};
 use super::scalar::{Divisor, Scalar};
-use super::{Batch, N, lead};
+use super::{Batch, N, peel};
 use crate::instances;
 use inbounds_device::loops::{anchor, below, every, thread_index};
 use inbounds_device::prelude::*;
@@ -33,13 +33,13 @@ macro_rules! each_run {
             let len = const { PITCH - SIZE / VECTOR + 1 };
             const { assert!(RUNS <= 8 * (PITCH - SIZE / VECTOR + 1)) };
             $(
-                let lead = len.wrapping_mul($burst) + $first;
-                if lead >= RUNS || ($start + lead) as u32 >= $end as u32 {
+                let burst_start = len.wrapping_mul($burst) + $first;
+                if burst_start >= RUNS || ($start + burst_start) as u32 >= $end as u32 {
                     break 'runs;
                 }
-                let place = hint::anchor(($start + lead) as u32).min((SIZE / VECTOR) as u32 - 1) as usize;
-                unroll!(i in 0..PITCH - SIZE / VECTOR + 1 => if lead + i < RUNS {
-                    let ($run, $at) = (lead + i, place + i);
+                let place = hint::anchor(($start + burst_start) as u32).min((SIZE / VECTOR) as u32 - 1) as usize;
+                unroll!(i in 0..PITCH - SIZE / VECTOR + 1 => if burst_start + i < RUNS {
+                    let ($run, $at) = (burst_start + i, place + i);
                     $body
                 });
             )+
@@ -49,7 +49,7 @@ macro_rules! each_run {
 
 /// Factors matrices of up to `SIZE` rows. A row has `PITCH` places for vectors of `VECTOR` elements in its
 /// stage: an odd number, so that a column lies in many banks. A matrix has `LANES` lanes, each with `RUNS`
-/// vectors of `ROWS` rows in registers. A warp has `EACH` matrices, and a tile has those
+/// vectors of `ROWS` rows in registers. A warp has `PER_WARP` matrices, and a tile has those
 /// of `WARPS` warps.
 ///
 /// `reciprocal` is 2^20 over the matrices' size, rounded up.
@@ -62,7 +62,7 @@ pub fn lu_small<
     const PITCH: usize,
     const LANES: usize,
     const ROWS: usize,
-    const EACH: usize,
+    const PER_WARP: usize,
     const BLOCKS: usize,
 >(
     by_columns: bool,
@@ -70,17 +70,17 @@ pub fn lu_small<
     matrices: TileMut<T, (Batch, N, N)>,
     pivots: TileMut<i32, (Batch, N)>,
     info: TileMut<i32, Batch>,
-    stages: Shared<[[Stage<T, SIZE, VECTOR, PITCH>; EACH]; WARPS]>,
+    stages: Shared<[[Stage<T, SIZE, VECTOR, PITCH>; PER_WARP]; WARPS]>,
 ) {
-    const { assert!(RUNS * VECTOR <= LANES * ROWS && LANES * EACH == warp::SIZE) };
-    let (n, first) = (pivots.shape().1.0, warp::index() * EACH);
+    const { assert!(RUNS * VECTOR <= LANES * ROWS && LANES * PER_WARP == warp::SIZE) };
+    let (n, first) = (pivots.shape().1.0, warp::index() * PER_WARP);
     assert!(n <= SIZE);
     if !info.contains(Batch(first)) {
         return;
     }
     let (n, runs) = (n as u32 as usize, anchor(n.div_ceil(VECTOR)).min(SIZE / VECTOR));
-    let matrices = matrices.window((Batch(first), N(0), N(0)), (Batch(EACH), N(n), N(n)));
-    let cells = Cells::<T, SIZE, VECTOR, PITCH, EACH, EACH> {
+    let matrices = matrices.window((Batch(first), N(0), N(0)), (Batch(PER_WARP), N(n), N(n)));
+    let cells = Cells::<T, SIZE, VECTOR, PITCH, PER_WARP, PER_WARP> {
         matrices,
         stages: stages.at(warp::index()),
         n: n as u32,
@@ -89,14 +89,14 @@ pub fn lu_small<
     };
     let (stage, lane) = (cells.stages.at(warp::lane() / LANES), warp::lane() % LANES);
     // The runs whose steps are done in the stage.
-    let led = if SIZE > RUNS * VECTOR { runs.saturating_sub(RUNS) } else { 0 };
-    let place = |row: usize| led * VECTOR + lane + row * LANES;
+    let peeled_runs = if SIZE > RUNS * VECTOR { runs.saturating_sub(RUNS) } else { 0 };
+    let place = |row: usize| peeled_runs * VECTOR + lane + row * LANES;
     let read = |row: Shared<[[T; VECTOR]; PITCH]>, run: usize| row.at(run).get_vector::<VECTOR>(0);
 
     // 1. Stage the matrices, with zeros after each row. Once the rest fits, take this lane's rows.
     for row in every(lane, LANES, n) {
         unroll!(spare in 0..PITCH - SIZE / VECTOR + 1 => {
-            stage.at(row).at(runs - 1 + spare).set_vector(0, [T::NOUGHT; VECTOR]);
+            stage.at(row).at(runs - 1 + spare).set_vector(0, [T::ZERO; VECTOR]);
         });
     }
     warp::sync();
@@ -104,8 +104,8 @@ pub fn lu_small<
     warp::sync();
     let (matrix, mut first_zero) = (|| Batch(first + thread_index() % warp::SIZE / LANES), 0);
     if SIZE > RUNS * VECTOR {
-        for step in below(led * VECTOR) {
-            let (row, is_zero) = lead::eliminate::<T, SIZE, VECTOR, PITCH, LANES>(stage, n, step);
+        for step in below(peeled_runs * VECTOR) {
+            let (row, is_zero) = peel::eliminate::<T, SIZE, VECTOR, PITCH, LANES>(stage, n, step);
             if first_zero == 0 && is_zero {
                 first_zero = step as u32 + 1;
             }
@@ -114,21 +114,21 @@ pub fn lu_small<
             }
         }
     }
-    let (mut rows, mut tags) = ([[[T::NOUGHT; VECTOR]; RUNS]; ROWS], [OUT; ROWS]);
+    let (mut rows, mut tags) = ([[[T::ZERO; VECTOR]; RUNS]; ROWS], [INELIGIBLE; ROWS]);
     unroll!(row in 0..ROWS => if place(row) < n {
         tags[row] = (place(row) << PLACE_BITS | place(row)) as u32;
-        each_run!((run, at) from 0, led, runs => rows[row][run] = read(stage.at(place(row)), at));
+        each_run!((run, at) from 0, peeled_runs, runs => rows[row][run] = read(stage.at(place(row)), at));
     });
 
     // For a row that has been the pivot: its step, and above that the position that it came from.
-    let mut fates = [0; ROWS];
-    for start in every(led, 1, runs).map(|start| start.min(SIZE / VECTOR - 1)) {
+    let mut pivot_records = [0; ROWS];
+    for start in every(peeled_runs, 1, runs).map(|start| start.min(SIZE / VECTOR - 1)) {
         unroll!(col in 0..VECTOR => if start * VECTOR + col < n {
             // 2. Find the pivot. Its row goes to the stage, and the row at the step's position takes its.
             let step = (start * VECTOR + col) as u32;
-            let mut ranks = [rank(T::NOUGHT, OUT); ROWS];
-            unroll!(row in 0..ROWS => ranks[row] = rank(rows[row][0][col], tags[row]));
-            let (_, chosen) = search::<_, LANES, ROWS>(ranks, tags);
+            let mut keys = [pivot_key(T::ZERO, INELIGIBLE); ROWS];
+            unroll!(row in 0..ROWS => keys[row] = pivot_key(rows[row][0][col], tags[row]));
+            let (_, chosen) = argmax::<_, LANES, ROWS>(keys, tags);
             let (position, pivot_row) = (chosen >> PLACE_BITS, stage.at(usize::from(chosen as u8)));
             unroll!(row in 0..ROWS => {
                 let is_pivot = tags[row] == chosen;
@@ -136,7 +136,7 @@ pub fn lu_small<
                     tags[row] = position << PLACE_BITS | place(row) as u32;
                 }
                 if is_pivot {
-                    (tags[row], fates[row]) = (OUT, position << PLACE_BITS | step);
+                    (tags[row], pivot_records[row]) = (INELIGIBLE, position << PLACE_BITS | step);
                     each_run!((run, at) from 0, start, runs => pivot_row.at(at).set_vector(0, rows[row][run]));
                 }
             });
@@ -144,17 +144,17 @@ pub fn lu_small<
 
             // 3. Eliminate. Rows that are out are changed too, and never read again.
             let head = read(pivot_row, start);
-            if first_zero == 0 && head[col] == T::NOUGHT {
+            if first_zero == 0 && head[col] == T::ZERO {
                 first_zero = step + 1;
             }
-            let (divisor, mut factors) = (Divisor::new(head[col]), [T::NOUGHT; ROWS]);
+            let (divisor, mut factors) = (Divisor::new(head[col]), [T::ZERO; ROWS]);
             unroll!(row in 0..ROWS => {
                 factors[row] = divisor.divide(rows[row][0][col]);
                 rows[row][0][col] = factors[row];
                 unroll!(i in 0..VECTOR => if i > col {
-                    rows[row][0][i] = rows[row][0][i].less(factors[row], head[i]);
+                    rows[row][0][i] = rows[row][0][i].sub_product(factors[row], head[i]);
                 });
-                if col == VECTOR - 1 && tags[row] != OUT {
+                if col == VECTOR - 1 && tags[row] != INELIGIBLE {
                     stage.at(place(row).min(SIZE - 1)).at(start).set_vector(0, rows[row][0]);
                 }
             });
@@ -162,7 +162,7 @@ pub fn lu_small<
                 let entries = read(pivot_row, at);
                 let to = if col == VECTOR - 1 { run - 1 } else { run };
                 unroll!(row in 0..ROWS => unroll!(i in 0..VECTOR => {
-                    rows[row][to][i] = rows[row][run][i].less(factors[row], entries[i]);
+                    rows[row][to][i] = rows[row][run][i].sub_product(factors[row], entries[i]);
                 }));
             });
         });
@@ -170,27 +170,27 @@ pub fn lu_small<
 
     // 4. Move each row to its position, and write the results.
     let (matrix, runs) = (matrix(), anchor(runs));
-    for run in below(if SIZE > RUNS * VECTOR { led } else { 0 }) {
-        let mut vectors = [[T::NOUGHT; VECTOR]; ROWS];
+    for run in below(if SIZE > RUNS * VECTOR { peeled_runs } else { 0 }) {
+        let mut vectors = [[T::ZERO; VECTOR]; ROWS];
         unroll!(row in 0..ROWS => if place(row) < n {
             vectors[row] = read(stage.at(place(row)), run);
         });
         warp::sync();
         unroll!(row in 0..ROWS => if place(row) < n {
-            stage.at(usize::from(fates[row] as u8)).at(run).set_vector(0, vectors[row]);
+            stage.at(usize::from(pivot_records[row] as u8)).at(run).set_vector(0, vectors[row]);
         });
     }
-    let mut rows = [[[T::NOUGHT; VECTOR]; RUNS]; ROWS];
+    let mut rows = [[[T::ZERO; VECTOR]; RUNS]; ROWS];
     unroll!(row in 0..ROWS => if place(row) < n {
-        each_run!((run, at) from 0, led, runs => rows[row][run] = read(stage.at(place(row)), at));
+        each_run!((run, at) from 0, peeled_runs, runs => rows[row][run] = read(stage.at(place(row)), at));
     });
     warp::sync();
     unroll!(row in 0..ROWS => if place(row) < n {
-        let position = usize::from(fates[row] as u8);
+        let position = usize::from(pivot_records[row] as u8);
         let own = stage.at(position);
-        each_run!((run, at) from 0, led, runs => own.at(at).set_vector(0, rows[row][run]));
+        each_run!((run, at) from 0, peeled_runs, runs => own.at(at).set_vector(0, rows[row][run]));
         if info.contains(matrix) {
-            pivots.set((matrix, N(position)), (fates[row] >> PLACE_BITS) as i32 + 1);
+            pivots.set((matrix, N(position)), (pivot_records[row] >> PLACE_BITS) as i32 + 1);
         }
     });
     if lane == 0 && info.contains(matrix) {

@@ -1,7 +1,7 @@
 //! Substitution with a factorisation.
 
 use super::scalar::{Divisor, Scalar};
-use super::{Batch, N, Side};
+use super::{Batch, N, Rhs};
 use inbounds_device::loops::{below, every};
 use inbounds_device::prelude::*;
 
@@ -11,7 +11,7 @@ const BURST: usize = 4;
 /// Replaces each column of `x` with its solution, or with `inverts` that of the identity's column. That
 /// of a singular matrix is NaN.
 ///
-/// A team of `2^level` lanes takes a column, and a tile has a column for each team. `columns` has a place
+/// A team of `2^log_team` lanes takes a column, and a tile has a column for each team. `columns` has a place
 /// for each of their entries, in columns of an odd length.
 #[kernel(threads = warp::SIZE, instances(<f32>, <f64>, <Complex<f32>>, <Complex<f64>>))]
 pub fn lu_solve<T: Scalar>(
@@ -19,32 +19,31 @@ pub fn lu_solve<T: Scalar>(
     pivots: View<i32, (Batch, N)>,
     info: View<i32, Batch>,
     inverts: bool,
-    level: u32,
-    x: TileMut<T, (Batch, N, Side)>,
+    log_team: u32,
+    x: TileMut<T, (Batch, N, Rhs)>,
     columns: SharedSlice<T>,
 ) {
     // 1. Find this team's column. Spare teams repeat the tile's last, so that they join in the shuffles.
-    let ((Batch(first), _, Side(first_side)), (Batch(count), N(n), Side(sides))) =
+    let ((Batch(first), _, Rhs(first_rhs)), (Batch(count), N(n), Rhs(rhs_count))) =
         (x.origin(), x.shape());
-    let (lanes, team) = (1 << level, warp::lane() >> level);
-    let (lane, own) = (warp::lane() & (lanes - 1), team.min(count * sides - 1) as u32);
-    let (matrix, side) = ((own / sides as u32) as usize, (own % sides as u32) as usize);
-    let (is_spare, column) =
-        (team != own as usize, x.at(Batch(matrix)).transposed().at(Side(side)));
+    let (lanes, team) = (1 << log_team, warp::lane() >> log_team);
+    let (lane, own) = (warp::lane() & (lanes - 1), team.min(count * rhs_count - 1) as u32);
+    let (matrix, rhs) = ((own / rhs_count as u32) as usize, (own % rhs_count as u32) as usize);
+    let (is_spare, column) = (team != own as usize, x.at(Batch(matrix)).transposed().at(Rhs(rhs)));
     let (factors, pivots) = (factors.at(Batch(first + matrix)), pivots.at(Batch(first + matrix)));
     let entry = |row: usize| columns.at((team as u32 * (n as u32 | 1) + row as u32) as usize);
 
     // 2. Load it, and swap its rows.
     for row in every(lane, lanes, n) {
-        let unit = if row == first_side + side { T::UNIT } else { T::NOUGHT };
+        let unit = if row == first_rhs + rhs { T::ONE } else { T::ZERO };
         entry(row).set(if inverts || is_spare { unit } else { column.get(N(row)) });
     }
     warp::sync();
     for row in below(if lane == 0 { n } else { 0 }) {
         let (here, there) = (entry(row), entry(pivots.get(N(row)) as usize - 1));
-        let (mine, theirs) = (here.get(), there.get());
-        here.set(theirs);
-        there.set(mine);
+        let (upper, lower) = (here.get(), there.get());
+        here.set(lower);
+        there.set(upper);
     }
     warp::sync();
 
@@ -53,16 +52,16 @@ pub fn lu_solve<T: Scalar>(
         let row = if turn < n { turn } else { 2 * n - 1 - turn };
         let (from, to) = if turn < n { (0, row) } else { (row + 1, n) };
         let (entries, mut sum) =
-            (factors.at(N(row)), if lane == 0 { entry(row).get() } else { T::NOUGHT });
-        let diagonal = if turn < n { T::UNIT } else { entries.get(N(row)) };
+            (factors.at(N(row)), if lane == 0 { entry(row).get() } else { T::ZERO });
+        let diagonal = if turn < n { T::ONE } else { entries.get(N(row)) };
         for first in every(from + lane, BURST * lanes, to) {
-            let mut burst = [T::NOUGHT; BURST];
+            let mut burst = [T::ZERO; BURST];
             unroll!(i in 0..BURST => burst[i] = entries.get(N((first + i * lanes).min(to - 1))));
             unroll!(i in 0..BURST => if first + i * lanes < to {
-                sum = sum.less(burst[i], entry(first + i * lanes).get());
+                sum = sum.sub_product(burst[i], entry(first + i * lanes).get());
             });
         }
-        for bit in 0..level {
+        for bit in 0..log_team {
             sum = sum + warp::shuffle(sum, warp::lane() ^ (1 << bit));
         }
         if lane == 0 {
@@ -73,6 +72,6 @@ pub fn lu_solve<T: Scalar>(
 
     let is_singular = info.get(Batch(first + matrix)) != 0;
     for row in every(lane, lanes, if is_spare { 0 } else { n }) {
-        column.set(N(row), if is_singular { T::UNKNOWN } else { entry(row).get() });
+        column.set(N(row), if is_singular { T::NAN } else { entry(row).get() });
     }
 }

@@ -42,12 +42,12 @@ pub fn lu_tiny<T: Scalar, const VECTOR: usize, const PITCH: usize>(
 
     // 1. Take the matrix, with zeros around it. No row of those is ever a pivot's.
     if n < SIZE {
-        unroll!(row in 0..SIZE => unroll!(run in 0..SIZE / VECTOR => vector(row, run).set_vector(0, [T::NOUGHT; VECTOR])));
+        unroll!(row in 0..SIZE => unroll!(run in 0..SIZE / VECTOR => vector(row, run).set_vector(0, [T::ZERO; VECTOR])));
         warp::sync();
     }
     cells.load();
     warp::sync();
-    let mut rows = [[T::NOUGHT; SIZE]; SIZE];
+    let mut rows = [[T::ZERO; SIZE]; SIZE];
     unroll!(row in 0..SIZE => unroll!(run in 0..SIZE / VECTOR => {
         let entries: [T; VECTOR] = vector(row, run).get_vector(0);
         unroll!(i in 0..VECTOR => rows[row][run * VECTOR + i] = entries[i]);
@@ -56,30 +56,30 @@ pub fn lu_tiny<T: Scalar, const VECTOR: usize, const PITCH: usize>(
     // 2. Find each pivot, swap its row up, and eliminate.
     let (mut chosen, mut first_zero) = ([0; SIZE], 0);
     unroll!(step in 0..SIZE => if step < n {
-        let (mut top, mut best) = (rows[step][step].size().rank(), step as u32);
-        unroll!(row in 0..SIZE => if row > step && row < n && rows[row][step].size().rank() > top {
-            (top, best) = (rows[row][step].size().rank(), row as u32);
+        let (mut top, mut best) = (rows[step][step].abs1().pivot_key(), step as u32);
+        unroll!(row in 0..SIZE => if row > step && row < n && rows[row][step].abs1().pivot_key() > top {
+            (top, best) = (rows[row][step].abs1().pivot_key(), row as u32);
         });
         unroll!(row in 0..SIZE => unroll!(col in 0..SIZE => if row > step {
             let (upper, lower) = (rows[step][col], rows[row][col]);
             (rows[step][col], rows[row][col]) = if best == row as u32 { (lower, upper) } else { (upper, lower) };
         }));
         chosen[step] = best as i32 + 1;
-        if first_zero == 0 && rows[step][step] == T::NOUGHT {
+        if first_zero == 0 && rows[step][step] == T::ZERO {
             first_zero = step as i32 + 1;
         }
         let divisor = Divisor::new(rows[step][step]);
         unroll!(row in 0..SIZE => if row > step {
             rows[row][step] = divisor.divide(rows[row][step]);
             unroll!(col in 0..SIZE => if col > step {
-                rows[row][col] = rows[row][col].less(rows[row][step], rows[step][col]);
+                rows[row][col] = rows[row][col].sub_product(rows[row][step], rows[step][col]);
             });
         });
     });
 
     // 3. Write the results.
     unroll!(row in 0..SIZE => unroll!(run in 0..SIZE / VECTOR => {
-        let mut entries = [T::NOUGHT; VECTOR];
+        let mut entries = [T::ZERO; VECTOR];
         unroll!(i in 0..VECTOR => entries[i] = rows[row][run * VECTOR + i]);
         vector(row, run).set_vector(0, entries);
     }));

@@ -70,9 +70,9 @@ macro_rules! kernels {
                     return device.launch(lu_tiny::<T, VECTOR, PITCH>, (by_columns, reciprocal, a, pivots, info));
                 });
                 instances::small!(T: $type => if n <= SIZE {
-                    let tile = WARPS * EACH;
+                    let tile = WARPS * PER_WARP;
                     let tiles = (a.tiles([tile, WHOLE, WHOLE]), pivots.tiles([tile, WHOLE]), info.tiles([tile]));
-                    let kernel = lu_small::<T, SIZE, VECTOR, RUNS, PITCH, LANES, ROWS, EACH, BLOCKS>;
+                    let kernel = lu_small::<T, SIZE, VECTOR, RUNS, PITCH, LANES, ROWS, PER_WARP, BLOCKS>;
                     return device.launch(kernel, (by_columns, reciprocal, tiles.0, tiles.1, tiles.2));
                 });
                 let stage = n * (n | 1);
@@ -85,9 +85,9 @@ macro_rules! kernels {
             }
 
             fn solve(lu: &Lu<'_, Self>, inverts: bool, x: TensorViewMut<'_, Self, 3>) -> Result<()> {
-                let (device, (level, tile)) = (x.device(), teams(x.shape(), size_of::<Self>()));
-                let columns = (32 >> level) * (x.shape()[1] | 1);
-                let arguments = (lu.factors(), lu.pivots(), lu.info(), inverts, level, x.tiles(tile), columns);
+                let (device, (log_team, tile)) = (x.device(), teams(x.shape(), size_of::<Self>()));
+                let columns = (32 >> log_team) * (x.shape()[1] | 1);
+                let arguments = (lu.factors(), lu.pivots(), lu.info(), inverts, log_team, x.tiles(tile), columns);
                 device.launch(lu_solve::<Self>, arguments)
             }
 

@@ -4,7 +4,7 @@
 //! steps more than one of 32, and not a second row of registers in every lane.
 
 use super::cells::Stage;
-use super::pivot::{OUT, rank, search};
+use super::pivot::{INELIGIBLE, argmax, pivot_key};
 use super::scalar::{Divisor, Scalar};
 use inbounds_device::loops::{every, thread_index};
 use inbounds_device::prelude::*;
@@ -32,12 +32,12 @@ pub(super) fn eliminate<
     let entry = |row: usize| stage.at(row).at(step / VECTOR).at(step % VECTOR);
 
     // 1. Find the pivot.
-    let (mut ranks, mut tags) = ([rank(T::NOUGHT, OUT); ROWS], [OUT; ROWS]);
+    let (mut keys, mut tags) = ([pivot_key(T::ZERO, INELIGIBLE); ROWS], [INELIGIBLE; ROWS]);
     unroll!(i in 0..ROWS => if i * LANES < SIZE && step + lane + i * LANES < n {
         tags[i] = (step + lane + i * LANES) as u32;
-        ranks[i] = rank(entry(tags[i] as usize).get(), tags[i]);
+        keys[i] = pivot_key(entry(tags[i] as usize).get(), tags[i]);
     });
-    let chosen = search::<_, LANES, ROWS>(ranks, tags).1 as usize;
+    let chosen = argmax::<_, LANES, ROWS>(keys, tags).1 as usize;
     warp::sync();
 
     // 2. Swap, with a lane for each vector.
@@ -57,20 +57,20 @@ pub(super) fn eliminate<
         let (own, factor) = (stage.at(row), divisor.divide(entry(row).get()));
         let mut first = own.at(step / VECTOR).get_vector::<VECTOR>(0);
         unroll!(i in 0..VECTOR => if i >= step % VECTOR {
-            first[i] = if i == step % VECTOR { factor } else { first[i].less(factor, head[i]) };
+            first[i] = if i == step % VECTOR { factor } else { first[i].sub_product(factor, head[i]) };
         });
         own.at(step / VECTOR).set_vector(0, first);
         for start in every(step / VECTOR + 1, burst, runs) {
             let (start, mut values) =
-                ((start as u32).min((SIZE / VECTOR) as u32 - 1) as usize, [[T::NOUGHT; VECTOR]; 4]);
+                ((start as u32).min((SIZE / VECTOR) as u32 - 1) as usize, [[T::ZERO; VECTOR]; 4]);
             unroll!(run in 0..PITCH - SIZE / VECTOR + 1 => {
                 let above = top.at(start + run).get_vector::<VECTOR>(0);
                 values[run] = own.at(start + run).get_vector(0);
-                unroll!(i in 0..VECTOR => values[run][i] = values[run][i].less(factor, above[i]));
+                unroll!(i in 0..VECTOR => values[run][i] = values[run][i].sub_product(factor, above[i]));
             });
             unroll!(run in 0..PITCH - SIZE / VECTOR + 1 => own.at(start + run).set_vector(0, values[run]));
         }
     }
     warp::sync();
-    (chosen, pivot == T::NOUGHT)
+    (chosen, pivot == T::ZERO)
 }
