@@ -11,8 +11,8 @@ pub fn copy_flat(
     from: TileView<Wide, Col, Tile1<THREADS>>,
     to: TileMut<Wide, Col, Tile1<THREADS>>,
 ) {
-    let mine = Col(thread::index());
-    if to.contains(mine) {
-        to.set(mine, from.get(mine));
+    let index = Col(thread::index());
+    if to.contains(index) {
+        to.set(index, from.get(index));
     }
 }

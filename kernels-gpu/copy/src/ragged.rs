@@ -38,8 +38,8 @@ pub fn transpose_ragged(
 
     // Read the tile and a sector's worth of further columns.
     let (row, col) = (thread::index() % SIDE, thread::index() / SIDE);
-    let mine = from.line::<Step>(index(row, col), across).step_by(BAND);
-    let held = mine.get_first::<{ (SIDE + SECTOR) / BAND }>();
+    let own_line = from.line::<Step>(index(row, col), across).step_by(BAND);
+    let held = own_line.get_first::<{ (SIDE + SECTOR) / BAND }>();
     unroll!(i in 0..(SIDE + SECTOR) / BAND => stage.at(col + i * BAND).at(row).set(held[i]));
     block::sync();
 
@@ -50,10 +50,10 @@ pub fn transpose_ragged(
         unroll!(i in 0..SIDE / SECTOR => values[i] = stage.at(col).at(row + i * SECTOR).get());
         to.line::<Step>(index(row, col), down).step_by(SECTOR).store_first(values);
     };
-    let lead = to.line::<Step>(index(row, 0), across).distance_to_boundary::<SECTOR_BYTES>();
-    unroll!(part in 0..SIDE / warp::SIZE => write(lead + part * warp::SIZE + warp::lane()));
+    let to_boundary = to.line::<Step>(index(row, 0), across).distance_to_boundary::<SECTOR_BYTES>();
+    unroll!(part in 0..SIDE / warp::SIZE => write(to_boundary + part * warp::SIZE + warp::lane()));
     let is_first = if rows_last { d5 == D5(0) } else { d4 == D4(0) };
-    if is_first && warp::lane() < lead {
+    if is_first && warp::lane() < to_boundary {
         write(warp::lane());
     }
 }

@@ -13,7 +13,7 @@ pub(super) struct Capacity {
 }
 
 /// A patch keeps runs of this many threads' accesses, at least a sector, where its tile has them.
-const LEAST_RUN: usize = 8;
+const MIN_RUN: usize = 8;
 
 impl Capacity {
     /// The patch with which `side` covers `tile`, and the axis that it steps along: the slowest that
@@ -25,7 +25,7 @@ impl Capacity {
                 let mut patch = tile;
                 let room = (self.threads * self.packed / (len / tile[axis])).checked_ilog2()?;
                 patch[axis] = tile[axis].next_power_of_two().min(1 << room);
-                let coalesced = run(tile, patch, side).0 >= len.min(LEAST_RUN * self.packed);
+                let coalesced = run(tile, patch, side).0 >= len.min(MIN_RUN * self.packed);
                 (coalesced && tile[axis] <= patch[axis] * self.steps).then_some((patch, axis))
             },
         )

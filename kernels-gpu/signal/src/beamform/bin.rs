@@ -5,7 +5,7 @@ use inbounds_device::loops::{anchor, below, share, thread_index};
 use inbounds_device::prelude::*;
 
 /// A word for each warp of the largest block.
-pub(super) type Votes<'a> = Shared<'a, [u32; 16]>;
+pub(super) type ReduceScratch<'a> = Shared<'a, [u32; 16]>;
 
 /// The upper word of infinity.
 const INFINITE: u32 = 0x7ff0_0000;
@@ -72,9 +72,9 @@ where
     /// Scales the samples to about 1 by a power of two, so that no product of an adaptive method leaves
     /// the range of `f64`. Returns their status.
     #[inline(always)]
-    pub(super) fn normalise(&mut self, votes: Votes) -> u8 {
+    pub(super) fn normalise(&mut self, of_warps: ReduceScratch) -> u8 {
         let magnitude =
-            block::reduce(self.magnitude(thread_index(), block::size()), u32::max, votes);
+            block::reduce(self.magnitude(thread_index(), block::size()), u32::max, of_warps);
         self.exponent = (magnitude >> 20).clamp(1, 2045);
         status_of(magnitude)
     }
@@ -115,12 +115,17 @@ impl Map<'_> {
         self.power.shape().0
     }
 
-    /// Gives the bin's status: `found`, unless some thread saw a breakdown. The map of a bin that is
+    /// Gives the bin's status: `input_status`, unless some thread saw a breakdown. The map of a bin that is
     /// not done is filled in.
     #[inline(always)]
-    pub(super) fn finish(&self, found: u8, is_sound: bool, votes: Votes) -> u8 {
-        let mine = if is_sound { found } else { status::BREAKDOWN };
-        let outcome = block::reduce(mine.into(), u32::max, votes) as u8;
+    pub(super) fn finish(
+        &self,
+        input_status: u8,
+        is_definite: bool,
+        of_warps: ReduceScratch,
+    ) -> u8 {
+        let mine = if is_definite { input_status } else { status::BREAKDOWN };
+        let outcome = block::reduce(mine.into(), u32::max, of_warps) as u8;
         if outcome != status::DONE {
             let value = if outcome == status::ZERO { 0.0 } else { f64::NAN };
             for direction in share(self.directions()).map(Direction) {

@@ -26,7 +26,7 @@ pub fn capon<T: Real, const THREADS: usize, const BLOCKS: usize, const ON_CHIP: 
     >,
     on_chip: SharedSlice<SharedTile>,
     line: SharedSlice<SharedTile>,
-    votes: Shared<[u32; 16]>,
+    of_warps: Shared<[u32; 16]>,
 ) where
     Complex<T>: Element,
 {
@@ -36,8 +36,8 @@ pub fn capon<T: Real, const THREADS: usize, const BLOCKS: usize, const ON_CHIP: 
         (Triangle::<ON_CHIP> { size, shared: on_chip, scratch }, Steering::new(table, columns));
     let mut samples = Samples::new(y.at(statuses.origin()), gains);
     let map = Map { power: power.at(Bin(0)), amplitudes: None };
-    let (found, mut is_sound) = (samples.normalise(votes), true);
-    if found == status::DONE {
+    let (input_status, mut is_definite) = (samples.normalise(of_warps), true);
+    if input_status == status::DONE {
         // 1. The sample covariance, and the inverse of its factor.
         let mean = samples.mean();
         let entries = |group: usize, snapshot| {
@@ -48,7 +48,7 @@ pub fn capon<T: Real, const THREADS: usize, const BLOCKS: usize, const ON_CHIP: 
             entries
         };
         sum_outer_products(triangle, snapshots, |_| [mean, 0.0], entries);
-        is_sound = factor::invert(triangle, loading, line);
+        is_definite = factor::invert(triangle, loading, line);
 
         // 2. The power is the reciprocal of the whitened steering vector's square.
         for pairs in steering.share() {
@@ -58,13 +58,13 @@ pub fn capon<T: Real, const THREADS: usize, const BLOCKS: usize, const ON_CHIP: 
                 let columns = steering.columns(pairs[i]);
                 unroll!(side in 0..2 => if columns[side] != ABSENT {
                     let direction = Direction(columns[side] as usize);
-                    is_sound &= is_positive(squares[i][side]);
+                    is_definite &= is_positive(squares[i][side]);
                     map.power.set(direction, 1.0 / squares[i][side] * unscale * unscale);
                 });
             });
         }
     }
-    let outcome = map.finish(found, is_sound, votes);
+    let outcome = map.finish(input_status, is_definite, of_warps);
     if thread::index() == 0 {
         statuses.set(Bin(0), outcome);
     }

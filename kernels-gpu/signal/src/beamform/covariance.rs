@@ -20,13 +20,16 @@ pub(super) fn sum_outer_products<const ON_CHIP: bool>(
 ) {
     let (tiles, terms) = (tiles(triangle.side()), anchor(terms));
     // More lanes than a strip's share a tile if threads would be idle, and fewer if there are few terms.
-    let spare = (block::size() as u32 / tiles.max(1) as u32).clamp(STRIP as u32, warp::SIZE as u32);
-    let level = spare.min((terms / 4).clamp(1, warp::SIZE) as u32).ilog2();
-    let (sharing, turn) = (1 << level, thread_index() & ((1 << level) - 1));
+    let available =
+        (block::size() as u32 / tiles.max(1) as u32).clamp(STRIP as u32, warp::SIZE as u32);
+    let log_sharing = available.min((terms / 4).clamp(1, warp::SIZE) as u32).ilog2();
+    let (sharing, turn) = (1 << log_sharing, thread_index() & ((1 << log_sharing) - 1));
 
-    for first in every(thread_index() / warp::SIZE * warp::SIZE, block::size(), tiles << level) {
+    for first in
+        every(thread_index() / warp::SIZE * warp::SIZE, block::size(), tiles << log_sharing)
+    {
         // 1. Find the tile. Lanes past the last repeat it, so that they join in the shuffles.
-        let number = (first + thread_index() % warp::SIZE) >> level;
+        let number = (first + thread_index() % warp::SIZE) >> log_sharing;
         let (row, col) = locate(number.min(tiles - 1));
 
         // 2. Sum this lane's terms.
@@ -44,7 +47,7 @@ pub(super) fn sum_outer_products<const ON_CHIP: bool>(
         }
 
         // 3. Add those of the other lanes.
-        for partner in below(level as usize).map(|bit| thread_index() ^ (1 << bit)) {
+        for partner in below(log_sharing as usize).map(|bit| thread_index() ^ (1 << bit)) {
             unroll!(i in 0..TILE => unroll!(j in 0..TILE => {
                 sums[i][j] += warp::shuffle(sums[i][j], partner);
             }));

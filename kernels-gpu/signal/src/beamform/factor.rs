@@ -20,7 +20,7 @@ pub(super) fn invert<const ON_CHIP: bool>(
     let diagonal = every(thread_index() % warp::SIZE, warp::SIZE, size)
         .map(|at| triangle.tile(at / TILE, at / TILE).get(at % TILE, at % TILE).re);
     let trace = warp::reduce(diagonal.fold(0.0, |sum, entry| sum + entry), |a, b| a + b);
-    let (load, mut is_sound) = (loading * trace / f64::from(size as u32), true);
+    let (load, mut is_definite) = (loading * trace / f64::from(size as u32), true);
     for step in below(side) {
         // 1. The pivots' rows: `W` to the left of the diagonal and `R` to the right, over their factor.
         for at in share(side * TILE) {
@@ -30,7 +30,7 @@ pub(super) fn invert<const ON_CHIP: bool>(
                 let entry = if col < step { source.get(i, j) } else { source.get(j, i).conj() };
                 column[i] = if col != step { entry } else if i == j { ONE } else { ZERO };
             });
-            is_sound &= divide(&mut column, triangle.tile(step, step), load, size - step * TILE);
+            is_definite &= divide(&mut column, triangle.tile(step, step), load, size - step * TILE);
             unroll!(i in 0..TILE => Tile::Shared(line.at(col)).set(i, j, column[i]));
         }
         block::sync();
@@ -58,20 +58,20 @@ pub(super) fn invert<const ON_CHIP: bool>(
         }
         block::sync();
     }
-    is_sound
+    is_definite
 }
 
 /// Replaces `column` with `L^-1 column`, where `L L^H` is `diagonal` with `load` added to its first
 /// `rows` pivots. Any others are padding, and count as 1. Returns whether all were positive.
 #[inline(always)]
 fn divide(column: &mut [C; TILE], diagonal: Tile, load: f64, rows: usize) -> bool {
-    let (mut lower, mut is_sound) = ([[ZERO; TILE]; TILE], true);
+    let (mut lower, mut is_definite) = ([[ZERO; TILE]; TILE], true);
     unroll!(i in 0..TILE => unroll!(j in 0..TILE => if j <= i {
         lower[i][j] = diagonal.get(i, j);
     }));
     unroll!(step in 0..TILE => {
         let pivot = if step < rows { lower[step][step].re + load } else { 1.0 };
-        is_sound &= is_positive(pivot);
+        is_definite &= is_positive(pivot);
         let inverse = pivot.quick_recip();
         unroll!(i in 0..TILE => if i > step {
             let factor = lower[i][step] * -inverse;
@@ -82,7 +82,7 @@ fn divide(column: &mut [C; TILE], diagonal: Tile, load: f64, rows: usize) -> boo
         });
         column[step] *= Real::sqrt(inverse);
     });
-    is_sound
+    is_definite
 }
 
 /// Multiplies the first `rows` rows of `vectors`, which has a tile for each column, by `W^H W`, and ends

@@ -125,13 +125,17 @@ fn next_run(terms: &mut [C; COLUMNS], roots: &[Root; COLUMNS], lane: usize) -> [
 /// In each round a lane hands over half of what it has left, so 7 shuffles do for 20.
 #[inline(always)]
 fn sum_over_half(five: [f64; RUN], lane: usize) -> f64 {
-    let trade = |low: f64, high: f64, bit: usize| {
+    let reduce_scatter = |low: f64, high: f64, bit: usize| {
         let (kept, given) = if lane & bit == 0 { (low, high) } else { (high, low) };
         kept + warp::shuffle(given, lane ^ bit)
     };
-    let pool = |both: f64, bit: usize| both + warp::shuffle(both, lane ^ bit);
-    let three = [trade(five[0], five[1], 8), trade(five[2], five[3], 8), pool(five[4], 8)];
-    pool(trade(trade(three[0], three[1], 4), pool(three[2], 4), 2), 1)
+    let all_reduce = |both: f64, bit: usize| both + warp::shuffle(both, lane ^ bit);
+    let three = [
+        reduce_scatter(five[0], five[1], 8),
+        reduce_scatter(five[2], five[3], 8),
+        all_reduce(five[4], 8),
+    ];
+    all_reduce(reduce_scatter(reduce_scatter(three[0], three[1], 4), all_reduce(three[2], 4), 2), 1)
 }
 
 /// Where the total that `lane` gets belongs, or past the end if another lane stores it.

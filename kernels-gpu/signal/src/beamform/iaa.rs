@@ -32,7 +32,7 @@ pub fn iaa_cholesky<T: Real, const THREADS: usize, const BLOCKS: usize, const ON
     on_chip: SharedSlice<SharedTile>,
     line: SharedSlice<SharedTile>,
     solutions: SharedSlice<SharedTile>,
-    votes: Shared<[u32; 16]>,
+    of_warps: Shared<[u32; 16]>,
 ) where
     Complex<T>: Element,
 {
@@ -45,17 +45,17 @@ pub fn iaa_cholesky<T: Real, const THREADS: usize, const BLOCKS: usize, const ON
     let mut samples = Samples::new(y.at(statuses.origin()), gains);
     let amplitudes = amplitudes.as_ref().map(|all| all.at(Bin(0)));
     let map = Map { power: power.at(Bin(0)), amplitudes };
-    let (found, mut is_sound) = (samples.normalise(votes), true);
+    let (input_status, mut is_definite) = (samples.normalise(of_warps), true);
 
     // Pass 0 is delay-and-sum. The scale of the powers cancels, except in the last pass.
-    for pass in 0..if found == status::DONE { iterations + 1 } else { 0 } {
+    for pass in 0..if input_status == status::DONE { iterations + 1 } else { 0 } {
         let is_last = pass == iterations;
 
         // 1. The covariance of the last pass's powers, and the inverse of its factor.
         if pass > 0 {
             let entries = |group, pair| steering.entries(group, pair);
             sum_outer_products(triangle, steering.len(), |pair| powers.get(pair), entries);
-            is_sound &= factor::invert(triangle, loading, line);
+            is_definite &= factor::invert(triangle, loading, line);
         }
 
         // 2. The numerators' conjugates, for a tile's worth of snapshots at a time.
@@ -90,7 +90,7 @@ pub fn iaa_cholesky<T: Real, const THREADS: usize, const BLOCKS: usize, const ON
             unroll!(i in 0..PAIRS => if pairs[i] < steering.len() {
                 let (columns, mut sums) = (steering.columns(pairs[i]), powers.get(pairs[i]));
                 unroll!(side in 0..2 => if columns[side] != ABSENT {
-                    is_sound &= is_positive(squares[i][side]);
+                    is_definite &= is_positive(squares[i][side]);
                     let factor = squares[i][side].quick_recip();
                     sums[side] = sums[side] * factor * factor;
                     let direction = Direction(columns[side] as usize);
@@ -110,7 +110,7 @@ pub fn iaa_cholesky<T: Real, const THREADS: usize, const BLOCKS: usize, const ON
         block::sync();
     }
 
-    let outcome = map.finish(found, is_sound, votes);
+    let outcome = map.finish(input_status, is_definite, of_warps);
     if thread::index() == 0 {
         statuses.set(Bin(0), outcome);
     }

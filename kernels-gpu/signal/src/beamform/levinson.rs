@@ -14,42 +14,42 @@ pub(super) const LARGEST: [usize; 2] = [5 * warp::SIZE, 8 * warp::SIZE];
 /// The terms of a diagonal's sum that are taken at once.
 pub(super) const TERMS: usize = 4;
 
-/// Solves for the right-hand side `right(row)`, with the matrix of `size` rows whose first column is
-/// `lags`, and calls `give(row, v, solution)` for each row.
+/// Solves for the right-hand side `rhs(row)`, with the matrix of `size` rows whose first column is
+/// `lags`, and calls `emit(row, v, solution)` for each row.
 ///
 /// Returns the reciprocal of the prediction error, or NaN after a breakdown.
 #[inline(always)]
 pub(super) fn solve<const LONG: bool>(
     size: usize,
     lags: SharedSlice<C>,
-    right: impl Fn(usize) -> C,
-    give: impl Fn(usize, C, C),
+    rhs: impl Fn(usize) -> C,
+    emit: impl Fn(usize, C, C),
 ) -> f64 {
     assert!(size <= LARGEST[usize::from(LONG)]);
     match size.div_ceil(warp::SIZE) {
-        _ if LONG => recur::<{ LARGEST[1] / warp::SIZE }>(size, lags, right, give),
-        0..=1 => recur::<1>(size, lags, right, give),
-        2 => recur::<2>(size, lags, right, give),
-        3 => recur::<3>(size, lags, right, give),
-        _ => recur::<{ LARGEST[0] / warp::SIZE }>(size, lags, right, give),
+        _ if LONG => recursion::<{ LARGEST[1] / warp::SIZE }>(size, lags, rhs, emit),
+        0..=1 => recursion::<1>(size, lags, rhs, emit),
+        2 => recursion::<2>(size, lags, rhs, emit),
+        3 => recursion::<3>(size, lags, rhs, emit),
+        _ => recursion::<{ LARGEST[0] / warp::SIZE }>(size, lags, rhs, emit),
     }
 }
 
 /// Each lane holds `ROWS` neighbouring rows.
 #[inline(always)]
-fn recur<const ROWS: usize>(
+fn recursion<const ROWS: usize>(
     size: usize,
     lags: SharedSlice<C>,
-    right: impl Fn(usize) -> C,
-    give: impl Fn(usize, C, C),
+    rhs: impl Fn(usize) -> C,
+    emit: impl Fn(usize, C, C),
 ) -> f64 {
     let (size, lane) = (anchor(size), thread_index() % warp::SIZE);
     let mut error = lags.at(0).get().re;
-    let (mut inverse, mut is_sound) = (error.quick_recip(), is_positive(error));
+    let (mut inverse, mut is_definite) = (error.quick_recip(), is_positive(error));
     let (mut forward, mut solution) = ([ZERO; ROWS], [ZERO; ROWS]);
     unroll!(i in 0..ROWS => if lane * ROWS + i < size {
         let row = anchor(lane * ROWS + i);
-        (forward[i], solution[i]) = (lags.at(row).get(), -right(row));
+        (forward[i], solution[i]) = (lags.at(row).get(), -rhs(row));
     });
     let first = warp::shuffle(solution[0], 0) * -inverse;
     if lane == 0 {
@@ -73,7 +73,7 @@ fn recur<const ROWS: usize>(
             let residual = warp::shuffle(solution[pivot], owner as usize);
             let above = warp::shuffle(mirror[ROWS - 1], lane.wrapping_sub(1) as usize);
             error = Real::mul_add(-add_square(reflection, 0.0), error, error);
-            (inverse, is_sound) = (error.quick_recip(), is_sound & is_positive(error));
+            (inverse, is_definite) = (error.quick_recip(), is_definite & is_positive(error));
             if lane == owner {
                 (forward[pivot], solution[pivot]) = (ZERO, ZERO);
             }
@@ -90,9 +90,9 @@ fn recur<const ROWS: usize>(
     }
     let top = thread_index() % warp::SIZE * ROWS;
     unroll!(i in 0..ROWS => if top + i < size {
-        give(top + i, forward[i], solution[i]);
+        emit(top + i, forward[i], solution[i]);
     });
-    if is_sound { inverse } else { f64::NAN }
+    if is_definite { inverse } else { f64::NAN }
 }
 
 /// The prediction error times the sum of diagonal `lag` of the inverse, by the Gohberg-Semencul formula.

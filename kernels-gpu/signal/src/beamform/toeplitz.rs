@@ -50,7 +50,7 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize, const LO
     predictor: SharedSlice<Complex<f64>>,
     polynomials: SharedSlice<[Complex<f64>; RUN]>,
     inverse_error: Shared<f64>,
-    votes: Shared<[u32; 16]>,
+    of_warps: Shared<[u32; 16]>,
 ) where
     Complex<T>: Element,
 {
@@ -68,30 +68,30 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize, const LO
     share(polynomials.len())
         .for_each(|run| unroll!(i in 0..RUN => polynomials.at(run).at(i).set(ZERO)));
     share(predictor.len()).for_each(|row| predictor.at(row).set(ZERO));
-    let (found, mut is_sound) = (samples.normalise(votes), true);
+    let (input_status, mut is_definite) = (samples.normalise(of_warps), true);
 
     // Pass 0 is delay-and-sum. The scale of the powers cancels, except in the last pass.
-    for pass in 0..if found == status::DONE { iterations + 1 } else { 0 } {
+    for pass in 0..if input_status == status::DONE { iterations + 1 } else { 0 } {
         let is_last = pass == iterations;
         next.clear();
         for first in every(0, group, snapshots) {
             // 1. Solve for a group of snapshots, with a warp for each.
-            let sides = anchor(group.min(snapshots - first));
-            for side in every(thread_index() / warp::SIZE, THREADS / warp::SIZE, sides) {
-                let right = |row| samples.get(order.get(Channel(row)) as usize, first + side);
+            let group_len = anchor(group.min(snapshots - first));
+            for snapshot in every(thread_index() / warp::SIZE, THREADS / warp::SIZE, group_len) {
+                let rhs = |row| samples.get(order.get(Channel(row)) as usize, first + snapshot);
                 if pass == 0 {
                     for row in every(thread_index() % warp::SIZE, warp::SIZE, size) {
-                        coefficient(1 + side, row).set(right(row));
+                        coefficient(1 + snapshot, row).set(rhs(row));
                     }
                     continue;
                 }
-                let inverse = levinson::solve::<LONG>(size, lags, right, |row, v, solution| {
-                    coefficient(1 + side, row).set(solution);
-                    if first + side == 0 {
+                let inverse = levinson::solve::<LONG>(size, lags, rhs, |row, v, solution| {
+                    coefficient(1 + snapshot, row).set(solution);
+                    if first + snapshot == 0 {
                         predictor.at(row).set(v);
                     }
                 });
-                if first + side + thread_index() == 0 {
+                if first + snapshot + thread_index() == 0 {
                     inverse_error.set(inverse);
                 }
             }
@@ -122,16 +122,16 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize, const LO
                     let values = evaluate(polynomials, 0, runs, &root);
                     unroll!(i in 0..COLUMNS => {
                         let denominator = mul(values[i], root[i][1]).re;
-                        is_sound &= is_positive(denominator);
+                        is_definite &= is_positive(denominator);
                         factor[i] *= denominator.quick_recip();
                     });
                 }
 
                 // 3. The amplitudes, and the sum of their squares.
                 let mut sum = [0.0; COLUMNS];
-                for side in below(sides) {
+                for snapshot in below(group_len) {
                     let mut values: [C; COLUMNS] =
-                        evaluate(polynomials, (1 + side) * runs, runs, &root);
+                        evaluate(polynomials, (1 + snapshot) * runs, runs, &root);
                     unroll!(i in 0..COLUMNS => {
                         values[i] *= factor[i];
                         sum[i] = add_square(values[i], sum[i]);
@@ -140,7 +140,7 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize, const LO
                     unroll!(i in 0..COLUMNS => if column(i) < columns {
                         let at = Direction(column(i));
                         let amplitude = mul(values[i], origins.get(at)) * samples.unscale();
-                        out.set((at, Snapshot(first + side)), amplitude);
+                        out.set((at, Snapshot(first + snapshot)), amplitude);
                     });
                 }
 
@@ -165,7 +165,7 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize, const LO
         block::sync();
     }
 
-    let outcome = map.finish(found, is_sound, votes);
+    let outcome = map.finish(input_status, is_definite, of_warps);
     if thread::index() == 0 {
         statuses.set(Bin(0), outcome);
     }
