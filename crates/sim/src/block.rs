@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub(crate) type Caller = &'static Location<'static>;
 
 /// From the shared memory of a pair's first block to that of its second: all that a descriptor can address.
-pub(crate) const PAIR_STRIDE: u32 = 1 << 18;
+pub(crate) const CLUSTER_STRIDE: u32 = 1 << 18;
 
 /// An asynchronous copy. Its data lands at the last moment allowed, so that a missing wait shows.
 struct PendingCopy {
@@ -52,8 +52,8 @@ pub(crate) struct Block {
 
 impl Block {
     pub(crate) fn new(launch: &Launch) -> Self {
-        let threads = launch.threads * launch.together();
-        let bytes = (launch.together() - 1) * PAIR_STRIDE as usize + launch.shared_bytes;
+        let threads = launch.threads * launch.cluster_size();
+        let bytes = (launch.cluster_size() - 1) * CLUSTER_STRIDE as usize + launch.shared_bytes;
         let shared = Memory::new(bytes, launch.shared_element, launch.checked)
             .expect("shared memory is small");
         let tracked = if launch.checked { shared.elements(0, bytes).len() } else { 0 };
@@ -87,7 +87,7 @@ impl Block {
     }
 
     pub(crate) fn shared_base(&self) -> u32 {
-        self.rank() as u32 * PAIR_STRIDE
+        self.rank() as u32 * CLUSTER_STRIDE
     }
 
     /// Becomes block `first` and any partner, with nothing left of the block before.
@@ -96,7 +96,7 @@ impl Block {
         if self.copies.len() > self.size {
             self.hopper = Hopper::new(self.copies.len());
         }
-        self.shared.scramble();
+        self.shared.poison();
         self.shared_history.fill(History::default());
         self.global_history.clear();
         self.copies.iter_mut().for_each(|queue| queue.pending.clear());

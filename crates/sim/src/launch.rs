@@ -38,14 +38,14 @@ pub struct Launch {
 
 impl Launch {
     /// The number of blocks that run together.
-    pub(crate) fn together(&self) -> usize {
+    pub(crate) fn cluster_size(&self) -> usize {
         1 + usize::from(self.paired)
     }
 
     /// Calls `kernel` once for each thread of each block. The lowest block that faults is reported.
     pub fn run(&self, kernel: &(dyn Fn() + Sync)) -> Result<(), Fault> {
         let run_block = |state: &mut Option<Block>, turn: usize| {
-            let first = turn * self.together();
+            let first = turn * self.cluster_size();
             let mut block = state.take().unwrap_or_else(|| Block::new(self));
             block.start(first);
             BLOCK.set(Some(block));
@@ -54,7 +54,7 @@ impl Launch {
             outcome.err().map(|(site, cause)| Fault::new(first, self.threads, site, cause))
         };
         let blocks =
-            (0..self.blocks / self.together()).into_par_iter().map_init(|| None, run_block);
+            (0..self.blocks / self.cluster_size()).into_par_iter().map_init(|| None, run_block);
         WORKERS.install(|| blocks.find_map_first(|fault| fault)).map_or(Ok(()), Err)
     }
 }

@@ -8,14 +8,14 @@
 //! and is not kept stable, except for the types that `inbounds` re-exports.
 
 mod block;
+#[doc(hidden)]
+pub mod cluster;
 mod fault;
 mod hopper;
 mod launch;
 mod memory;
 #[doc(hidden)]
 pub mod mma;
-#[doc(hidden)]
-pub mod pair;
 mod race;
 mod scheduler;
 #[doc(hidden)]

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 /// What fresh shared memory holds: a NaN as `f32` and as `f64`, so that relying on it shows.
-const ARBITRARY: u32 = 0xfff8_dead;
+const POISON: u32 = 0xfff8_dead;
 
 /// A byte in one of a launch's memories: the memory's number above bit 48, the offset below.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,8 +54,8 @@ impl Memory {
     }
 
     /// Makes the contents arbitrary and unwritten.
-    pub(crate) fn scramble(&self) {
-        self.words.iter().for_each(|word| word.store(ARBITRARY, Relaxed));
+    pub(crate) fn poison(&self) {
+        self.words.iter().for_each(|word| word.store(POISON, Relaxed));
         self.written.iter().flatten().for_each(|flag| flag.store(false, Relaxed));
     }
 

@@ -2,8 +2,8 @@
 //! share of the result.
 
 use crate::block::Caller;
-use crate::hopper::{DEPTH, Format, cut, dot};
-use crate::scheduler::{Meeting, Stop};
+use crate::hopper::{DEPTH, Format, dot, truncate};
+use crate::scheduler::{Rendezvous, Stop};
 use crate::thread::{suspend, with_block_at};
 use crate::{Address, WARP};
 use bytemuck::{cast, pod_read_unaligned};
@@ -32,7 +32,7 @@ fn exchange(at: Caller, give: impl FnOnce(&mut Table, usize), take: impl FnOnce(
         give(&mut warp.tables[usize::from(warp.turns[lane])], lane);
         Ok(())
     });
-    suspend(Stop::Wait(at, Meeting::Shuffle { value: 0, from: 0 }));
+    suspend(Stop::Wait(at, Rendezvous::Shuffle { value: 0, from: 0 }));
     with_block_at(at, |block| {
         let (lane, warp) = (block.thread % WARP, &block.exchanges[block.thread / WARP]);
         take(&warp.tables[usize::from(warp.turns[lane])], lane);
@@ -41,7 +41,7 @@ fn exchange(at: Caller, give: impl FnOnce(&mut Table, usize), take: impl FnOnce(
 }
 
 /// This lane's word of four matrices of 8 by 8 halves, whose lines lie at each lane's `address`.
-pub fn load_matrices(address: u32, transpose: bool, at: Caller) -> [u32; 4] {
+pub fn ldmatrix(address: u32, transpose: bool, at: Caller) -> [u32; 4] {
     let (mut line, mut words) = ([0u16; 8], [0; 4]);
     with_block_at(at, |block| {
         block.load(Address::shared(address), bytemuck::bytes_of_mut(&mut line), at)
@@ -109,7 +109,7 @@ fn products(
 pub fn multiply(format: Format, operands: [&[u8]; 2], sums: &mut [f32], outside: bool, at: Caller) {
     products(Some(format), operands, at, |number, term| {
         let sum = &mut sums[number];
-        *sum = if outside { *sum + cut(term) } else { cut(f64::from(*sum) + term) };
+        *sum = if outside { *sum + truncate(term) } else { truncate(f64::from(*sum) + term) };
     });
 }
 

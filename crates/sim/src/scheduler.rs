@@ -22,8 +22,8 @@ thread_local! {
 
 /// Who a thread waits for, and why.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Meeting {
-    Pair,
+pub(crate) enum Rendezvous {
+    Cluster,
     Block,
     Warp,
     Shuffle {
@@ -39,7 +39,7 @@ pub(crate) enum Meeting {
 
 /// Why a thread handed control back.
 pub(crate) enum Stop {
-    Wait(&'static Location<'static>, Meeting),
+    Wait(&'static Location<'static>, Rendezvous),
     Fault(&'static Location<'static>, Box<Cause>),
 }
 
@@ -47,7 +47,7 @@ pub(crate) enum Stop {
 enum State {
     /// Holds the answer to its last wait.
     Ready(u32),
-    Waiting(&'static Location<'static>, Meeting),
+    Waiting(&'static Location<'static>, Rendezvous),
     Returned,
 }
 
@@ -61,18 +61,18 @@ struct Threads<'a> {
 }
 
 impl State {
-    fn meeting(&self) -> Option<Meeting> {
-        if let Self::Waiting(_, meeting) = self { Some(*meeting) } else { None }
+    fn rendezvous(&self) -> Option<Rendezvous> {
+        if let Self::Waiting(_, rendezvous) = self { Some(*rendezvous) } else { None }
     }
 
     fn waits_for_phase(&self) -> bool {
-        matches!(self, Self::Waiting(_, Meeting::Phase { .. }))
+        matches!(self, Self::Waiting(_, Rendezvous::Phase { .. }))
     }
 }
 
 /// Runs the threads of `kernel` as the block in `BLOCK`.
 pub(crate) fn run_block(launch: &Launch, kernel: &(dyn Fn() + Sync)) -> Outcome {
-    let (size, count) = (launch.threads, launch.threads * launch.together());
+    let (size, count) = (launch.threads, launch.threads * launch.cluster_size());
     let mut threads = Threads::new(count, launch.checked, kernel);
     loop {
         for warp in 0..count.div_ceil(WARP) {
@@ -111,7 +111,7 @@ impl<'a> Threads<'a> {
         let mut any = false;
         with_block(|block| {
             for (thread, state) in self.states.iter_mut().enumerate() {
-                if let Some(Meeting::Phase { barrier, parity }) = state.meeting()
+                if let Some(Rendezvous::Phase { barrier, parity }) = state.rendezvous()
                     && block.hopper.try_wait(thread, barrier, parity)
                 {
                     (*state, any) = (State::Ready(0), true);
@@ -124,10 +124,10 @@ impl<'a> Threads<'a> {
     /// Lets one block of `size` threads, or else the pair, through a barrier. Says whether it could.
     fn release_barrier(&mut self, size: usize) -> Result<bool, (Site, Cause)> {
         let count = self.states.len();
-        let blocks = (0..count).step_by(size).map(|start| (start..start + size, Meeting::Block));
-        for (group, meeting) in blocks.chain([(0..count, Meeting::Pair)]) {
+        let blocks = (0..count).step_by(size).map(|start| (start..start + size, Rendezvous::Block));
+        for (group, rendezvous) in blocks.chain([(0..count, Rendezvous::Cluster)]) {
             let states = &self.states[group.clone()];
-            let is_there = |state: &State| state.meeting() == Some(meeting);
+            let is_there = |state: &State| state.rendezvous() == Some(rendezvous);
             let Some(first) = states.iter().position(is_there) else { continue };
             if states.iter().any(State::waits_for_phase) {
                 continue;
@@ -170,7 +170,7 @@ impl<'a> Threads<'a> {
             let waits_for_warp = |&thread: &usize| {
                 matches!(
                     self.states[thread],
-                    State::Waiting(_, Meeting::Warp | Meeting::Shuffle { .. })
+                    State::Waiting(_, Rendezvous::Warp | Rendezvous::Shuffle { .. })
                 )
             };
             let Some(first) = lanes.clone().find(waits_for_warp) else { return Ok(()) };
@@ -178,7 +178,7 @@ impl<'a> Threads<'a> {
                 return Ok(());
             }
             self.check_all_meet(first, lanes.clone())?;
-            if let State::Waiting(_, Meeting::Warp) = self.states[first] {
+            if let State::Waiting(_, Rendezvous::Warp) = self.states[first] {
                 with_block(|block| {
                     let passed = &mut block.warp_barriers[first / WARP];
                     *passed = passed.wrapping_add(1);
@@ -194,7 +194,9 @@ impl<'a> Threads<'a> {
         let coroutine = &mut self.coroutines[thread];
         self.states[thread] = match catch_unwind(AssertUnwindSafe(|| coroutine.resume(answer))) {
             Ok(CoroutineResult::Return(())) => State::Returned,
-            Ok(CoroutineResult::Yield(Stop::Wait(at, meeting))) => State::Waiting(at, meeting),
+            Ok(CoroutineResult::Yield(Stop::Wait(at, rendezvous))) => {
+                State::Waiting(at, rendezvous)
+            }
             Ok(CoroutineResult::Yield(Stop::Fault(at, cause))) => {
                 return Err((Site::at(at, thread), *cause));
             }
@@ -208,13 +210,13 @@ impl<'a> Threads<'a> {
 
     /// With checking on, requires all of `group` to wait where thread `first` does.
     fn check_all_meet(&self, first: usize, group: Range<usize>) -> Outcome {
-        let (State::Waiting(place, meeting), true) = (self.states[first], self.checked) else {
+        let (State::Waiting(place, rendezvous), true) = (self.states[first], self.checked) else {
             return Ok(());
         };
         for absent in group {
             let waits_at = match self.states[absent] {
                 State::Waiting(at, other)
-                    if at == place && discriminant(&other) == discriminant(&meeting) =>
+                    if at == place && discriminant(&other) == discriminant(&rendezvous) =>
                 {
                     continue;
                 }
@@ -240,14 +242,14 @@ impl Drop for Threads<'_> {
 fn release_warp(lanes: &mut [State]) {
     let mut offered = [0; WARP];
     for (offer, state) in offered.iter_mut().zip(&*lanes) {
-        if let State::Waiting(_, Meeting::Shuffle { value, .. }) = state {
+        if let State::Waiting(_, Rendezvous::Shuffle { value, .. }) = state {
             *offer = *value;
         }
     }
     for state in lanes {
         match *state {
-            State::Waiting(_, Meeting::Warp) => *state = State::Ready(0),
-            State::Waiting(_, Meeting::Shuffle { from, .. }) => {
+            State::Waiting(_, Rendezvous::Warp) => *state = State::Ready(0),
+            State::Waiting(_, Rendezvous::Shuffle { from, .. }) => {
                 *state = State::Ready(offered[from % WARP]);
             }
             _ => {}

@@ -2,7 +2,7 @@
 
 use crate::block::Block;
 use crate::race::Kind;
-use crate::scheduler::{Meeting, Stop};
+use crate::scheduler::{Rendezvous, Stop};
 use crate::{Address, Cause, Site};
 use corosensei::Yielder;
 use std::cell::{Cell, RefCell};
@@ -187,17 +187,17 @@ pub fn wait_copies(groups_left: usize) {
 /// Waits for the whole block.
 #[track_caller]
 pub fn sync_block() {
-    suspend(Stop::Wait(Location::caller(), Meeting::Block));
+    suspend(Stop::Wait(Location::caller(), Rendezvous::Block));
 }
 
 /// Waits for the whole warp.
 #[track_caller]
 pub fn sync_warp() {
-    suspend(Stop::Wait(Location::caller(), Meeting::Warp));
+    suspend(Stop::Wait(Location::caller(), Rendezvous::Warp));
 }
 
 /// Offers `value` to the warp, and returns what lane `from` offered. It orders no memory.
 #[track_caller]
 pub fn shuffle(value: u32, from: usize) -> u32 {
-    suspend(Stop::Wait(Location::caller(), Meeting::Shuffle { value, from }))
+    suspend(Stop::Wait(Location::caller(), Rendezvous::Shuffle { value, from }))
 }

@@ -21,7 +21,7 @@ pub const MAX_BULK_EXTENT: usize = 1 << 30;
 
 /// The operands of one `wgmma`.
 #[derive(Clone, Copy)]
-pub(crate) struct Multiply {
+pub(crate) struct WgmmaOperands {
     pub(crate) descriptors: [u64; 2],
     pub(crate) adds: bool,
 }

@@ -17,7 +17,7 @@ pub mod unchecked;
 
 pub use fault::{FAULT_SINK, FaultCode, FaultRecord};
 pub use frame::{FixedShared, Frame, Param};
-pub(crate) use hopper::Multiply;
+pub(crate) use hopper::WgmmaOperands;
 pub use hopper::{LOAD_ROWS, MAP_WORDS, MAX_BULK_EXTENT, STORE_ROWS};
 #[cfg(not(target_arch = "nvptx64"))]
 pub use kernel::{Code, Compiled, Describe, Descriptor};

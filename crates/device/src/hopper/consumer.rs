@@ -2,7 +2,7 @@
 
 use super::pipeline::Cursor;
 use super::{BulkView, Factor, Outgoing, PANEL_BYTES, Pipeline, ROW_BYTES, Sums};
-use crate::abi::{Multiply, STORE_ROWS};
+use crate::abi::{STORE_ROWS, WgmmaOperands};
 use crate::index::Axes;
 use crate::{arch, check, unroll, warp};
 use core::marker::PhantomData;
@@ -80,7 +80,7 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
     ) -> Stage<'a, T, COLS> {
         let Cursor { stage, parity } = self.next.advance();
         // SAFETY: `start` set up the barrier, and by its term 2 the whole warp is here.
-        unsafe { arch::wait_phase::<true>(self.ring.filled(stage), parity) };
+        unsafe { arch::mbarrier_wait::<true>(self.ring.full_barrier(stage), parity) };
         let ([a_slice, w_slice], marker) = (self.ring.slices(stage), PhantomData);
         let address = a_slice + self.warp / 4 * PANEL_BYTES as u32;
         Stage {
@@ -93,9 +93,9 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
     #[inline(always)]
     #[track_caller]
     pub fn release(&mut self) {
-        let emptied = self.ring.emptied(self.oldest.advance().stage);
+        let empty_barrier = self.ring.empty_barrier(self.oldest.advance().stage);
         // SAFETY: by term 4 of `start` the stage was loaded, so both producers outlast this arrival.
-        unsafe { arch::arrive_in_block(emptied, warp::lane() as u32) };
+        unsafe { arch::mbarrier_arrive_in_block(empty_barrier, warp::lane() as u32) };
     }
 
     /// Starts to add the product of `a` and `w` to `sums`, as one group. `steps` says which quarters of
@@ -144,14 +144,14 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
         macro_rules! issue {
             ($a:literal, $w:literal) => {{
                 // SAFETY: by term 2 of `start`, the whole warpgroup is here.
-                unsafe { arch::begin_products::<$a, $w>() };
+                unsafe { arch::wgmma_fence::<$a, $w>() };
                 unroll!(step in 0..STEPS => if steps.contains(&step) {
                     let descriptors = [a.descriptor(step, $a), w.descriptor(step, $w)];
-                    let what = Multiply { descriptors, adds: adds || step > steps.start };
+                    let operands = WgmmaOperands { descriptors, adds: adds || step > steps.start };
                     // SAFETY: as above. In either order, each step lies within its slice.
-                    sums.group = unsafe { arch::multiply::<T, COLS, $a, $w>(&mut sums.quads, what, caller) };
+                    sums.group = unsafe { arch::multiply::<T, COLS, $a, $w>(&mut sums.quads, operands, caller) };
                 });
-                arch::commit_products();
+                arch::wgmma_commit();
             }};
         }
         match (a.transposed, w.transposed) {
@@ -166,7 +166,7 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
     #[inline(always)]
     #[track_caller]
     pub fn finish<const PENDING: usize>(&mut self) {
-        arch::wait_products::<PENDING>();
+        arch::wgmma_wait::<PENDING>();
     }
 
     /// Stores what is left of `outgoing`, apart from what falls outside the matrix.

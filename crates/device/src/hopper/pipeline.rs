@@ -77,7 +77,7 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
                 // The block must live while copies and its partner's arrivals can still reach it.
                 for _ in loops::below(STAGES) {
                     arch::keep_rolled();
-                    producer.claim();
+                    producer.acquire();
                 }
             }
         } else {
@@ -87,8 +87,8 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
             }
             consume(&mut Consumer::new(self.0, warp - first_consumer as u32));
             // And while its shared memory is being read.
-            arch::wait_products::<0>();
-            arch::wait_stores::<0>();
+            arch::wgmma_wait::<0>();
+            arch::tma_store_wait::<0>();
         }
     }
 }
@@ -134,11 +134,11 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
             let stage = thread::index() as u32;
             // SAFETY: by the invariant, and nothing uses the barriers before the sync.
             unsafe {
-                arch::init_barrier(self.filled(stage), 1);
-                arch::init_barrier(self.emptied(stage), 2 * Self::CONSUMER_WARPS as u32);
+                arch::mbarrier_init(self.full_barrier(stage), 1);
+                arch::mbarrier_init(self.empty_barrier(stage), 2 * Self::CONSUMER_WARPS as u32);
             }
         }
-        arch::sync_pair();
+        arch::cluster_sync();
         Started(self)
     }
 
@@ -157,13 +157,13 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
 
     /// The barrier whose phase ends when a stage's bytes have all arrived.
     #[inline(always)]
-    pub(super) fn filled(&self, stage: u32) -> u32 {
+    pub(super) fn full_barrier(&self, stage: u32) -> u32 {
         self.address + Self::BARRIERS as u32 + stage * BARRIER_BYTES as u32
     }
 
     /// The barrier whose phase ends when each consumer warp of both blocks has released a stage.
     #[inline(always)]
-    pub(super) fn emptied(&self, stage: u32) -> u32 {
-        self.filled(STAGES as u32 + stage)
+    pub(super) fn empty_barrier(&self, stage: u32) -> u32 {
+        self.full_barrier(STAGES as u32 + stage)
     }
 }

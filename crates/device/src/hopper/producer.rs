@@ -23,10 +23,10 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
     /// Waits until the next stage is free in both blocks, and returns it.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn claim(&mut self) -> u32 {
+    pub(super) fn acquire(&mut self) -> u32 {
         let Cursor { stage, parity } = self.next.advance();
         // SAFETY: `start` set up the barrier. On the first lap this phase counts as ended.
-        unsafe { arch::wait_phase::<false>(self.ring.emptied(stage), parity ^ 1) };
+        unsafe { arch::mbarrier_wait::<false>(self.ring.empty_barrier(stage), parity ^ 1) };
         stage
     }
 
@@ -47,16 +47,17 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
         let (a_corner, w_corner) =
             (BulkView::<T, A>::checked(a_corner), BulkView::<T, W>::checked(w_corner));
         let caller = arch::Caller::here();
-        let stage = self.claim();
-        let (filled, [a_slice, w_slice]) = (self.ring.filled(stage), self.ring.slices(stage));
+        let stage = self.acquire();
+        let (full_barrier, [a_slice, w_slice]) =
+            (self.ring.full_barrier(stage), self.ring.slices(stage));
         let (bytes, panels) = (Pipeline::<T, ROWS, COLS, STAGES>::STAGE_BYTES, COLS / LOAD_ROWS);
         // SAFETY: only this thread arrives, once in each phase.
-        unsafe { arch::arrive_expecting(filled, bytes as u32) };
+        unsafe { arch::mbarrier_arrive_expect_tx(full_barrier, bytes as u32) };
         for panel in 0..ROWS / LOAD_ROWS {
             let (map, corner) = a.panel(a_corner, panel * LOAD_ROWS);
             let to = a_slice + (panel * PANEL_BYTES) as u32;
             // SAFETY: the corner is checked, the box is part of the stage, and `run` waits for it.
-            unsafe { arch::bulk_load(map, corner, to, filled, caller) };
+            unsafe { arch::tma_load(map, corner, to, full_barrier, caller) };
         }
         // The blocks take turns at an odd panel.
         let rank = block::index() % 2;
@@ -66,7 +67,7 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
             let (map, corner) = w.panel(w_corner, panel * LOAD_ROWS);
             let to = w_slice + (panel * PANEL_BYTES) as u32;
             // SAFETY: as above. By term 3 of `start`, the partner waits for this slice too.
-            unsafe { arch::bulk_load_both(map, corner, to, filled, caller) };
+            unsafe { arch::tma_load_multicast(map, corner, to, full_barrier, caller) };
         }
     }
 }

@@ -82,7 +82,7 @@ impl<'q, T: Factor, A: Axes<Array = [usize; 3]>, const ROWS: usize, const COLS: 
         let buffer = staging + turn % BOXES as u32 * BOX_BYTES as u32;
         let first = place(buffer, lane / 4, lane % 4 * 2 * size_of::<T>()) as u32;
 
-        arch::wait_stores::<{ BOXES - 1 }>();
+        arch::tma_store_wait::<{ BOXES - 1 }>();
         warp::sync();
         unroll!(each in 0..COLS / T::DEPTH => if arch::anchor(number) == each as u32 {
             unroll!(j in 0..T::DEPTH / 8 => unroll!(half in 0..2 => {
@@ -98,7 +98,7 @@ impl<'q, T: Factor, A: Axes<Array = [usize; 3]>, const ROWS: usize, const COLS: 
                 }
             }));
         });
-        arch::fence_for_bulk();
+        arch::fence_async_proxy();
         warp::sync();
 
         let corner = [col + number * T::DEPTH as u32, row + warp * STORE_ROWS as u32, matrix];
@@ -106,12 +106,12 @@ impl<'q, T: Factor, A: Axes<Array = [usize; 3]>, const ROWS: usize, const COLS: 
         unsafe {
             match self.queue.map {
                 Some(map) if lane == 0 => {
-                    arch::bulk_store(map, corner, buffer, arch::Caller::here())
+                    arch::tma_store(map, corner, buffer, arch::Caller::here())
                 }
                 Some(_) => {}
                 None => {
                     // This box makes no group, so the next wait would miss another output's last one.
-                    arch::wait_stores::<0>();
+                    arch::tma_store_wait::<0>();
                     scatter::<T, A>(buffer, self.queue.raw, corner)
                 }
             }

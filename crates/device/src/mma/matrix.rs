@@ -105,7 +105,7 @@ impl<T: Operand, const ROWS: usize, const COLS: usize> SharedMatrix<'_, T, ROWS,
         };
         // The address of this lane's place in the part. Its offset is hidden, so that all steps of a loop share one
         // register for it, and differ by constants.
-        let mine = |by_columns: bool, [row, col]: [usize; 2]| {
+        let lane_address = |by_columns: bool, [row, col]: [usize; 2]| {
             let offset = self.offset_of(by_columns, [top + row, col]);
             self.address + arch::opaque_count(offset) + self.offset_of(by_columns, [0, left])
         };
@@ -120,15 +120,15 @@ impl<T: Operand, const ROWS: usize, const COLS: usize> SharedMatrix<'_, T, ROWS,
                         let count = (TILES * LEN - 4 * four).min(4);
                         let [row, col] = piece(lane / 8 % count);
                         let line = if $by_columns { [row, col + lane % 8] } else { [row + lane % 8, col] };
-                        let address = mine($by_columns, line) + self.offset_of($by_columns, [four * 16, 0]);
+                        let address = lane_address($by_columns, line) + self.offset_of($by_columns, [four * 16, 0]);
                         // SAFETY: the line's 16 bytes lie in the checked part, and start on a multiple of 16.
-                        let words = unsafe { arch::load_matrices::<$by_columns>(address, count, caller) };
+                        let words = unsafe { arch::ldmatrix::<$by_columns>(address, count, caller) };
                         unroll!(i in 0..4 => if i < count {
                             registers[4 * four + i] = bytemuck::cast(words[i]);
                         });
                     });
                 } else {
-                    let first = mine($by_columns, [lane / 4, lane % 4]);
+                    let first = lane_address($by_columns, [lane / 4, lane % 4]);
                     unroll!(number in 0..TILES * LEN => {
                         let offset = self.offset_of($by_columns, piece(number));
                         // SAFETY: the element lies in the checked part.

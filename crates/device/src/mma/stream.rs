@@ -106,34 +106,34 @@ impl<'a, T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usiz
         Order { by_columns, log_len, log_step: (THREADS * Self::WIDTH).ilog2() - log_len, pitch }
     }
 
-    /// The address of the slice at `start` in `room`.
+    /// The address of the slice at `start` in `shared`.
     #[inline(always)]
     #[track_caller]
-    fn place(room: SharedSlice<T>, start: usize) -> u32 {
+    fn place(shared: SharedSlice<T>, start: usize) -> u32 {
         check::multiple(start, Self::WIDTH);
-        check::index(start.saturating_add(Self::LEN - 1), room.len());
-        room.address() + (start * size_of::<T>()) as u32
+        check::index(start.saturating_add(Self::LEN - 1), shared.len());
+        shared.address() + (start * size_of::<T>()) as u32
     }
 
-    /// The slice that [`copy_next`](Self::copy_next) puts at `start` in `room`, on the same terms.
+    /// The slice that [`copy_next`](Self::copy_next) puts at `start` in `shared`, on the same terms.
     #[inline(always)]
     #[track_caller]
     pub fn slice<'r>(
         &self,
-        room: SharedSlice<'r, T>,
+        shared: SharedSlice<'r, T>,
         start: usize,
     ) -> SharedMatrix<'r, T, LINES, DEPTH> {
         let pitches = [Self::PITCHES[0] as u32, Self::PITCHES[1] as u32];
-        // SAFETY: `LEN` elements from a multiple of 16 bytes are inside `room`, and hold either order.
-        unsafe { SharedMatrix::from_parts(Self::place(room, start), pitches, self.by_columns) }
+        // SAFETY: `LEN` elements from a multiple of 16 bytes are inside `shared`, and hold either order.
+        unsafe { SharedMatrix::from_parts(Self::place(shared, start), pitches, self.by_columns) }
     }
 
-    /// Starts to copy the next slice, if there is one, into the [`LEN`](Self::LEN) elements from `start` in `room`.
+    /// Starts to copy the next slice, if there is one, into the [`LEN`](Self::LEN) elements from `start` in `shared`.
     /// Faults unless they lie inside, and start on 16 bytes.
     #[inline(always)]
     #[track_caller]
-    pub fn copy_next(&mut self, room: SharedSlice<T>, start: usize) {
-        self.prepare_next(room, start).start();
+    pub fn copy_next(&mut self, shared: SharedSlice<T>, start: usize) {
+        self.prepare_next(shared, start).start();
     }
 
     /// The part of [`copy_next`](Self::copy_next) that has branches. The rest can then stand among products, and hide
@@ -142,20 +142,21 @@ impl<'a, T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usiz
     #[track_caller]
     pub fn prepare_next<'r>(
         &mut self,
-        room: SharedSlice<'r, T>,
+        shared: SharedSlice<'r, T>,
         start: usize,
     ) -> SliceCopy<'a, 'r, T, LINES, DEPTH, THREADS> {
         let (to, Self { from, by_columns, steps: [step, advance], .. }) =
-            (Self::place(room, start), *self);
+            (Self::place(shared, start), *self);
         let pieces = match self.is_plain && self.depth_left >= DEPTH as u32 {
             true => Some(self.pieces),
             // SAFETY: `place` has checked that a slice fits there.
-            false => unsafe { self.copy_odd_slice(to) },
+            false => unsafe { self.copy_edge_slice(to) },
         };
         self.from = from.wrapping_add(advance);
         self.depth_left = self.depth_left.saturating_sub(DEPTH as u32);
         SliceCopy {
-            is_due: pieces.is_some() && (Self::COPIES >= THREADS || thread::index() < Self::COPIES),
+            is_active: pieces.is_some()
+                && (Self::COPIES >= THREADS || thread::index() < Self::COPIES),
             to: to + self.offset,
             from,
             step,
@@ -172,7 +173,7 @@ impl<'a, T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usiz
     /// `to` must be a multiple of 16, and the start of `LEN` elements of shared memory.
     #[inline(always)]
     #[track_caller]
-    unsafe fn copy_odd_slice(&self, to: u32) -> Option<u32> {
+    unsafe fn copy_edge_slice(&self, to: u32) -> Option<u32> {
         if self.depth_left == 0 {
             return None;
         }
@@ -264,10 +265,10 @@ fn distance(run: u32, along: u32, [between, within]: [usize; 2]) -> u64 {
 #[derive(Clone, Copy)]
 #[must_use = "call `start`"]
 pub struct SliceCopy<'a, 'r, T, const LINES: usize, const DEPTH: usize, const THREADS: usize> {
-    // Invariant, if `is_due`: the thread's first piece lies at `to`, in a slice that lives for `'r`, and the others a
+    // Invariant, if `is_active`: the thread's first piece lies at `to`, in a slice that lives for `'r`, and the others a
     // step of the `Order` apart. The first `pieces` come from `from` on, `step` bytes apart, in a matrix that nothing
     // writes for `'a`. All their addresses are multiples of 16.
-    is_due: bool,
+    is_active: bool,
     to: u32,
     from: u64,
     step: u64,
@@ -288,7 +289,7 @@ impl<T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usize>
         let (mut to, mut from, caller) = (self.to, self.from, Caller::here());
         unroll!(i in 0..SliceStream::<T, LINES, DEPTH, THREADS>::COPIES.div_ceil(THREADS) => {
             // SAFETY: the invariant.
-            unsafe { arch::start_vector_copy_if(self.is_due, to, from, (i as u32) < self.pieces, caller) };
+            unsafe { arch::start_vector_copy_if(self.is_active, to, from, (i as u32) < self.pieces, caller) };
             (to, from) = (arch::opaque_count(to + (pitch << log_step)), arch::opaque(from.wrapping_add(self.step)));
         });
     }

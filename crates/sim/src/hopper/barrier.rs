@@ -1,11 +1,11 @@
 //! `mbarrier`: a phase ends when its arrivals and its expected bytes have all come.
 
-use super::{Clock, Hopper, Moment};
+use super::{Clock, Epoch, Hopper};
 use crate::{Cause, WARP};
 
-pub(super) struct Barrier {
+pub(super) struct Mbarrier {
     /// The phases that have ended.
-    ended: Moment,
+    ended: Epoch,
     arrivals: u32,
     missing_arrivals: u32,
     /// Negative while bytes are ahead of the arrival that expects them.
@@ -15,10 +15,10 @@ pub(super) struct Barrier {
     published: Clock,
 }
 
-impl Barrier {
+impl Mbarrier {
     /// The end of the phase that is under way.
-    fn next(&self) -> Moment {
-        Moment { count: self.ended.count + 1, ..self.ended }
+    fn next(&self) -> Epoch {
+        Epoch { count: self.ended.count + 1, ..self.ended }
     }
 
     fn advance(&mut self) {
@@ -37,10 +37,10 @@ fn misuse(problem: &str) -> Cause {
 const UNSET: &str = "is used before it is set up";
 
 impl Hopper {
-    pub(crate) fn init_barrier(&mut self, address: u32, arrivals: u32) {
+    pub(crate) fn mbarrier_init(&mut self, address: u32, arrivals: u32) {
         let agent = self.threads.len() / WARP + self.barriers.len();
-        let barrier = Barrier {
-            ended: Moment { agent, count: 0 },
+        let barrier = Mbarrier {
+            ended: Epoch { agent, count: 0 },
             arrivals,
             missing_arrivals: arrivals,
             missing_bytes: 0,
@@ -64,7 +64,7 @@ impl Hopper {
     }
 
     /// Counts `bytes` as delivered, and returns the end of the phase that they belong to.
-    pub(super) fn deliver(&mut self, address: u32, bytes: u32) -> Result<Moment, Cause> {
+    pub(super) fn deliver(&mut self, address: u32, bytes: u32) -> Result<Epoch, Cause> {
         let barrier = self.barriers.get_mut(&address).ok_or_else(|| misuse(UNSET))?;
         let end = barrier.next();
         barrier.missing_bytes -= i64::from(bytes);

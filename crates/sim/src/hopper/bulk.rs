@@ -1,6 +1,6 @@
 //! Bulk copies (TMA) of boxes between global and shared memory.
 
-use super::{ATOM_BYTES, ROW_BYTES, Use, swizzled};
+use super::{ATOM_BYTES, AsyncAccess, ROW_BYTES, swizzled};
 use crate::block::{Block, Caller};
 use crate::race::Kind;
 use crate::{Address, Cause};
@@ -76,7 +76,7 @@ fn round_to_tf32(bits: u32) -> u32 {
 
 impl Block {
     /// Copies a box to `to`, with zeros outside the matrix, and counts its bytes at `barrier`.
-    pub(crate) fn bulk_load(
+    pub(crate) fn tma_load(
         &mut self,
         map: TensorMap,
         corner: [u32; 3],
@@ -84,7 +84,11 @@ impl Block {
         location: Caller,
     ) -> Result<(), Cause> {
         let bytes = map.box_rows as u32 * ROW_BYTES;
-        let copy = Use { end: self.hopper.deliver(barrier, bytes)?, location, thread: self.thread };
+        let copy = AsyncAccess {
+            end: self.hopper.deliver(barrier, bytes)?,
+            location,
+            thread: self.thread,
+        };
         if self.checked {
             let mut atoms = to / ATOM_BYTES..(to + bytes) / ATOM_BYTES;
             atoms.try_for_each(|atom| self.hopper.fill(atom, copy))?;
@@ -105,13 +109,13 @@ impl Block {
     }
 
     /// Starts to copy the box at `from` out, as a group of its own.
-    pub(crate) fn bulk_store(&mut self, map: TensorMap, corner: [u32; 3], from: u32, at: Caller) {
+    pub(crate) fn tma_store(&mut self, map: TensorMap, corner: [u32; 3], from: u32, at: Caller) {
         let store = PendingStore { map, corner, from, location: at };
         self.hopper.threads[self.thread].stores.push_back(store);
     }
 
     /// Finishes all but the newest `left` of this thread's stores.
-    pub(crate) fn wait_stores(&mut self, left: usize) -> Result<(), Cause> {
+    pub(crate) fn tma_store_wait(&mut self, left: usize) -> Result<(), Cause> {
         while let stores = &mut self.hopper.threads[self.thread].stores
             && stores.len() > left
             && let Some(PendingStore { map, corner, from, location }) = stores.pop_front()

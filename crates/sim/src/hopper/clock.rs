@@ -3,7 +3,7 @@
 /// The point at which an agent has finished `count` things: a warp its groups of products, or a barrier
 /// its phases. Warps are numbered first.
 #[derive(Clone, Copy)]
-pub(super) struct Moment {
+pub(super) struct Epoch {
     pub(super) agent: usize,
     pub(super) count: u32,
 }
@@ -13,11 +13,11 @@ pub(super) struct Moment {
 pub(super) struct Clock(Vec<u32>);
 
 impl Clock {
-    pub(super) fn has_passed(&self, moment: Moment) -> bool {
-        self.0.get(moment.agent).copied().unwrap_or(0) >= moment.count
+    pub(super) fn has_passed(&self, epoch: Epoch) -> bool {
+        self.0.get(epoch.agent).copied().unwrap_or(0) >= epoch.count
     }
 
-    pub(super) fn pass(&mut self, Moment { agent, count }: Moment) {
+    pub(super) fn pass(&mut self, Epoch { agent, count }: Epoch) {
         self.0.resize(self.0.len().max(agent + 1), 0);
         self.0[agent] = self.0[agent].max(count);
     }

@@ -9,14 +9,14 @@ mod clock;
 mod product;
 
 pub use bulk::TensorMap;
-pub(crate) use product::{DEPTH, cut, dot};
+pub(crate) use product::{DEPTH, dot, truncate};
 pub use product::{Format, Product};
 
 use crate::block::Caller;
 use crate::{Cause, Site, WARP};
-use barrier::Barrier;
+use barrier::Mbarrier;
 use bulk::PendingStore;
-use clock::{Clock, Moment};
+use clock::{Clock, Epoch};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -33,13 +33,13 @@ fn swizzled(address: u32) -> u32 {
 
 /// An asynchronous use of shared memory.
 #[derive(Clone, Copy)]
-struct Use {
-    end: Moment,
+struct AsyncAccess {
+    end: Epoch,
     location: Caller,
     thread: usize,
 }
 
-impl Use {
+impl AsyncAccess {
     fn site(&self) -> Site {
         Site::at(self.location, self.thread)
     }
@@ -48,8 +48,8 @@ impl Use {
 /// The last copy into an atom, and each warp's last product from it.
 #[derive(Default)]
 struct Atom {
-    fill: Option<Use>,
-    reads: Vec<Use>,
+    fill: Option<AsyncAccess>,
+    reads: Vec<AsyncAccess>,
 }
 
 #[derive(Default)]
@@ -65,7 +65,7 @@ struct Thread {
 #[derive(Default)]
 pub(crate) struct Hopper {
     threads: Vec<Thread>,
-    barriers: FxHashMap<u32, Barrier>,
+    barriers: FxHashMap<u32, Mbarrier>,
     /// By address over `ATOM_BYTES`.
     atoms: FxHashMap<u32, Atom>,
     /// The operands read since the last load, by block, descriptor and order: 128 threads want each.
@@ -78,7 +78,7 @@ impl Hopper {
     }
 
     /// Notes that a copy starts to fill the atom, which no product may still be reading.
-    fn fill(&mut self, atom: u32, copy: Use) -> Result<(), Cause> {
+    fn fill(&mut self, atom: u32, copy: AsyncAccess) -> Result<(), Cause> {
         let (atom, known) = (self.atoms.entry(atom).or_default(), &self.threads[copy.thread].known);
         if let Some(read) = atom.reads.iter().find(|read| !known.has_passed(read.end)) {
             let other = read.site();
@@ -89,7 +89,7 @@ impl Hopper {
     }
 
     /// Notes that a product starts to read the atom, which a finished copy must have filled.
-    fn read(&mut self, atom: u32, product: Use) -> Result<(), Cause> {
+    fn read(&mut self, atom: u32, product: AsyncAccess) -> Result<(), Cause> {
         let atom = self.atoms.entry(atom).or_default();
         let fill = atom.fill.ok_or(Cause::UnwrittenRead { shared: true })?;
         if !self.threads[product.thread].known.has_passed(fill.end) {

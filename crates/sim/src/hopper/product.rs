@@ -1,6 +1,6 @@
 //! `wgmma`: a warpgroup multiplies 64 rows of A by W, 32 bytes deep, from shared memory.
 
-use super::{ATOM_BYTES, Hopper, Moment, ROW_BYTES, Use, swizzled};
+use super::{ATOM_BYTES, AsyncAccess, Epoch, Hopper, ROW_BYTES, swizzled};
 use crate::block::{Block, Caller};
 use crate::{Address, Cause, WARP};
 use std::sync::Arc;
@@ -53,7 +53,7 @@ pub(super) struct Operand {
 
 /// The tensor cores cut each instruction's sum towards zero. They also drop the lowest bits of its small
 /// terms, which this model keeps.
-pub(crate) fn cut(sum: f64) -> f32 {
+pub(crate) fn truncate(sum: f64) -> f32 {
     f64::from_bits(sum.to_bits() & !((1 << (f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS)) - 1))
         as f32
 }
@@ -106,16 +106,18 @@ impl Block {
     ) -> Result<u32, Cause> {
         let (a, w) = (self.operand(product, 0, A_ROWS)?, self.operand(product, 1, 8 * sums.len())?);
         let thread = self.thread;
-        let end = Moment { agent: thread / WARP, count: self.hopper.threads[thread].committed + 1 };
+        let end = Epoch { agent: thread / WARP, count: self.hopper.threads[thread].committed + 1 };
         if self.checked {
             let mut atoms = a.atoms.iter().chain(&w.atoms);
-            atoms.try_for_each(|&atom| self.hopper.read(atom, Use { end, location, thread }))?;
+            atoms.try_for_each(|&atom| {
+                self.hopper.read(atom, AsyncAccess { end, location, thread })
+            })?;
         }
         let (row, col) = (thread / WARP % 4 * 16 + thread % WARP / 4, thread % 4 * 2);
         for (quad, w) in sums.iter_mut().zip(w.lines.chunks(8)) {
             for (i, sum) in quad.iter_mut().enumerate() {
                 let before = if product.adds { f64::from(*sum) } else { 0.0 };
-                *sum = cut(before + dot(&a.lines[row + i / 2 * 8], &w[col + i % 2]));
+                *sum = truncate(before + dot(&a.lines[row + i / 2 * 8], &w[col + i % 2]));
             }
         }
         Ok(end.count)
@@ -123,18 +125,18 @@ impl Block {
 }
 
 impl Hopper {
-    pub(crate) fn commit_products(&mut self, thread: usize) {
+    pub(crate) fn wgmma_commit(&mut self, thread: usize) {
         self.threads[thread].committed += 1;
     }
 
-    pub(crate) fn wait_products(&mut self, thread: usize, groups_left: u32) {
+    pub(crate) fn wgmma_wait(&mut self, thread: usize, groups_left: u32) {
         let count = self.threads[thread].committed.saturating_sub(groups_left);
-        self.threads[thread].known.pass(Moment { agent: thread / WARP, count });
+        self.threads[thread].known.pass(Epoch { agent: thread / WARP, count });
     }
 
     /// Requires `thread` to have waited for its group of this `number`.
     pub(crate) fn check_finished(&self, thread: usize, number: u32) -> Result<(), Cause> {
-        let end = Moment { agent: thread / WARP, count: number };
+        let end = Epoch { agent: thread / WARP, count: number };
         if self.threads[thread].known.has_passed(end) { Ok(()) } else { Err(Cause::SumsInFlight) }
     }
 }

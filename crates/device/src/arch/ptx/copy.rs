@@ -50,13 +50,13 @@ pub(crate) unsafe fn start_copy(to: u32, from: u64, bytes: usize, read: bool, _:
     }
 }
 
-/// [`start_copy`] of 16 bytes, if `is_due`. From sm_80 on that takes no branch.
+/// [`start_copy`] of 16 bytes, if `is_active`. From sm_80 on that takes no branch.
 ///
 /// # Safety
-/// As for [`start_copy`], if `is_due`.
+/// As for [`start_copy`], if `is_active`.
 #[inline(always)]
 pub(crate) unsafe fn start_vector_copy_if(
-    is_due: bool,
+    is_active: bool,
     to: u32,
     from: u64,
     read: bool,
@@ -68,12 +68,12 @@ pub(crate) unsafe fn start_vector_copy_if(
         asm!(
             "{{ .reg .pred due, skip; setp.ne.u32 due, {due}, 0; setp.eq.u32 skip, {read}, 0;",
             "@due cp.async.cg.shared.global.L2::128B [{to}], [{from}], 16, skip; }}",
-            due = in(reg32) u32::from(is_due), read = in(reg32) u32::from(read),
+            due = in(reg32) u32::from(is_active), read = in(reg32) u32::from(read),
             to = in(reg32) to, from = in(reg64) from,
             options(nostack),
         );
         #[cfg(not(sm_80))]
-        if is_due {
+        if is_active {
             start_copy(to, from, 16, read, _caller);
         }
     }

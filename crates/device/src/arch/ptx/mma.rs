@@ -32,7 +32,7 @@ pub(crate) fn omit_kernel() -> ! {
 /// # Safety
 /// The 16 bytes at `address` must be shared memory, and aligned.
 #[inline(always)]
-pub(crate) unsafe fn load_matrices<const TRANSPOSE: bool>(
+pub(crate) unsafe fn ldmatrix<const TRANSPOSE: bool>(
     address: u32,
     count: usize,
     _: Caller,

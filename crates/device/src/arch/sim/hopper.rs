@@ -1,11 +1,11 @@
 //! Hopper's instructions in the simulator. `arch/ptx/hopper` has their contracts.
 
 use super::Caller;
-use crate::abi::{MAP_WORDS, Multiply};
+use crate::abi::{MAP_WORDS, WgmmaOperands};
 use crate::hopper::{Factor, Format};
-use inbounds_sim::{Product, TensorMap, pair};
+use inbounds_sim::{Product, TensorMap, cluster};
 
-pub(crate) use pair::{check_finished, commit_products, sync as sync_pair};
+pub(crate) use cluster::{check_finished, sync as cluster_sync, wgmma_commit};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Map(TensorMap);
@@ -20,53 +20,65 @@ pub(crate) unsafe fn shrink_registers<const COUNT: usize>() {}
 
 pub(crate) unsafe fn grow_registers<const COUNT: usize>() {}
 
-pub(crate) unsafe fn init_barrier(address: u32, arrivals: u32) {
-    pair::init_barrier(address, arrivals);
+pub(crate) unsafe fn mbarrier_init(address: u32, arrivals: u32) {
+    cluster::mbarrier_init(address, arrivals);
 }
 
 #[track_caller]
-pub(crate) unsafe fn arrive_expecting(barrier: u32, bytes: u32) {
-    pair::arrive(barrier, bytes);
+pub(crate) unsafe fn mbarrier_arrive_expect_tx(barrier: u32, bytes: u32) {
+    cluster::arrive(barrier, bytes);
 }
 
 #[track_caller]
-pub(crate) unsafe fn arrive_in_block(barrier: u32, rank: u32) {
+pub(crate) unsafe fn mbarrier_arrive_in_block(barrier: u32, rank: u32) {
     if rank < 2 {
-        pair::arrive(pair::in_block(barrier, rank), 0);
+        cluster::arrive(cluster::in_block(barrier, rank), 0);
     }
 }
 
 #[track_caller]
-pub(crate) unsafe fn wait_phase<const MULTIPLIES: bool>(barrier: u32, parity: u32) {
-    pair::wait_phase(barrier, parity);
+pub(crate) unsafe fn mbarrier_wait<const MULTIPLIES: bool>(barrier: u32, parity: u32) {
+    cluster::mbarrier_wait(barrier, parity);
 }
 
-pub(crate) unsafe fn bulk_load(map: Map, corner: [u32; 3], to: u32, barrier: u32, at: Caller) {
-    pair::load(map.0, corner, to, barrier, at.0);
+pub(crate) unsafe fn tma_load(map: Map, corner: [u32; 3], to: u32, barrier: u32, at: Caller) {
+    cluster::load(map.0, corner, to, barrier, at.0);
 }
 
-pub(crate) unsafe fn bulk_load_both(map: Map, corner: [u32; 3], to: u32, barrier: u32, at: Caller) {
+pub(crate) unsafe fn tma_load_multicast(
+    map: Map,
+    corner: [u32; 3],
+    to: u32,
+    barrier: u32,
+    at: Caller,
+) {
     for rank in 0..2 {
-        pair::load(map.0, corner, pair::in_block(to, rank), pair::in_block(barrier, rank), at.0);
+        cluster::load(
+            map.0,
+            corner,
+            cluster::in_block(to, rank),
+            cluster::in_block(barrier, rank),
+            at.0,
+        );
     }
 }
 
-pub(crate) fn fence_for_bulk() {}
+pub(crate) fn fence_async_proxy() {}
 
-pub(crate) unsafe fn bulk_store(map: Map, corner: [u32; 3], from: u32, at: Caller) {
-    pair::store(map.0, corner, from, at.0);
+pub(crate) unsafe fn tma_store(map: Map, corner: [u32; 3], from: u32, at: Caller) {
+    cluster::store(map.0, corner, from, at.0);
 }
 
 #[track_caller]
-pub(crate) fn wait_stores<const PENDING: usize>() {
-    pair::wait_stores(PENDING);
+pub(crate) fn tma_store_wait<const PENDING: usize>() {
+    cluster::tma_store_wait(PENDING);
 }
 
-pub(crate) unsafe fn begin_products<const A: bool, const W: bool>() {}
+pub(crate) unsafe fn wgmma_fence<const A: bool, const W: bool>() {}
 
 pub(crate) unsafe fn multiply<T: Factor, const COLS: usize, const A: bool, const W: bool>(
     sums: &mut [[f32; 4]; 32],
-    Multiply { descriptors, adds }: Multiply,
+    WgmmaOperands { descriptors, adds }: WgmmaOperands,
     at: Caller,
 ) -> u32 {
     let format = match T::FORMAT {
@@ -75,12 +87,12 @@ pub(crate) unsafe fn multiply<T: Factor, const COLS: usize, const A: bool, const
         Format::Tf32 => inbounds_sim::Format::Tf32,
     };
     let product = Product { format, descriptors, transposed: [A, W], adds };
-    pair::multiply(product, &mut sums[..COLS / 8], at.0)
+    cluster::multiply(product, &mut sums[..COLS / 8], at.0)
 }
 
 #[track_caller]
-pub(crate) fn wait_products<const PENDING: usize>() {
-    pair::wait_products(PENDING as u32);
+pub(crate) fn wgmma_wait<const PENDING: usize>() {
+    cluster::wgmma_wait(PENDING as u32);
 }
 
 pub(crate) fn pin(_: &mut f32) {}

@@ -13,12 +13,12 @@ pub(crate) fn omit_kernel() -> ! {
     panic!("this kernel is omitted")
 }
 
-pub(crate) unsafe fn load_matrices<const TRANSPOSE: bool>(
+pub(crate) unsafe fn ldmatrix<const TRANSPOSE: bool>(
     address: u32,
     _: usize,
     at: Caller,
 ) -> [u32; 4] {
-    mma::load_matrices(address, TRANSPOSE, at.0)
+    mma::ldmatrix(address, TRANSPOSE, at.0)
 }
 
 #[track_caller]

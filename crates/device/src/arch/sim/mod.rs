@@ -81,13 +81,13 @@ pub(crate) unsafe fn start_copy(to: u32, from: u64, bytes: usize, read: bool, at
 }
 
 pub(crate) unsafe fn start_vector_copy_if(
-    is_due: bool,
+    is_active: bool,
     to: u32,
     from: u64,
     read: bool,
     at: Caller,
 ) {
-    if is_due {
+    if is_active {
         // SAFETY: the caller's promise.
         unsafe { start_copy(to, from, VECTOR_BYTES, read, at) };
     }

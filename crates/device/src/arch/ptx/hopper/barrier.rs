@@ -3,7 +3,7 @@
 use core::arch::asm;
 
 /// A wait looks for a fault after this many cycles: about 70 ms, when no copy is still under way.
-const PATIENCE: u32 = 1 << 27;
+const TIMEOUT_CYCLES: u32 = 1 << 27;
 
 unsafe extern "C" {
     #[link_name = "llvm.nvvm.barrier.cluster.arrive.relaxed"]
@@ -14,7 +14,7 @@ unsafe extern "C" {
 
 /// Waits for both blocks, and shows them the barriers that this thread has set up.
 #[inline(always)]
-pub(crate) fn sync_pair() {
+pub(crate) fn cluster_sync() {
     // SAFETY: a fence.
     unsafe { asm!("fence.mbarrier_init.release.cluster;", options(nostack)) };
     cluster_arrive();
@@ -24,7 +24,7 @@ pub(crate) fn sync_pair() {
 /// # Safety
 /// The 8 aligned bytes at `address` must be used for nothing else.
 #[inline(always)]
-pub(crate) unsafe fn init_barrier(address: u32, arrivals: u32) {
+pub(crate) unsafe fn mbarrier_init(address: u32, arrivals: u32) {
     // SAFETY: the caller's promise.
     unsafe {
         asm!(
@@ -40,7 +40,7 @@ pub(crate) unsafe fn init_barrier(address: u32, arrivals: u32) {
 /// # Safety
 /// The phase must still lack an arrival.
 #[inline(always)]
-pub(crate) unsafe fn arrive_expecting(barrier: u32, bytes: u32) {
+pub(crate) unsafe fn mbarrier_arrive_expect_tx(barrier: u32, bytes: u32) {
     // SAFETY: the caller's promise.
     unsafe {
         asm!(
@@ -56,7 +56,7 @@ pub(crate) unsafe fn arrive_expecting(barrier: u32, bytes: u32) {
 /// # Safety
 /// That block must still be running.
 #[inline(always)]
-pub(crate) unsafe fn arrive_in_block(barrier: u32, rank: u32) {
+pub(crate) unsafe fn mbarrier_arrive_in_block(barrier: u32, rank: u32) {
     // SAFETY: the caller's promise.
     unsafe {
         asm!(
@@ -69,7 +69,7 @@ pub(crate) unsafe fn arrive_in_block(barrier: u32, rank: u32) {
     }
 }
 
-macro_rules! wait_phase {
+macro_rules! mbarrier_wait {
     ($barrier:ident, $parity:ident, $before_exit:literal) => {
         asm!(
             concat!(
@@ -82,7 +82,7 @@ macro_rules! wait_phase {
                 "ld.volatile.global.b64 record, [record]; setp.eq.b64 p, record, 0; @p bra ANEW; ",
                 $before_exit, "exit; ENDED: }}",
             ),
-            barrier = in(reg32) $barrier, parity = in(reg32) $parity, patience = const PATIENCE,
+            barrier = in(reg32) $barrier, parity = in(reg32) $parity, patience = const TIMEOUT_CYCLES,
             options(nostack),
         )
     };
@@ -95,13 +95,13 @@ macro_rules! wait_phase {
 /// `barrier` must be this block's. If `MULTIPLIES`, the whole warp must make the call together.
 #[inline(always)]
 #[allow(named_asm_labels, reason = "braces make a PTX label local")]
-pub(crate) unsafe fn wait_phase<const MULTIPLIES: bool>(barrier: u32, parity: u32) {
+pub(crate) unsafe fn mbarrier_wait<const MULTIPLIES: bool>(barrier: u32, parity: u32) {
     // SAFETY: the caller's promise, and the sink is as `fault::report` needs it.
     unsafe {
         match MULTIPLIES {
             // If a thread could end amid a product, the assembler would wait for each at once.
-            true => wait_phase!(barrier, parity, "wgmma.wait_group.sync.aligned 0; "),
-            false => wait_phase!(barrier, parity, ""),
+            true => mbarrier_wait!(barrier, parity, "wgmma.wait_group.sync.aligned 0; "),
+            false => mbarrier_wait!(barrier, parity, ""),
         }
     }
 }

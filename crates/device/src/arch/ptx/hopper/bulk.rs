@@ -31,7 +31,7 @@ pub(crate) unsafe fn prefetch_map(map: Map) {
     unsafe { asm!("prefetch.tensormap [{}];", in(reg64) map.0, options(nostack)) }
 }
 
-macro_rules! bulk_load {
+macro_rules! tma_load {
     ($suffix:literal, $mask:literal, $map:ident, $corner:ident, $to:ident, $barrier:ident) => {
         asm!(
             concat!(
@@ -52,24 +52,30 @@ macro_rules! bulk_load {
 /// The host must have encoded `map`, and the box must start on a multiple of 16 bytes in its row. `to`
 /// must be a multiple of 1024, with room for the box. The block must outlive the copy.
 #[inline(always)]
-pub(crate) unsafe fn bulk_load(map: Map, corner: [u32; 3], to: u32, barrier: u32, _: Caller) {
+pub(crate) unsafe fn tma_load(map: Map, corner: [u32; 3], to: u32, barrier: u32, _: Caller) {
     // SAFETY: the caller's promise.
-    unsafe { bulk_load!("", "", map, corner, to, barrier) }
+    unsafe { tma_load!("", "", map, corner, to, barrier) }
 }
 
-/// Like [`bulk_load`], into both blocks of the pair.
+/// Like [`tma_load`], into both blocks of the pair.
 ///
 /// # Safety
-/// As for [`bulk_load`], in each block.
+/// As for [`tma_load`], in each block.
 #[inline(always)]
-pub(crate) unsafe fn bulk_load_both(map: Map, corner: [u32; 3], to: u32, barrier: u32, _: Caller) {
+pub(crate) unsafe fn tma_load_multicast(
+    map: Map,
+    corner: [u32; 3],
+    to: u32,
+    barrier: u32,
+    _: Caller,
+) {
     // SAFETY: the caller's promise.
-    unsafe { bulk_load!(".multicast::cluster", ", 3", map, corner, to, barrier) }
+    unsafe { tma_load!(".multicast::cluster", ", 3", map, corner, to, barrier) }
 }
 
 /// Shows this thread's writes to shared memory to the bulk stores that follow a barrier.
 #[inline(always)]
-pub(crate) fn fence_for_bulk() {
+pub(crate) fn fence_async_proxy() {
     // SAFETY: a fence.
     unsafe { asm!("fence.proxy.async.shared::cta;", options(nostack)) }
 }
@@ -77,9 +83,9 @@ pub(crate) fn fence_for_bulk() {
 /// Starts to copy `from` to what lies inside the map of the box at `corner`, as a group of its own.
 ///
 /// # Safety
-/// As for [`bulk_load`], with a corner below 2^31 and a box that this block may write.
+/// As for [`tma_load`], with a corner below 2^31 and a box that this block may write.
 #[inline(always)]
-pub(crate) unsafe fn bulk_store(map: Map, corner: [u32; 3], from: u32, _: Caller) {
+pub(crate) unsafe fn tma_store(map: Map, corner: [u32; 3], from: u32, _: Caller) {
     // SAFETY: the caller's promise.
     unsafe {
         asm!(
@@ -94,7 +100,7 @@ pub(crate) unsafe fn bulk_store(map: Map, corner: [u32; 3], from: u32, _: Caller
 
 /// Waits until all but the newest `PENDING` of this thread's bulk stores have read their source.
 #[inline(always)]
-pub(crate) fn wait_stores<const PENDING: usize>() {
+pub(crate) fn tma_store_wait<const PENDING: usize>() {
     // SAFETY: only waits, for copies that always finish.
     unsafe { asm!("cp.async.bulk.wait_group.read {};", const PENDING, options(nostack)) }
 }

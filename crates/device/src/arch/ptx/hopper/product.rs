@@ -1,6 +1,6 @@
 //! `wgmma`, and the registers that it needs.
 
-use crate::abi::Multiply;
+use crate::abi::WgmmaOperands;
 use crate::arch::Caller;
 use crate::hopper::{Factor, Format};
 use core::arch::asm;
@@ -32,7 +32,7 @@ pub(crate) unsafe fn grow_registers<const COUNT: usize>() {
 /// # Safety
 /// The whole warpgroup must make the call together.
 #[inline(always)]
-pub(crate) unsafe fn begin_products<const A: bool, const W: bool>() {
+pub(crate) unsafe fn wgmma_fence<const A: bool, const W: bool>() {
     // SAFETY: the caller's promise.
     unsafe {
         asm!("wgmma.fence.sync.aligned; // {} {}", const A as u32, const W as u32, options(nostack))
@@ -41,7 +41,7 @@ pub(crate) unsafe fn begin_products<const A: bool, const W: bool>() {
 
 /// One `wgmma` with `$count` sums. `$orders` ends its operands.
 macro_rules! wgmma {
-    ($name:expr, $count:literal, $sums:ident, $what:ident, $orders:literal) => {
+    ($name:expr, $count:literal, $sums:ident, $operands:ident, $orders:literal) => {
         seq!(I in 1..$count {
             asm!(
                 concat!(
@@ -49,18 +49,18 @@ macro_rules! wgmma {
                     " {{{0}", #(", {", I, "}",)* "}}, {a}, {w}, adds, 1, 1", $orders,
                 ),
                 inout(reg32) $sums[0][0], #(inout(reg32) $sums[const { I / 4 }][const { I % 4 }],)*
-                a = in(reg64) $what.descriptors[0], w = in(reg64) $what.descriptors[1],
-                adds = in(reg32) u32::from($what.adds),
+                a = in(reg64) $operands.descriptors[0], w = in(reg64) $operands.descriptors[1],
+                adds = in(reg32) u32::from($operands.adds),
                 a_order = const A as u32, w_order = const W as u32,
                 options(nostack),
             )
         })
     };
-    ($shape:literal, $count:literal, $sums:ident, $what:ident) => {
+    ($shape:literal, $count:literal, $sums:ident, $operands:ident) => {
         match const { T::FORMAT } {
-            Format::Bf16 => wgmma!(concat!($shape, "k16.f32.bf16.bf16"), $count, $sums, $what, ", {a_order}, {w_order}; }}"),
-            Format::F16 => wgmma!(concat!($shape, "k16.f32.f16.f16"), $count, $sums, $what, ", {a_order}, {w_order}; }}"),
-            Format::Tf32 => wgmma!(concat!($shape, "k8.f32.tf32.tf32"), $count, $sums, $what, "; }} // {a_order} {w_order}"),
+            Format::Bf16 => wgmma!(concat!($shape, "k16.f32.bf16.bf16"), $count, $sums, $operands, ", {a_order}, {w_order}; }}"),
+            Format::F16 => wgmma!(concat!($shape, "k16.f32.f16.f16"), $count, $sums, $operands, ", {a_order}, {w_order}; }}"),
+            Format::Tf32 => wgmma!(concat!($shape, "k8.f32.tf32.tf32"), $count, $sums, $operands, "; }} // {a_order} {w_order}"),
         }
     };
 }
@@ -69,37 +69,37 @@ macro_rules! wgmma {
 /// Only the simulator has a use for the result.
 ///
 /// # Safety
-/// As for [`begin_products`], which must come first. The descriptors must lie in shared memory.
+/// As for [`wgmma_fence`], which must come first. The descriptors must lie in shared memory.
 #[inline(always)]
 pub(crate) unsafe fn multiply<T: Factor, const COLS: usize, const A: bool, const W: bool>(
     sums: &mut [[f32; 4]; 32],
-    what: Multiply,
+    operands: WgmmaOperands,
     _: Caller,
 ) -> u32 {
     // SAFETY: the caller's promise. The assembler, which knows that the sums arrive later, does not give
     // their registers to anything else before then.
     unsafe {
         match const { COLS } {
-            64 => wgmma!("m64n64", 32, sums, what),
-            128 => wgmma!("m64n128", 64, sums, what),
-            192 => wgmma!("m64n192", 96, sums, what),
-            _ => wgmma!("m64n256", 128, sums, what),
+            64 => wgmma!("m64n64", 32, sums, operands),
+            128 => wgmma!("m64n128", 64, sums, operands),
+            192 => wgmma!("m64n192", 96, sums, operands),
+            _ => wgmma!("m64n256", 128, sums, operands),
         }
     }
     0
 }
 
-/// For a whole warpgroup, as [`begin_products`] is.
+/// For a whole warpgroup, as [`wgmma_fence`] is.
 #[inline(always)]
-pub(crate) fn commit_products() {
+pub(crate) fn wgmma_commit() {
     // SAFETY: reached only through a `Consumer`, whose warpgroup makes each call together.
     unsafe { asm!("wgmma.commit_group.sync.aligned;", options(nostack)) }
 }
 
-/// For a whole warpgroup, as [`begin_products`] is.
+/// For a whole warpgroup, as [`wgmma_fence`] is.
 #[inline(always)]
-pub(crate) fn wait_products<const PENDING: usize>() {
-    // SAFETY: as in `commit_products`.
+pub(crate) fn wgmma_wait<const PENDING: usize>() {
+    // SAFETY: as in `wgmma_commit`.
     unsafe { asm!("wgmma.wait_group.sync.aligned {};", const PENDING, options(nostack)) }
 }
 

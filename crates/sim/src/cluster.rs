@@ -1,27 +1,27 @@
 //! What a thread of a pair of blocks can also do: Hopper's instructions. Each panics outside a launch.
 
-use crate::block::{Caller, PAIR_STRIDE};
-use crate::scheduler::{Meeting, Stop};
+use crate::block::{CLUSTER_STRIDE, Caller};
+use crate::scheduler::{Rendezvous, Stop};
 use crate::thread::{suspend, with_block, with_block_at};
 use crate::{Product, TensorMap};
 use std::panic::Location;
 
 /// The same place in the shared memory of the pair's block `rank`.
 pub fn in_block(address: u32, rank: u32) -> u32 {
-    address % PAIR_STRIDE + rank * PAIR_STRIDE
+    address % CLUSTER_STRIDE + rank * CLUSTER_STRIDE
 }
 
 /// Waits for both blocks.
 #[track_caller]
 pub fn sync() {
-    suspend(Stop::Wait(Location::caller(), Meeting::Pair));
+    suspend(Stop::Wait(Location::caller(), Rendezvous::Cluster));
 }
 
 /// Sets up a memory barrier whose phases each take this many `arrivals`.
 #[track_caller]
-pub fn init_barrier(address: u32, arrivals: u32) {
+pub fn mbarrier_init(address: u32, arrivals: u32) {
     with_block(|block| {
-        block.hopper.init_barrier(address, arrivals);
+        block.hopper.mbarrier_init(address, arrivals);
         Ok(())
     })
 }
@@ -34,29 +34,29 @@ pub fn arrive(barrier: u32, bytes: u32) {
 
 /// Waits for the end of a memory barrier's phase of this `parity`.
 #[track_caller]
-pub fn wait_phase(barrier: u32, parity: u32) {
+pub fn mbarrier_wait(barrier: u32, parity: u32) {
     if !with_block(|block| Ok(block.hopper.try_wait(block.thread, barrier, parity))) {
-        suspend(Stop::Wait(Location::caller(), Meeting::Phase { barrier, parity }));
+        suspend(Stop::Wait(Location::caller(), Rendezvous::Phase { barrier, parity }));
     }
 }
 
 /// Starts to copy the box at `corner` to `to`, and counts its bytes at `barrier`.
 pub fn load(map: TensorMap, corner: [u32; 3], to: u32, barrier: u32, at: Caller) {
-    with_block_at(at, |block| block.bulk_load(map, corner, [to, barrier], at))
+    with_block_at(at, |block| block.tma_load(map, corner, [to, barrier], at))
 }
 
 /// Starts to copy shared memory at `from` to the box at `corner`.
 pub fn store(map: TensorMap, corner: [u32; 3], from: u32, at: Caller) {
     with_block_at(at, |block| {
-        block.bulk_store(map, corner, from, at);
+        block.tma_store(map, corner, from, at);
         Ok(())
     })
 }
 
 /// Finishes all but the newest `left` of this thread's stores.
 #[track_caller]
-pub fn wait_stores(left: usize) {
-    with_block(|block| block.wait_stores(left))
+pub fn tma_store_wait(left: usize) {
+    with_block(|block| block.tma_store_wait(left))
 }
 
 /// Starts a product into this thread's `sums`, and returns the number of its group.
@@ -66,18 +66,18 @@ pub fn multiply(product: Product, sums: &mut [[f32; 4]], at: Caller) -> u32 {
 
 /// Makes a group of this thread's products since the last call.
 #[track_caller]
-pub fn commit_products() {
+pub fn wgmma_commit() {
     with_block(|block| {
-        block.hopper.commit_products(block.thread);
+        block.hopper.wgmma_commit(block.thread);
         Ok(())
     })
 }
 
 /// Finishes all but the newest `groups_left` groups of this thread's products.
 #[track_caller]
-pub fn wait_products(groups_left: u32) {
+pub fn wgmma_wait(groups_left: u32) {
     with_block(|block| {
-        block.hopper.wait_products(block.thread, groups_left);
+        block.hopper.wgmma_wait(block.thread, groups_left);
         Ok(())
     })
 }
