@@ -73,7 +73,7 @@ pub struct Mlp<'a, T: MatmulElement> {
     layers: Vec<Layer<'a, T>>,
 }
 
-fn misfit<R>(message: String) -> Result<R> {
+fn shape_error<R>(message: String) -> Result<R> {
     Err(Error::new(ErrorKind::Shape, message).within("mlp"))
 }
 
@@ -82,20 +82,20 @@ impl<'a, T: MatmulElement> Mlp<'a, T> {
     pub fn new(layers: impl IntoIterator<Item = Layer<'a, T>>) -> Result<Self> {
         let layers: Vec<_> = layers.into_iter().collect();
         if layers.is_empty() {
-            return misfit("a network needs at least one layer".to_owned());
+            return shape_error("a network needs at least one layer".to_owned());
         }
         for (number, layer) in (1..).zip(&layers) {
             let shape @ [inputs, outputs] = layer.weights.shape();
             let given = if number > 1 { layers[number - 2].weights.shape()[1] } else { inputs };
             if inputs != given {
-                return misfit(format!(
+                return shape_error(format!(
                     "layer {number}'s weights are {shape:?}, for {inputs} inputs, but layer {} gives {given}",
                     number - 1
                 ));
             }
             if let Some([len]) = layer.bias.map(|bias| bias.shape()).filter(|&len| len != [outputs])
             {
-                return misfit(format!(
+                return shape_error(format!(
                     "layer {number}'s bias has {len} elements, but its weights {shape:?} give {outputs} outputs"
                 ));
             }
@@ -107,7 +107,7 @@ impl<'a, T: MatmulElement> Mlp<'a, T> {
     pub fn output_shape(&self, x: [usize; 2]) -> Result<[usize; 2]> {
         let ([samples, features], first @ [inputs, _]) = (x, self.layers[0].weights.shape());
         if features != inputs {
-            return misfit(format!(
+            return shape_error(format!(
                 "X is {x:?} and layer 1's weights are {first:?}: X's {features} features must equal \
                  the layer's {inputs} inputs"
             ));

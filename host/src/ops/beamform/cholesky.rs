@@ -86,16 +86,16 @@ fn pair_up(positions: &[Vector], columns: &[Vector]) -> Vec<[u32; 2]> {
         [0, 1, 2].map(|axis| if matters[axis] { columns[column as usize][axis] } else { 0.0 })
     };
     let cell = |vector: Vector| vector.map(|part| (part * 1e11).round() as i64);
-    let (mut pairs, mut lonely) = (Vec::<[u32; 2]>::new(), HashMap::<_, usize>::new());
+    let (mut pairs, mut unpaired) = (Vec::<[u32; 2]>::new(), HashMap::<_, usize>::new());
     for column in 0..columns.len() as u32 {
         let own = seen(column);
         let mirrors = |pair: &usize| {
             (0..3).all(|axis| (seen(pairs[*pair][0])[axis] + own[axis]).abs() <= ROUNDING)
         };
-        match lonely.remove(&cell(own).map(|part| -part)).filter(mirrors) {
+        match unpaired.remove(&cell(own).map(|part| -part)).filter(mirrors) {
             Some(pair) => pairs[pair][1] = column,
             None => {
-                lonely.insert(cell(own), pairs.len());
+                unpaired.insert(cell(own), pairs.len());
                 pairs.push([column, ABSENT]);
             }
         }

@@ -1,7 +1,7 @@
 //! Batched LU factorisation, and what follows from it.
 
+mod from_parts;
 mod kernels;
-mod outside;
 mod solve;
 
 pub(crate) use kernels::Kernels;

@@ -6,8 +6,28 @@ const MEMORY_SHARE: f64 = 0.736;
 const CACHE_BYTES: f64 = 35.2;
 /// The cycles that a multiprocessor takes to copy an element on its own.
 const LOOSE_CYCLES: f64 = 0.239;
-/// The microseconds for one of each of [`Load::extras`].
-const EXTRAS: [f64; 7] = [3.04, 0.988, 2.23, 0.00874, 1.21, 2.33, 25.4];
+/// The microseconds for one unit of each of [`Load::extras`].
+const EXTRAS: [f64; extra::COUNT] = [3.04, 0.988, 2.23, 0.00874, 1.21, 2.33, 25.4];
+
+/// The indices into [`Load::extras`]. `bench/tune.py` prints `EXTRAS` in this order.
+pub(super) mod extra {
+    /// The operands that are copied before the product.
+    pub(crate) const COPIES: usize = 0;
+    /// The time to read and write the bytes of those copies.
+    pub(crate) const COPY_TIME: usize = 1;
+    /// 1 with split-K, for its second launch.
+    pub(crate) const SPLIT_K_LAUNCH: usize = 2;
+    /// With split-K, the number of splits.
+    pub(crate) const SPLITS: usize = 3;
+    /// With split-K, the time to move the partial sums once.
+    pub(crate) const PARTIAL_SUMS_TIME: usize = 4;
+    /// For a swapped product without split-K, the elements that an SM stores transposed, in units of 8192.
+    pub(crate) const TRANSPOSED_STORES: usize = 5;
+    /// For a swapped product with split-K, the time of the result's bytes, which the second launch stores transposed.
+    pub(crate) const TRANSPOSED_RESULT_TIME: usize = 6;
+    /// The length of the array.
+    pub(crate) const COUNT: usize = 7;
+}
 
 /// What a plan asks of a GPU. Times are in microseconds, at the peak rates that its driver reports.
 #[derive(Clone, Copy, Debug)]
@@ -24,10 +44,9 @@ pub struct Load {
     pub cache: f64,
     /// The time to read the operands and write the result once.
     pub memory: f64,
-    /// The operands that are copied first, and the time of those bytes. Then whether the inner axis is split, into how
-    /// many parts, and the time of their bytes. Then, for a swapped product, what is stored against the grain: a
-    /// multiprocessor's elements in units of 8192 if it is not split, and else the time of the result's bytes.
-    pub extras: [f64; 7],
+    /// The work beside the mainloop: copies of operands, split-K and transposed stores. The module `extra` names
+    /// each entry.
+    pub extras: [f64; extra::COUNT],
 }
 
 impl Load {

@@ -133,7 +133,7 @@ impl<'a, T: ProductElement, const N: usize> Matmul<'a, T, N> {
     pub fn run(self) -> Result<Tensor<T, N>> {
         let shape = self.check()?;
         if self.terms.scales[1] != Zeroable::zeroed() {
-            return Err(refusal(
+            return Err(value_error(
                 "beta scales what the output holds, and `run` makes a new one: use `run_into`",
             ));
         }
@@ -176,12 +176,12 @@ impl<'a, T: ProductElement, const N: usize> Matmul<'a, T, N> {
 
         let name = T::NAME;
         if T::engines(precision).is_empty() {
-            return Err(refusal(format!(
+            return Err(value_error(format!(
                 "precision {precision} is for float32, and these tensors are {name}: leave it at exact"
             )));
         }
         if T::SOFTMAX.is_none() && activation != Activation::None {
-            return Err(refusal(format!(
+            return Err(value_error(format!(
                 "activation {activation} is for real numbers, and these tensors are {name}: leave it at none"
             )));
         }
@@ -189,7 +189,7 @@ impl<'a, T: ProductElement, const N: usize> Matmul<'a, T, N> {
     }
 }
 
-fn refusal(message: impl Into<String>) -> Error {
+fn value_error(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Value, message.into()).within("matmul")
 }
 

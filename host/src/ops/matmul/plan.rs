@@ -1,7 +1,7 @@
 //! Chooses a tile, and into how many parts to split the inner axis, by estimating each choice's time.
 
 use super::Precision;
-use super::cost::Load;
+use super::cost::{Load, extra};
 use super::engine::AnyEngine;
 use super::kernels::Kernels;
 use super::unit::Unit;
@@ -12,9 +12,9 @@ use inbounds_device::abi::MAX_BULK_EXTENT;
 /// The most that the partial sums of a split product may take.
 const WORKSPACE_BYTES: usize = 32 << 20;
 /// With a shorter inner axis, an `f32` product runs as `Exact` whatever its precision.
-const LEAST_ROUNDED_DEPTH: usize = 16;
+const MIN_ROUNDED_DEPTH: usize = 16;
 /// The longest part of an inner axis, since kernels count along one in 32 bits.
-const MOST_DEPTH: usize = 1 << 31;
+const MAX_DEPTH: usize = 1 << 31;
 /// The shared memory that the driver keeps for each block.
 const RESERVED_BYTES: usize = 1024;
 
@@ -43,7 +43,7 @@ pub struct TileInfo {
 impl TileInfo {
     /// The number of parts of an inner axis, at most `splits` unless it is vast and none empty, and the length of each.
     pub(super) fn parts(&self, inner: usize, splits: usize) -> (usize, usize) {
-        let depth = inner.div_ceil(splits).clamp(1, MOST_DEPTH).next_multiple_of(self.slice);
+        let depth = inner.div_ceil(splits).clamp(1, MAX_DEPTH).next_multiple_of(self.slice);
         (inner.div_ceil(depth).max(1), depth)
     }
 }
@@ -74,7 +74,7 @@ pub(super) fn tiles<T: Kernels>(
     device: &DeviceInfo,
 ) -> impl Iterator<Item = Choice<T>> {
     let suits_hopper = inner > 0 && size.iter().all(|&extent| extent <= MAX_BULK_EXTENT);
-    let has_precision = inner >= LEAST_ROUNDED_DEPTH && Unit::WarpTf32.rate(device).is_some();
+    let has_precision = inner >= MIN_ROUNDED_DEPTH && Unit::WarpTf32.rate(device).is_some();
     let engines = T::engines(if has_precision { precision } else { Precision::Exact });
     engines.iter().flat_map(move |&engine| {
         let unit = engine.info(0).expect("an engine has a tile").unit;
@@ -147,7 +147,7 @@ impl Problem {
     /// The plan with the least estimated time.
     pub(super) fn plan<T: Kernels>(&self, device: &DeviceInfo) -> Plan {
         let mut best = (f64::INFINITY, Plan { tile: 0, splits: 1 });
-        self.weigh::<T>(device, |plan, info, load| {
+        self.for_each_candidate::<T>(device, |plan, info, load| {
             let time = load.time(info.cost);
             best = if time < best.0 { (time, plan) } else { best }
         });
@@ -157,14 +157,18 @@ impl Problem {
     /// Each plan that is worth a look, with its tile and its load.
     pub fn loads<T: ProductElement>(&self, device: &DeviceInfo) -> Vec<(Plan, TileInfo, Load)> {
         let mut all = Vec::new();
-        self.weigh::<T>(device, |plan, info, load| all.push((plan, *info, load)));
+        self.for_each_candidate::<T>(device, |plan, info, load| all.push((plan, *info, load)));
         all
     }
 
-    fn weigh<T: Kernels>(&self, device: &DeviceInfo, mut visit: impl FnMut(Plan, &TileInfo, Load)) {
+    fn for_each_candidate<T: Kernels>(
+        &self,
+        device: &DeviceInfo,
+        mut visit: impl FnMut(Plan, &TileInfo, Load),
+    ) {
         let Self { size: [m, n, inner], batch, .. } = *self;
         let elements = batch * m * n;
-        let most_splits = WORKSPACE_BYTES / size_of::<T::Sum>() / elements;
+        let max_splits = WORKSPACE_BYTES / size_of::<T::Sum>() / elements;
         for (tile, choice) in tiles::<T>(self.size, self.precision, device).enumerate() {
             let info @ &TileInfo { shape: [tile_rows, tile_cols], .. } = choice.info;
             if choice.is_swapped && m >= n {
@@ -178,7 +182,7 @@ impl Problem {
             // No split, and the splits that just give each multiprocessor so many blocks.
             let filling =
                 [1, 2, 3, 4, 6, 8].into_iter().map(|each| each * device.multiprocessors / tiles);
-            let (limit, mut last) = (most_splits.min(inner / info.slice / 2), 0);
+            let (limit, mut last) = (max_splits.min(inner / info.slice / 2), 0);
             for most in [1].into_iter().chain(filling.take_while(|_| limit > 1)) {
                 let (splits, depth) = info.parts(inner, most.min(limit).max(1));
                 if std::mem::replace(&mut last, splits) != splits {
@@ -215,24 +219,28 @@ impl Problem {
 
         let results = (batch * m * n) as f64;
         let result_time = results * size_of::<T>() as f64 * byte;
-        let (mut memory, mut loose, mut extras) = (result_time, 0, [0.0; 7]);
+        let (mut memory, mut loose, mut extras) = (result_time, 0, [0.0; extra::COUNT]);
         for ((operand, lines), tile_lines) in self.operands.into_iter().zip([m, n]).zip(info.shape)
         {
             let len = operand.matrices as f64 * lines as f64 * inner as f64;
             memory += len * info.element_bytes as f64 * byte;
             if let Some(copied) = choice.engine.copied_bytes(operand.suits_bulk_copies) {
-                extras[0] += 1.0;
-                extras[1] += len * (size_of::<T>() + copied) as f64 * byte;
+                extras[extra::COPIES] += 1.0;
+                extras[extra::COPY_TIME] += len * (size_of::<T>() + copied) as f64 * byte;
             } else if !operand.is_aligned && !matches!(info.unit, Unit::F32 | Unit::F64) {
                 loose += tile_lines;
             }
         }
         if splits > 1 {
             let sums = results * (splits * size_of::<T::Sum>()) as f64 * byte;
-            extras[2..5].copy_from_slice(&[1.0, splits as f64, sums]);
-            extras[6] = if choice.is_swapped { result_time } else { 0.0 };
+            extras[extra::SPLIT_K_LAUNCH] = 1.0;
+            extras[extra::SPLITS] = splits as f64;
+            extras[extra::PARTIAL_SUMS_TIME] = sums;
+            extras[extra::TRANSPOSED_RESULT_TIME] =
+                if choice.is_swapped { result_time } else { 0.0 };
         } else if choice.is_swapped {
-            extras[5] = (blocks * tile_rows * tile_cols.min(cols)) as f64 / 8192.0;
+            extras[extra::TRANSPOSED_STORES] =
+                (blocks * tile_rows * tile_cols.min(cols)) as f64 / 8192.0;
         }
         Load {
             blocks: blocks as f64,
