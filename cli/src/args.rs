@@ -76,11 +76,18 @@ pub(crate) struct Options {
     /// What a text file's first row is when it reads 0,1,2,...: pandas' column numbers, or data
     #[arg(long, global = true, value_name = "WHAT", value_parser = choices::numbered_header())]
     numbered_header: Option<NumberedHeader>,
+    /// How many lines of each text file lie above its data, blank ones and comments included [default: found]
+    #[arg(long, global = true, value_name = "N")]
+    header_rows: Option<usize>,
+    /// How many columns at the left of each text file are labels [default: found]
+    #[arg(long, global = true, value_name = "N")]
+    label_columns: Option<usize>,
 }
 
 impl Options {
     pub(crate) fn text(&self) -> TextOptions {
-        TextOptions { decimal: self.decimal, numbered_header: self.numbered_header }
+        let Self { decimal, numbered_header, header_rows, label_columns, .. } = *self;
+        TextOptions { decimal, numbered_header, header_rows, label_columns }
     }
 }
 

@@ -1,10 +1,8 @@
-//! Takes what `inbounds-io` reports to the terminal, and cleans up after a signal.
+//! Takes what `inbounds-io` reports to the terminal.
 
-use crate::{output, progress};
+use crate::{output, progress, sudden_end};
 use std::fmt::Display;
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::path::Path;
 
 pub(crate) struct Terminal;
 
@@ -22,20 +20,6 @@ impl inbounds_io::report::Listener for Terminal {
     }
 
     fn draft(&self, path: &Path) {
-        remove_on_interrupt(path.to_owned());
+        sudden_end::watch(path);
     }
-}
-
-/// A signal runs no destructor, and would leave a draft behind. A run writes one file at a time.
-fn remove_on_interrupt(draft: PathBuf) {
-    const INTERRUPTED: i32 = 130;
-    static DRAFT: Mutex<Option<PathBuf>> = Mutex::new(None);
-    let latest = || DRAFT.lock().unwrap_or_else(PoisonError::into_inner);
-    *latest() = Some(draft);
-    // It fails if there is a handler already, or if the signal is being ignored, as under nohup. Both
-    // are then as they should be.
-    let _ = ctrlc::try_set_handler(move || {
-        let _ = latest().as_ref().map(fs::remove_file);
-        std::process::exit(INTERRUPTED);
-    });
 }

@@ -1,6 +1,7 @@
 //! What reaches the terminal: results on standard output, notes on standard error.
 
 use crate::progress;
+use inbounds_io::report::printable;
 use inbounds_io::{Array, Value};
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -8,9 +9,11 @@ use std::io::{self, Write};
 /// A result with more elements is summarised.
 const PRINTED_ELEMENTS: usize = 200;
 
-/// Unlike `eprintln!`, this does not panic on a closed pipe.
-pub(crate) fn to_stderr(line: impl Display) {
-    let _ = progress::aside(|| writeln!(io::stderr(), "{line}"));
+/// Unlike `eprintln!`, this does not panic on a closed pipe. Control characters, which a file may have put into
+/// `text`, are escaped.
+pub(crate) fn to_stderr(text: impl Display) {
+    let lines: Vec<_> = text.to_string().split('\n').map(printable).collect();
+    let _ = progress::aside(|| writeln!(io::stderr(), "{}", lines.join("\n")));
 }
 
 pub(crate) fn note(text: impl Display) {
@@ -37,8 +40,12 @@ pub(crate) fn list(
     })
 }
 
+/// A closed pipe is no error, so the run goes on to write its files and give its own status.
 pub(crate) fn to_stdout(line: impl Display) -> io::Result<()> {
-    progress::aside(|| writeln!(io::stdout(), "{line}"))
+    match progress::aside(|| writeln!(io::stdout(), "{line}")) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome,
+    }
 }
 
 /// Prints a small array whole, a row to a line and an empty line between matrices, and a summary of a

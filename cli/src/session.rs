@@ -3,7 +3,7 @@
 use crate::args::Options;
 use crate::output::{note, print_array, to_stderr, to_stdout};
 use crate::progress;
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use inbounds::{Device, DeviceChoice};
 use inbounds_io::{Array, Usage};
 use inbounds_reference::{Comparison, Expected};
@@ -24,6 +24,9 @@ impl<'a> Session<'a> {
             destination.check_writable(shape)?;
         }
         progress::step("computing", None);
+        // Left to start itself, the pool would panic if it could not.
+        let pool = rayon::ThreadPoolBuilder::new().build_global();
+        pool.context("there is too little memory for threads, or too low a limit on them")?;
         let session = Self { device: open_device(options)?, options, is_example };
         session.report("device", session.device.info())?;
         Ok(session)

@@ -31,6 +31,7 @@ pub use inbounds_runtime::{
 /// For this workspace's own tests, benchmark and command line. Not a stable interface.
 #[doc(hidden)]
 pub mod __internal {
+    pub use crate::ops::lu::sizes as check_lu_shape;
     pub use crate::ops::matmul::plan::{Operand, Plan, Problem, TileInfo};
     pub use crate::ops::matmul::shapes::{Bias as MatmulBias, check_shapes as check_matmul_shapes};
     pub use crate::ops::matmul::{run_with_plan, tile_shapes};

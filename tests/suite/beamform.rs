@@ -171,8 +171,9 @@ fn large_arrays_up_to_the_limit() {
 }
 
 #[test]
+#[ignore = "it needs a GPU"]
 fn large_batches_of_the_longest_arrays() {
-    let Some(device) = gpu() else { return };
+    let device = gpu();
     let scan = scan(-80.0, 80.0, 0.4);
     for geometry in [Geometry::uniform_line(256, 0.5).unwrap(), irregular(256)] {
         let y = scene(&geometry, [9 * device.info().multiprocessors, 2], 40.0, 6);

@@ -25,8 +25,9 @@ fn large_transposes_pass_the_grid_limit() {
 }
 
 #[test]
+#[ignore = "it needs a GPU"]
 fn large_strides_pass_32_bits() {
-    let Some(device) = gpu() else { return };
+    let device = gpu();
     let values = Array2::from_shape_fn([3, 4], |(row, col)| (4 * row + col) as f32);
     let layout = Layout::strided([3, 4], [1 << 30, 1], 0).unwrap();
     let mut vast = device.zeros([layout.required_len()]).unwrap();
@@ -42,8 +43,9 @@ fn large_strides_pass_32_bits() {
 
 /// Through each kernel, with every element different.
 #[test]
+#[ignore = "it needs a GPU"]
 fn large_arrays_pass_2_to_the_31_elements() {
-    let Some(device) = gpu() else { return };
+    let device = gpu();
     let shape @ [rows, cols] = [65_537, 32_768];
     let value = |row: usize, col: usize| (row * cols + col) as u32;
     let from = device.upload(&Array2::from_shape_fn(shape, |(row, col)| value(row, col))).unwrap();

@@ -60,21 +60,23 @@ fn use_everything(device: Device) {
 }
 
 #[test]
+#[ignore = "it needs a GPU"]
 fn the_threads_context_is_left_as_it_was() {
-    let Some(device) = gpu() else { return };
+    let device = gpu();
     let (number, mut own) = (ordinal(&device), null_mut());
     use_everything(device);
     assert_eq!(current_context(), null_mut());
 
     cu!(cuCtxCreate_v2(&mut own => *mut Handle, 0 => u32, number => i32));
-    use_everything(gpu().unwrap());
+    use_everything(gpu());
     assert_eq!(current_context(), own);
     cu!(cuCtxDestroy_v2(own => Handle));
 }
 
 #[test]
+#[ignore = "it needs a GPU"]
 fn pinned_host_memory_is_not_taken_for_the_gpus() {
-    let Some(device) = gpu() else { return };
+    let device = gpu();
     let mut host = device.pinned::<f32, 1>([64]).unwrap();
     let address = host.wait().unwrap().as_ptr().addr() as u64;
     // SAFETY: no work is queued on the result.
@@ -82,8 +84,9 @@ fn pinned_host_memory_is_not_taken_for_the_gpus() {
 }
 
 #[test]
+#[ignore = "it needs a GPU"]
 fn a_graph_does_not_outlive_borrowed_memory() {
-    let Some(device) = gpu() else { return };
+    let device = gpu();
     let mut owned = device.upload(&array![1.0f32]).unwrap();
     // SAFETY: `owned` outlives the work, all of which is in one queue.
     let mut raw =
@@ -97,10 +100,10 @@ fn a_graph_does_not_outlive_borrowed_memory() {
 }
 
 #[test]
-#[ignore = "a capture in global mode fails other threads' calls, so it runs alone"]
-fn another_library_can_capture_first_launches_workspaces_and_graphs() {
+#[ignore = "it needs a GPU to itself: a capture in global mode fails other threads' calls"]
+fn alone_another_library_can_capture_first_launches_workspaces_and_graphs() {
     const GLOBAL_MODE: u32 = 0;
-    let Some(device) = gpu() else { return };
+    let device = gpu();
     enter_context(&device);
     let [mut stream, mut captured, mut executable] = [null_mut(); 3];
     cu!(cuStreamCreate(&mut stream => *mut Handle, 1 => u32));
@@ -141,10 +144,10 @@ fn another_library_can_capture_first_launches_workspaces_and_graphs() {
 }
 
 #[test]
-#[ignore = "it measures the GPU's free memory, so it runs alone"]
-fn large_frees_stay_in_the_pool_until_they_are_released_or_needed() {
+#[ignore = "it needs a GPU to itself: it measures the GPU's free memory"]
+fn alone_large_frees_stay_in_the_pool_until_they_are_released_or_needed() {
     const GIB: usize = 1 << 30;
-    let Some(device) = gpu() else { return };
+    let device = gpu();
     enter_context(&device);
     let free = || {
         let (mut free, mut total) = (0, 0);
@@ -163,7 +166,7 @@ fn large_frees_stay_in_the_pool_until_they_are_released_or_needed() {
 
     // What one pool keeps must not starve another device, or another library.
     fill(&device);
-    fill(&gpu().unwrap());
+    fill(&gpu());
     fill(&device);
     let mut address = 0;
     cu!(cuMemAlloc_v2(&mut address => *mut u64, before / 4 * 3 => usize));

@@ -1,7 +1,7 @@
 //! A user's kernel on the warp-level tensor cores: what it computes, and what is reported.
 
 use crate::matmul::rounded;
-use crate::support::{Placed, device, marked_line, placements, refusal, runner, say_skipped};
+use crate::support::{Placed, device, marked_line, placements, refusal, runner};
 use inbounds::ndarray::Array2;
 use inbounds::{Cause, Device, ErrorKind, Fault, bf16, f16};
 use inbounds_device::mma::SliceStream;
@@ -43,22 +43,21 @@ macro_rules! check_chained {
 
 #[test]
 fn sums_become_the_operand_of_another_product() {
+    check_chained!(&device(), f16);
+}
+
+#[test]
+fn sm_80_sums_of_every_type_become_the_operand_of_another_product() {
     let device = device();
-    check_chained!(&device, f16);
-    if device.info().architecture == Some(75) {
-        return say_skipped("past f16, it needs sm_80");
-    }
     check_chained!(&device, bf16);
     check_chained!(&device, f32);
     check_chained!(&device, f64);
 }
 
 #[test]
+#[ignore = "it needs a GPU that runs the sm_75 kernels"]
 fn sm_75_refuses_a_kernel_that_multiplies_bf16() {
     let device = device();
-    if device.info().architecture != Some(75) {
-        return say_skipped("it needs a GPU that runs the sm_75 kernels");
-    }
     let (x, mut out) = (device.zeros([8, 8]).unwrap(), device.zeros([8, 8]).unwrap());
     let launched =
         device.launch(chained::<bf16>, (x.view(), x.view(), x.view(), out.view_mut(), 4096));

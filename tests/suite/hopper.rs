@@ -8,8 +8,8 @@ use inbounds_tests::kernels::faulty::shifted;
 use inbounds_tests::kernels::pipelined::{batched_product, out_of_step};
 
 #[test]
-fn a_batch_is_multiplied_with_its_operands_either_way_round() {
-    let Some(device) = hopper() else { return };
+fn sm_90_a_batch_is_multiplied_with_its_operands_either_way_round() {
+    let device = hopper();
     let mut rng = fastrand::Rng::with_seed(5);
     let mut random = |shape| Array3::from_shape_simple_fn(shape, || f32::from(rng.i8(-9..10)));
     let (a, w) = (random([3, 136, 72]), random([3, 264, 72]));
@@ -30,8 +30,8 @@ fn a_batch_is_multiplied_with_its_operands_either_way_round() {
 }
 
 #[test]
-fn a_launch_refuses_what_a_bulk_copy_cannot_take() {
-    let Some(device) = hopper() else { return };
+fn sm_90_a_launch_refuses_what_a_bulk_copy_cannot_take() {
+    let device = hopper();
     let x = device.zeros::<bf16, 3>([1, 16, 32]).unwrap();
     let (odd, mut out) = (device.zeros([1, 16, 31]).unwrap(), device.zeros([1, 16, 16]).unwrap());
     let (x, mut other) = (x.view(), device.zeros([1, 16, 16]).unwrap());
@@ -94,8 +94,8 @@ fn sums_read_amid_their_product_are_reported() {
 }
 
 #[test]
-fn consumers_give_up_on_a_producer_that_has_faulted() {
-    let Some(device) = hopper() else { return };
+fn sm_90_consumers_give_up_on_a_producer_that_has_faulted() {
+    let device = hopper();
     assert_eq!(found(&device, 5, "load").cause, Cause::Misaligned { index: 3, multiple: 8 });
     make(&device, 0).unwrap();
 

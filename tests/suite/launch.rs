@@ -103,8 +103,9 @@ fn tilings_must_agree_and_keep_their_alignment() {
 }
 
 #[test]
+#[ignore = "it needs a GPU"]
 fn gpu_code_must_exist_and_have_the_hosts_signature() {
-    let Some(gpu) = gpu() else { return };
+    let gpu = gpu();
     let (mut x, mut y) = (gpu.zeros([1, 8]).unwrap(), gpu.zeros([1]).unwrap());
     let result = gpu.launch(host_only, (x.view_mut(), y.view_mut()));
     assert!(refusal(result, ErrorKind::Unavailable).contains("build.rs"));

@@ -187,8 +187,9 @@ fn factoring_and_solving_in_place_allocate_nothing() {
 }
 
 #[test]
+#[ignore = "it needs a GPU"]
 fn large_batches_reach_past_32_bits() {
-    let Some(device) = gpu() else { return };
+    let device = gpu();
     let (one, batch) = (device.upload(&array![[[1f32, 2.0], [2.0, 2.0]]]).unwrap(), (1 << 29) + 3);
     let lu = Lu::of(one.view().broadcast([batch, 2, 2]).unwrap()).unwrap();
     let last = lu.factors().slice(0, batch - 1..).unwrap().download().unwrap();

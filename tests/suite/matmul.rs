@@ -215,8 +215,9 @@ fn many_splits_lose_no_term() {
 }
 
 #[test]
+#[ignore = "it needs a GPU"]
 fn large_products() {
-    let Some(gpu) = gpu() else { return };
+    let gpu = gpu();
     for size in
         [[1500, 1300, 700], [209, 30, 12288], [70_000, 10, 33], [1, 5000, 900], [2304, 4096, 192]]
     {

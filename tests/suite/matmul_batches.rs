@@ -170,8 +170,9 @@ fn views_that_are_broadcast_already_are_read_as_batches() {
 }
 
 #[test]
+#[ignore = "it needs a GPU"]
 fn large_batches() {
-    let Some(gpu) = gpu() else { return };
+    let gpu = gpu();
     for (axis, size) in [
         ([70_000, 70_000], [4, 4, 4]),
         ([1, 70_000], [2, 41, 3]),

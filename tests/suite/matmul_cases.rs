@@ -1,7 +1,7 @@
 //! Particular products: faults that other libraries have had, and what is refused.
 
 use crate::matmul::ACTIVATIONS;
-use crate::support::{device, gpu, refusal, say_skipped};
+use crate::support::{device, gpu, refusal};
 use inbounds::__internal::{Plan, run_with_plan};
 use inbounds::ndarray::{Array1, Array2, array};
 use inbounds::ops::{Activation, Matmul, Precision};
@@ -99,13 +99,11 @@ fn contiguous_is_not_taken_for_aligned() {
 }
 
 #[test]
+#[ignore = "it needs a GPU with 9 GB free"]
 fn offsets_pass_32_bits() {
-    let Some(gpu) = gpu() else { return };
+    let gpu = gpu();
     let layout = Layout::strided([3, 4], [1 << 30, 1], 0).unwrap();
-    let mut spread = match gpu.unwritten::<f32, 1>([layout.required_len()]) {
-        Err(error) if error.kind() == ErrorKind::OutOfMemory => return say_skipped(error),
-        spread => spread.unwrap(),
-    };
+    let mut spread = gpu.unwritten::<f32, 1>([layout.required_len()]).unwrap();
     let values = Array2::from_shape_fn([3, 4], |(i, j)| (4 * i + j) as f32);
     let (a, eye) = (gpu.upload(&values).unwrap(), gpu.upload(&Array2::eye(4)).unwrap());
     Matmul::new(&a, &eye).run_into(spread.view_as_mut(layout).unwrap()).unwrap();
@@ -113,8 +111,9 @@ fn offsets_pass_32_bits() {
 }
 
 #[test]
+#[ignore = "it needs a GPU"]
 fn more_tiles_than_a_grids_second_axis_holds() {
-    let Some(gpu) = gpu() else { return };
+    let gpu = gpu();
     let rows = 4_194_241;
     let a = Array2::from_shape_fn([rows, 4], |(i, j)| (i + j) as f32);
     let (on_a, eye) = (gpu.upload(&a).unwrap(), gpu.upload(&Array2::eye(4)).unwrap());

@@ -61,8 +61,8 @@ fn split_has_infinity_and_nan_where_exact_does() {
 }
 
 #[test]
-fn the_rounding_precisions_take_the_nearest_value_and_keep_nan() {
-    let Some(device) = hopper() else { return };
+fn sm_90_the_rounding_precisions_take_the_nearest_value_and_keep_nan() {
+    let device = hopper();
     for (precision, step) in [(Precision::Tf32, 2f32.powi(-10)), (Precision::Bf16, 2f32.powi(-7))] {
         let values =
             [1.0 + 0.4 * step, 1.0 + 0.6 * step, f32::from_bits(0x7f80_0001), f32::INFINITY];

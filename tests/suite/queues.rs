@@ -121,9 +121,9 @@ fn events_order_and_time_the_queues() {
 }
 
 #[test]
-#[ignore = "another test that loads a kernel would hold it up, so it runs alone"]
-fn large_work_in_one_queue_holds_up_neither_the_host_nor_another() {
-    let Some(busy) = gpu().filter(|gpu| !is_slow(gpu)) else { return };
+#[ignore = "it needs a GPU to itself: another test that loads a kernel would hold it up"]
+fn alone_large_work_in_one_queue_holds_up_neither_the_host_nor_another() {
+    let busy = gpu();
     let idle = busy.new_queue().unwrap();
     let (mut early, mut late) = (busy.pinned([4]).unwrap(), busy.pinned([4]).unwrap());
     let (x, y) = (busy.upload(&array![1, 2, 3, 4]).unwrap(), idle.upload(&array![5]).unwrap());

@@ -12,8 +12,9 @@ fn guest_of(host: &Device) -> Device {
 }
 
 #[test]
+#[ignore = "it needs a GPU"]
 fn foreign_memory_is_used_in_place_in_its_owners_stream() {
-    let Some(owner) = gpu() else { return };
+    let owner = gpu();
     let values = Array2::from_shape_fn([70, 301], |(i, j)| ((i * 301 + j) % 17) as f32);
     // Each start is aligned differently, and the second runs backwards.
     for (first, flipped) in [(1, false), (4, true), (67, false), (64, false)] {
@@ -51,8 +52,9 @@ fn foreign_memory_is_used_in_place_in_its_owners_stream() {
 }
 
 #[test]
+#[ignore = "it needs a GPU"]
 fn the_default_stream_can_be_used() {
-    let Some(DeviceChoice::Cuda(ordinal)) = gpu().map(|gpu| gpu.info().choice) else { return };
+    let DeviceChoice::Cuda(ordinal) = gpu().info().choice else { unreachable!() };
     // SAFETY: the default stream always exists.
     let device = unsafe { Device::from_raw_stream(ordinal, std::ptr::null_mut()) }.unwrap();
     let mut x = device.upload(&Array1::<f32>::ones(5000)).unwrap();
@@ -61,6 +63,7 @@ fn the_default_stream_can_be_used() {
 }
 
 #[test]
+#[ignore = "it needs a GPU"]
 fn an_address_that_cannot_be_right_is_refused() {
     // SAFETY: it opens nothing.
     refusal(
@@ -80,7 +83,7 @@ fn an_address_that_cannot_be_right_is_refused() {
     refusal(borrow(&simulator, 4096, 2000, -1), ErrorKind::Layout);
     refusal(borrow(&simulator, u64::MAX - 3, 2, 1), ErrorKind::Layout);
 
-    let Some(gpu) = gpu() else { return };
+    let gpu = gpu();
     let (on_host, on_gpu) = ([0f32; 4], gpu.zeros::<f32, 1>([4]).unwrap());
     let address = on_gpu.view().raw_address().unwrap();
     refusal(borrow(&gpu, on_host.as_ptr().addr() as u64, 4, 1), ErrorKind::WrongDevice);

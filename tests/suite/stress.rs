@@ -87,15 +87,15 @@ fn exhaust(device: &Device) -> usize {
 }
 
 #[test]
-#[ignore = "it fills the GPU, so it runs alone"]
-fn large_load_leaks_nothing() {
-    let Some(device) = gpu() else { return };
+#[ignore = "it needs a GPU to itself: it fills the GPU"]
+fn alone_large_load_leaks_nothing() {
+    let device = gpu();
     stress(&device, 800);
     let pieces = exhaust(&device);
     stress(&device, 100_000);
     // A module, stream or pinned buffer that outlived its device would add up.
     for _ in 0..40 {
-        stress(&gpu().unwrap(), 400);
+        stress(&gpu(), 400);
     }
     assert!(exhaust(&device) + 1 >= pieces, "fewer than {pieces} pieces of memory are left");
 }

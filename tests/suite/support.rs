@@ -6,7 +6,6 @@ use inbounds::{
 };
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
-use std::io::Write;
 
 /// A device of the test's own, so that its faults reach no other test.
 pub(crate) fn device() -> Device {
@@ -16,28 +15,18 @@ pub(crate) fn device() -> Device {
     }
 }
 
-/// The GPU under test. Without one, says that the calling test is skipped.
-pub(crate) fn gpu() -> Option<Device> {
-    let gpu = Some(device()).filter(|device| device.info().choice != DeviceChoice::Sim);
-    if gpu.is_none() {
-        say_skipped("it needs a GPU");
-    }
+/// The GPU under test, for a test that is marked `ignore`.
+pub(crate) fn gpu() -> Device {
+    let gpu = device();
+    assert!(gpu.info().choice != DeviceChoice::Sim, "it needs a GPU: set INBOUNDS_DEVICE=cuda");
     gpu
 }
 
-/// The device under test. Unless it runs kernels for Hopper, says that the calling test is skipped.
-pub(crate) fn hopper() -> Option<Device> {
-    let hopper = Some(device()).filter(|device| device.info().hopper);
-    if hopper.is_none() {
-        say_skipped("it needs the sm_90a kernels");
-    }
+/// The device under test, for a test whose name starts with `sm_90_`.
+pub(crate) fn hopper() -> Device {
+    let hopper = device();
+    assert!(hopper.info().hopper, "it needs the sm_90a kernels: give --skip ::sm_90_");
     hopper
-}
-
-/// Unlike `eprintln!`, this is not hidden by the test harness.
-pub(crate) fn say_skipped(reason: impl std::fmt::Display) {
-    let line = format!("skipped {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
-    std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
 pub(crate) fn seeded(cases: u32) -> ProptestConfig {

@@ -8,17 +8,26 @@ use xshell::{Shell, cmd};
 /// The commit of each release.
 const RELEASES: [&str; 1] = ["87bed9f"];
 
-/// A release, a file of its tests, and the rows there that expect a refusal of what now works.
-const LIFTED: [(&str, &str, &str); 1] = [(
-    "87bed9f",
-    "cli/tests/cli/files.rs",
-    r#"("complex.npy", handmade("'<c8'", "False", "(1,)", &[0; 8]), "complex numbers"),
+/// A release, a file of its tests, code there that expects a refusal of what now works, and what takes its place.
+const LIFTED: [(&str, &str, &str, &str); 2] = [
+    (
+        "87bed9f",
+        "cli/tests/cli/files.rs",
+        r#"("complex.npy", handmade("'<c8'", "False", "(1,)", &[0; 8]), "complex numbers"),
         (
             "cube.npy",
             npy(&Array3::<f32>::zeros([2, 2, 2])),
             "must be a matrix, but its shape is [2, 2, 2]",
         ),"#,
-)];
+        "",
+    ),
+    (
+        "87bed9f",
+        "cli/tests/cli/outside.rs",
+        r#"| "testhdf5_7.4_GLNX86.mat" => "save(name, '-v7')","#,
+        r#"=> "save(name, '-v7')", "testhdf5_7.4_GLNX86.mat" => continue,"#,
+    ),
+];
 
 /// The stable crates that define their own items. `cargo-semver-checks` does not follow re-exports from another
 /// crate, so it would take most of `inbounds` for removed.
@@ -55,10 +64,10 @@ pub(crate) fn check(sh: &Shell) -> Result<()> {
         sh.create_dir(&dir)?;
         cmd!(sh, "git archive --output {dir}.tar {commit}").run()?;
         cmd!(sh, "tar xf {dir}.tar -C {dir}").run()?;
-        for (_, file, rows) in LIFTED.into_iter().filter(|lifted| lifted.0 == commit) {
+        for (_, file, rows, instead) in LIFTED.into_iter().filter(|lifted| lifted.0 == commit) {
             let text = sh.read_file(dir.join(file))?;
             ensure!(text.contains(rows), "{file} of release {commit} lacks these rows:\n{rows}");
-            sh.write_file(dir.join(file), text.replace(rows, ""))?;
+            sh.write_file(dir.join(file), text.replace(rows, instead))?;
         }
         compare_interfaces(sh, &dir)?;
         run_programs(sh, &dir)?;

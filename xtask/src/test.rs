@@ -19,8 +19,12 @@ pub(crate) fn run(sh: &Shell) -> Result<()> {
 
     let target = cargo::target_dir(sh)?;
     cmd!(sh, "cargo test {EXAMPLE} --target-dir {target}/examples").run()?;
-    cmd!(sh, "cargo test {OWN_KERNELS} --target-dir {target}").run()?;
+    cmd!(sh, "cargo test {OWN_KERNELS} --target-dir {target} -- --include-ignored").run()?;
     cmd!(sh, "cargo test --workspace {CUDA}").run()?;
+    let has_data = sh.var_os("INBOUNDS_DATA").is_some();
+    if has_data {
+        cmd!(sh, "cargo test --workspace {CUDA} --test cli -- --ignored").run()?;
+    }
     ptx::check(sh)?;
     driver::check(sh)?;
     released::check(sh)?;
@@ -31,16 +35,31 @@ pub(crate) fn run(sh: &Shell) -> Result<()> {
         );
         return Ok(());
     }
-    for architecture in ["", "sm_75"] {
-        let tests = cmd!(sh, "cargo test --workspace {CUDA} --test suite --test cli");
-        tests.env("INBOUNDS_DEVICE", "cuda").env("INBOUNDS_ARCH", architecture).run()?;
-    }
-    let alone =
-        cmd!(sh, "cargo test --workspace {CUDA} --test suite -- --ignored --test-threads 1");
-    alone.env("INBOUNDS_DEVICE", "cuda").run()?;
+    on_gpu(sh, has_data.then_some("--include-ignored"))?;
     cmd!(sh, "cargo run {OWN_KERNELS} --features=cuda --target-dir {target}")
         .env("INBOUNDS_DEVICE", "cuda")
         .run()?;
     println!("All checks passed, on the simulator and on the GPU.");
     Ok(())
+}
+
+/// The bundle's `test` script does the same. The command's tests get `with_data` as their options.
+fn on_gpu(sh: &Shell, with_data: Option<&str>) -> Result<()> {
+    let _device = sh.push_env("INBOUNDS_DEVICE", "cuda");
+    let inbounds = cargo::build_tested(sh)?.executable("inbounds")?;
+    let suite = || cmd!(sh, "cargo test --workspace {CUDA} --test suite --");
+    for architecture in ["", "sm_75"] {
+        let _architecture = sh.push_env("INBOUNDS_ARCH", architecture);
+        let unsuited = match cmd!(sh, "{inbounds} devices").read()?.lines().next() {
+            Some(gpu) if gpu.contains("the sm_75") => "::sm_80_ --skip ::sm_90_",
+            Some(gpu) if gpu.contains("the sm_90a") => "::sm_75_",
+            _ => "::sm_75_ --skip ::sm_90_",
+        };
+        suite()
+            .args(["--include-ignored", "--skip", "::alone_", "--skip"])
+            .args(unsuited.split(' '))
+            .run()?;
+        cmd!(sh, "cargo test --workspace {CUDA} --test cli -- {with_data...}").run()?;
+    }
+    Ok(suite().args(["--ignored", "--test-threads=1", "::alone_"]).run()?)
 }

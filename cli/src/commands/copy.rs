@@ -6,11 +6,15 @@ use crate::selection::Selection;
 use crate::session::Session;
 use anyhow::{Context, Result, ensure};
 use inbounds::{Complex, Device, Element, Layout, Tensor, ops};
-use inbounds_io::{Array, Order};
+use inbounds_io::{Array, Order, Source};
 use ndarray::{ArrayViewD, ArrayViewMut1, Zip};
 
 pub(crate) fn run(args: &CopyArgs, options: &Options) -> Result<()> {
     let (mut slices, mut order) = (args.slice.clone(), args.permute.clone());
+    if let Some((_, shape)) = args.input.as_ref().and_then(Source::peek) {
+        let part = Selection::new(&shape, slices.as_ref(), order.as_ref()).context("copy")?.shape();
+        options.output.as_ref().map_or(Ok(()), |output| output.check_writable(&part))?;
+    }
     let mut input = match &args.input {
         Some(source) => source.load(options.text())?,
         None => example::random("IN", &[50, 70, 90], 1.0, &mut fastrand::Rng::with_seed(1))?,

@@ -8,11 +8,15 @@ use crate::session::Session;
 use anyhow::{Context, Result};
 use inbounds::ops::{self, ScaleElement};
 use inbounds::{Complex, Tensor};
-use inbounds_io::{Array, Field, Scalar, Value, unify, with_unified};
+use inbounds_io::{Array, Field, Scalar, Source, Value, unify, with_unified};
 use inbounds_reference::{self as reference, Precision};
 use ndarray::{Array2, ArrayView1, ArrayViewMut1};
 
 pub(crate) fn run(args: &ScaleArgs, options: &Options) -> Result<()> {
+    if let Some((_, shape)) = args.input.as_ref().and_then(Source::peek) {
+        Selection::new(&shape, args.slice.as_ref(), None).context("scale")?;
+        options.output.as_ref().map_or(Ok(()), |output| output.check_writable(&shape))?;
+    }
     let (mut input, slices) = match &args.input {
         Some(source) => (source.load(options.text())?, args.slice.clone()),
         None => {

@@ -303,8 +303,9 @@ fn bad_options_are_refused_before_any_work() {
 }
 
 #[test]
+#[ignore = "it needs INBOUNDS_DATA"]
 fn a_measured_radar_frame_has_its_peaks() {
-    let Some(data) = outside_data("radar") else { return };
+    let data = outside_data("radar");
     let cube: Array3<Complex<f32>> =
         ndarray_npy::read_npy(data.join("cube_range_elem_chirp.npy")).unwrap();
     let folder = Folder::new();
@@ -329,8 +330,9 @@ fn a_measured_radar_frame_has_its_peaks() {
 }
 
 #[test]
+#[ignore = "it needs INBOUNDS_DATA"]
 fn a_radio_telescope_finds_cas_a_cyg_a_and_the_sun() {
-    let Some(data) = outside_data("lofar") else { return };
+    let data = outside_data("lofar");
     let folder = Folder::new();
     let with = |positions| {
         format!(

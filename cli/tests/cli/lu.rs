@@ -145,8 +145,9 @@ fn shapes_that_do_not_fit_are_refused() {
 }
 
 #[test]
+#[ignore = "it needs INBOUNDS_DATA"]
 fn matrices_from_collections_have_their_determinants() {
-    let Some(data) = outside_data("") else { return };
+    let data = outside_data("");
     let folder = Folder::new();
     let factor = |file: &str| {
         let stderr =

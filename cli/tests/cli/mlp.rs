@@ -52,8 +52,9 @@ fn a_model_with_a_gap_is_refused() {
 }
 
 #[test]
+#[ignore = "it needs INBOUNDS_DATA"]
 fn digits_match_scikit_learn() {
-    let Some(digits) = outside_data("digits") else { return };
+    let digits = outside_data("digits");
     let folder = Folder::new();
     for name in ["x.npy", "model.npz", "probabilities.npy"] {
         folder.write(name, std::fs::read(digits.join(name)).unwrap());

@@ -6,13 +6,13 @@ use ndarray::{Array2, ArrayD, Ix2};
 use std::fs;
 
 /// A folder with the files of `kind`, and their names.
-fn files(kind: &str) -> Option<(Folder, Vec<String>)> {
+fn files(kind: &str) -> (Folder, Vec<String>) {
     let (folder, mut names) = (Folder::new(), Vec::new());
-    for entry in fs::read_dir(outside_data(kind)?).unwrap().map(Result::unwrap) {
+    for entry in fs::read_dir(outside_data(kind)).unwrap().map(Result::unwrap) {
         names.push(entry.file_name().into_string().unwrap());
         folder.write(&names[names.len() - 1], fs::read(entry.path()).unwrap());
     }
-    Some((folder, names))
+    (folder, names)
 }
 
 fn as_complex(folder: &Folder, source: &str) -> ArrayD<Complex<f64>> {
@@ -21,14 +21,23 @@ fn as_complex(folder: &Folder, source: &str) -> ArrayD<Complex<f64>> {
 }
 
 #[test]
+#[ignore = "it needs INBOUNDS_DATA"]
 fn numpy_and_matlab_files_read_as_scipy_reads_them_or_say_how_to_save_them() {
-    let Some(expected) = outside_data("expected_values.json") else { return };
+    let expected = outside_data("expected_values.json");
     let expected: serde_json::Value = serde_json::from_slice(&fs::read(expected).unwrap()).unwrap();
     for kind in ["mat", "npy"] {
-        let (folder, names) = files(kind).unwrap();
+        let (folder, names) = files(kind);
         for name in names {
             let advice = match &*name {
-                "testmatrix_4.2c_SOL2.mat" | "testhdf5_7.4_GLNX86.mat" => "save(name, '-v7')",
+                "testmatrix_4.2c_SOL2.mat" => "save(name, '-v7')",
+                // SciPy does not read it. It is MATLAB's `0:pi/4:2*pi`.
+                "testhdf5_7.4_GLNX86.mat" => {
+                    let angles = Array2::from_shape_fn([1, 9], |(_, at)| {
+                        Complex::from(at as f64 * std::f64::consts::FRAC_PI_4)
+                    });
+                    assert_eq!(as_complex(&folder, &name), angles.into_dyn());
+                    continue;
+                }
                 "testsparse_7.4_GLNX86.mat" => "save full(",
                 "teststruct_7.4_GLNX86.mat" => "'-struct'",
                 "py2-objarr.npy" | "structured.npy" => "plain array of numbers",
@@ -65,8 +74,9 @@ fn compare(array: &ArrayD<Complex<f64>>, expected: &serde_json::Value, source: &
 }
 
 #[test]
+#[ignore = "it needs INBOUNDS_DATA"]
 fn a_matlab_variable_has_its_class_and_is_picked_by_name() {
-    let Some((folder, _)) = files("mat") else { return };
+    let (folder, _) = files("mat");
     for (file, dtype) in
         [("testminus_6.1_SOL2", "float64"), ("testbool_8_WIN64", "bool"), ("big_endian", "float32")]
     {
@@ -99,8 +109,9 @@ fn log_abs_det(mut matrix: Array2<Complex<f64>>) -> f64 {
 }
 
 #[test]
+#[ignore = "it needs INBOUNDS_DATA"]
 fn matrix_market_files_have_their_known_determinants() {
-    let Some((folder, _)) = files("mtx") else { return };
+    let (folder, _) = files("mtx");
     let matrix =
         |name| as_complex(&folder, &format!("{name}.mtx")).into_dimensionality::<Ix2>().unwrap();
     for (name, expected) in [

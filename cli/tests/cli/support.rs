@@ -29,15 +29,10 @@ pub(crate) fn handmade(descriptor: &str, fortran: &str, shape: &str, data: &[u8]
         .concat()
 }
 
-/// A folder of the outside test data. Without `INBOUNDS_DATA`, says that the test is skipped.
-pub(crate) fn outside_data(name: &str) -> Option<PathBuf> {
-    let data =
-        std::env::var_os("INBOUNDS_DATA").map(|dir| fs::canonicalize(dir).unwrap().join(name));
-    if data.is_none() {
-        let line = format!("skipped a test on {name}: INBOUNDS_DATA is not set\n");
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
-    }
-    data
+/// A folder of the outside test data, for a test that is marked `ignore`.
+pub(crate) fn outside_data(name: &str) -> PathBuf {
+    let data = std::env::var_os("INBOUNDS_DATA").expect("it needs INBOUNDS_DATA");
+    fs::canonicalize(data).unwrap().join(name)
 }
 
 impl Folder {

@@ -16,7 +16,7 @@ pub trait Listener: Sync {
     /// So many more `bytes` of that step are done.
     fn advance(&self, _bytes: usize) {}
 
-    /// An output is being written to this temporary file, which a signal would leave behind.
+    /// This temporary file is about to be made, and a signal would leave it behind.
     fn draft(&self, _path: &Path) {}
 }
 
@@ -37,6 +37,13 @@ pub(crate) fn listener() -> &'static dyn Listener {
 
 pub(crate) fn note(text: impl Display) {
     listener().note(&text);
+}
+
+/// `text` with its control characters escaped, so that a name from a file cannot steer a terminal.
+pub fn printable(text: &str) -> String {
+    let escaped =
+        |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.to_string() };
+    text.chars().map(escaped).collect()
 }
 
 /// A reader whose bytes count towards the current step.

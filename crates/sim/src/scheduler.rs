@@ -84,6 +84,16 @@ pub(crate) fn run_block(launch: &Launch, kernel: &(dyn Fn() + Sync)) -> Outcome 
     }
 }
 
+/// Gives this worker at least `count` stacks, or else frees those that it has.
+pub(crate) fn reserve_stacks(count: usize) -> std::io::Result<()> {
+    let mut stacks = STACKS.take();
+    while stacks.len() < count {
+        stacks.push(DefaultStack::new(STACK_BYTES)?);
+    }
+    STACKS.set(stacks);
+    Ok(())
+}
+
 fn with_block(action: impl FnOnce(&mut Block)) {
     BLOCK.with_borrow_mut(|block| action(block.as_mut().expect("the launch has set the block")));
 }
@@ -91,9 +101,8 @@ fn with_block(action: impl FnOnce(&mut Block)) {
 impl<'a> Threads<'a> {
     fn new(count: usize, checked: bool, kernel: &'a (dyn Fn() + Sync)) -> Self {
         let spawn = |_| {
-            let stack = STACKS.with_borrow_mut(Vec::pop).unwrap_or_else(|| {
-                DefaultStack::new(STACK_BYTES).expect("no memory for a simulated thread's stack")
-            });
+            let stack =
+                STACKS.with_borrow_mut(Vec::pop).expect("the launch has reserved the stacks");
             // SAFETY: the body borrows only `kernel`, for `'a`. The coroutine never leaves
             // `Threads<'a>`, whose `drop` finishes it, and `run_block` does not leak that.
             unsafe {

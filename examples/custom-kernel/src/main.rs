@@ -79,11 +79,10 @@ fn every_kernel_is_right_and_has_no_race() -> Result<()> {
 }
 
 #[test]
+#[ignore = "it needs a checkout of inbounds around it"]
 fn the_tutorial_quotes_this_project() {
     let read = |path: &str| std::fs::read_to_string(path);
-    let Ok(tutorial) = read("../../docs/tutorial.md") else {
-        return eprintln!("skipped: this project is not in a checkout");
-    };
+    let tutorial = read("../../docs/tutorial.md").unwrap();
     let squeezed = |text: &str| text.split_whitespace().collect::<String>();
     for block in tutorial.split("```rust\n// ").skip(1) {
         let (path, code) = block.split_once("```").unwrap().0.split_once('\n').unwrap();

@@ -5,7 +5,7 @@
 
 pub mod beamform;
 mod check;
-mod lu;
+pub(crate) mod lu;
 pub(crate) mod matmul;
 mod mlp;
 mod named;

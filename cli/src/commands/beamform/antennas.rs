@@ -80,7 +80,7 @@ pub(super) fn geometry(
 
 /// At least one reading: a row for each element, or failing that a column.
 fn readings(source: &Source, options: &Options, per_unit: f64) -> Result<Vec<Reading>> {
-    let mut input = source.load(options.text().starting_from_zero())?;
+    let (mut input, headers) = source.load_with_headers(options.text().starting_from_zero())?;
     input.convert(DType::Float64)?;
     let (name, table) = (&input.name, input.array.view::<f64>());
     let table: ArrayView2<'_, f64> = match table.ndim() {
@@ -90,15 +90,23 @@ fn readings(source: &Source, options: &Options, per_unit: f64) -> Result<Vec<Rea
         _ => bail!("{name}: positions must be a table, but its shape is {:?}", table.shape()),
     }
     .into_dimensionality()?;
+    let geometry = |table: ArrayView2<'_, f64>, columns: [Option<usize>; 3]| {
+        let position = |m| {
+            columns.map(|column| {
+                column.and_then(|at| table.get([m, at])).map_or(0.0, |x| x * per_unit)
+            })
+        };
+        Geometry::new((0..table.nrows()).map(position)).context(name.clone())
+    };
+    if let Some(columns) = named_columns(name, &headers)? {
+        return Ok(vec![Reading { geometry: geometry(table, columns)?, turned: None }]);
+    }
     let turned = format!("{name}: taking each column of {:?} as one position", table.shape());
     let mut readings = Vec::new();
     for (table, turned) in [(table, None), (table.t(), Some(turned))] {
         // A lone column is a line, and never one position.
         if (1..=3).contains(&table.ncols()) && (turned.is_none() || table.nrows() > 1) {
-            let position =
-                |m| [0, 1, 2].map(|axis| table.get([m, axis]).map_or(0.0, |x| x * per_unit));
-            let geometry = Geometry::new((0..table.nrows()).map(position)).context(name.clone())?;
-            readings.push(Reading { geometry, turned });
+            readings.push(Reading { geometry: geometry(table, [0, 1, 2].map(Some))?, turned });
         }
     }
     ensure!(
@@ -107,6 +115,52 @@ fn readings(source: &Source, options: &Options, per_unit: f64) -> Result<Vec<Rea
         table.shape()
     );
     Ok(readings)
+}
+
+/// The columns of x, y and z, if one of the `headers` of `file` names any: as `x`, `X (m)` or `pos_x`, say.
+fn named_columns(file: &str, headers: &[Vec<String>]) -> Result<Option<[Option<usize>; 3]>> {
+    let is_named = |name: &str, axis: &str| {
+        let name = name.to_lowercase();
+        let mut words = name.split(|c: char| !c.is_alphanumeric());
+        words.any(|word| word.trim_start_matches("pos").trim_end_matches("pos") == axis)
+    };
+    for names in headers.iter().rev() {
+        let mut columns = [None; 3];
+        for (column, axis) in columns.iter_mut().zip(["x", "y", "z"]) {
+            let all = || (0..names.len()).filter(|&at| is_named(&names[at], axis));
+            // `x` itself goes before `x_error`.
+            *column = match (
+                all().find(|&at| names[at].eq_ignore_ascii_case(axis)),
+                &all().collect::<Vec<_>>()[..],
+            ) {
+                (Some(at), _) | (None, &[at]) => Some(at),
+                (None, []) => None,
+                (None, &[one, other, ..]) => {
+                    bail!(
+                        "{file}: {:?} and {:?} may each be {axis}: call the right one {axis}",
+                        names[one],
+                        names[other]
+                    )
+                }
+            };
+        }
+        let [x, y, z] = columns;
+        if columns == [None; 3] || x.is_some() && (x == y || x == z) || y.is_some() && y == z {
+            continue;
+        }
+        if !(0..3).all(|axis| columns[axis] == (axis < names.len()).then_some(axis))
+            || names.len() > 3
+        {
+            let taken = |(axis, column): (_, Option<usize>)| match column {
+                Some(at) => format!("{axis} from {:?}", names[at]),
+                None => format!("{axis} as 0"),
+            };
+            let taken: Vec<_> = ["x", "y", "z"].into_iter().zip(columns).map(taken).collect();
+            note(format_args!("{file}: going by the names, and taking {}", taken.join(", ")));
+        }
+        return Ok(Some(columns));
+    }
+    Ok(None)
 }
 
 /// The gains in a file.

@@ -2,6 +2,7 @@
 
 use super::frame::AxisOrder;
 use crate::choices;
+use crate::guard::Files;
 use inbounds::ops::beamform::{self as ops, Method, Taper, steps};
 use inbounds_io::{Destination, OutputFile, Source};
 
@@ -84,6 +85,31 @@ pub(super) struct ArrayArgs {
     /// The frequency of the radio wave; a given spacing or position is then in metres
     #[arg(long, value_name = "HZ", value_parser = positive, requires = "y")]
     pub(super) carrier: Option<f64>,
+}
+
+impl BeamformArgs {
+    pub(crate) fn files(&self) -> Files<'_> {
+        let ArrayArgs { positions, tx, rx, .. } = &self.array;
+        let settings = [
+            ("the positions", positions),
+            ("the transmitters' positions", tx),
+            ("the receivers' positions", rx),
+            ("the gains", &self.calibration),
+        ];
+        let reports = [("--peaks", &self.peaks), ("--plot", &self.plot)];
+        Files {
+            operands: self.y.iter().collect(),
+            settings: settings
+                .iter()
+                .filter_map(|&(what, file)| Some((what, file.as_ref()?.path())))
+                .collect(),
+            results: self.amplitudes.iter().map(|output| ("--amplitudes", output.file())).collect(),
+            reports: reports
+                .iter()
+                .filter_map(|&(option, file)| Some((option, file.as_ref()?)))
+                .collect(),
+        }
+    }
 }
 
 /// How reports and plots call a method.

@@ -64,9 +64,15 @@ fn run_on(source: &Source, args: &BeamformArgs, options: &Options) -> Result<()>
     let elevations = args.elevations.as_ref().map_or(vec![0.0], |sweep| sweep.values.clone());
     let scan = Scan::grid(args.angles.values.clone(), elevations)
         .map_err(|error| Usage(error.to_string()))?;
-    let mut input = source.load(options.text())?;
-    let (name, shape, is_real) =
-        (input.name.clone(), input.shape().to_vec(), !input.array.dtype().is_complex());
+    // The array is settled before the samples are read, if their header gives their shape.
+    let mut loaded = None;
+    let (name, shape) = match source.peek() {
+        Some(header) => header,
+        None => {
+            let input = loaded.insert(source.load(options.text())?);
+            (input.name.clone(), input.shape().to_vec())
+        }
+    };
     let [elements, _, snapshots] = args.axes.extents(&shape).context(name.clone())?;
     let described = format!("{name} is {shape:?}, so with --axes {} it has", args.axes);
     ensure!(elements > 0, "{described} no element");
@@ -85,6 +91,8 @@ fn run_on(source: &Source, args: &BeamformArgs, options: &Options) -> Result<()>
             "{described} one snapshot; if its other axis is snapshots, say so with --axes"
         ));
     }
+    let mut input = loaded.map_or_else(|| source.load(options.text()), Ok)?;
+    let is_real = !input.array.dtype().is_complex();
     if is_real && !args.range_fft {
         note(format_args!(
             "{name} is real, so each source has a mirror image; raw chirps need --range-fft"

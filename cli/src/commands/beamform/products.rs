@@ -5,11 +5,12 @@ use super::job::Beams;
 use super::levels::Levels;
 use super::peaks;
 use crate::args::Options;
+use crate::guard;
 use crate::output::{list, warn};
 use crate::session::Session;
 use anyhow::{Result, bail, ensure};
 use inbounds::ops::beamform::Status;
-use inbounds_io::{Array, Destination, OutputFile, Usage};
+use inbounds_io::{Array, Destination, OutputFile};
 use ndarray::{ArrayView3, aview1, s};
 use std::ops::Range;
 
@@ -50,19 +51,9 @@ impl<'a> Products<'a> {
         let products = Self { args, options, bins, snapshots, range_step, shown };
         if let Some(amplitudes) = &args.amplitudes {
             amplitudes.check_writable(&products.amplitude_shape())?;
-            if options.output.as_ref().is_some_and(|power| power.file().is_same(amplitudes.file()))
-            {
-                bail!(Usage(format!("-o and --amplitudes both name {}", amplitudes.file())));
-            }
         }
-        if let Some(peaks) = &args.peaks {
-            peaks.check_writable()?;
-            let mut arrays = options.output.iter().chain(&args.amplitudes);
-            if arrays.any(|array| array.file().is_same(peaks)) {
-                bail!(Usage(format!("--peaks names {peaks}, and so does another option")));
-            }
-        }
-        plot.map_or(Ok(()), OutputFile::check_writable).map(|()| products)
+        args.peaks.iter().chain(plot).try_for_each(OutputFile::check_writable)?;
+        Ok(products)
     }
 
     /// That of the power.
@@ -96,6 +87,19 @@ impl<'a> Products<'a> {
     /// Writes all but the plot. After that, it fails if a bin broke down.
     pub(super) fn deliver(&self, session: &Session<'_>, beams: Beams) -> Result<()> {
         let Self { args, options, .. } = *self;
+        let status = &beams.status;
+        let bins_with = |wanted: Status| {
+            list(["bin", "bins"], (0..status.len()).filter(|&bin| status[bin] == wanted as u8))
+        };
+        let (broken, not_finite) = (bins_with(Status::Breakdown), bins_with(Status::NotFinite));
+        if let (Some(bins), Some(file)) =
+            (&broken, guard::in_place(&[&options.output, &args.amplitudes], &[&args.y]))
+        {
+            bail!(
+                "beamform: the covariance is too near singular in {bins}: raise --loading. {file} is an input, so it \
+                 is left as it was"
+            );
+        }
         let found = peaks::find(&self.levels(&beams)?);
         if let Some(strongest) = found.first().filter(|_| !session.is_example()) {
             session.report("peak", strongest)?;
@@ -120,21 +124,18 @@ impl<'a> Products<'a> {
         }
         session.deliver(&arrays)?;
 
-        let bins_with = |wanted: Status| {
-            list(["bin", "bins"], (0..status.len()).filter(|&bin| status[bin] == wanted as u8))
-        };
         if !status.is_empty() && status.iter().all(|&code| code == Status::Zero as u8) {
             warn("every sample is 0, and so is the map");
         }
         if overflows {
             warn("the samples are so large that some powers are infinite: scale them down");
         }
-        if let Some(bins) = bins_with(Status::NotFinite) {
+        if let Some(bins) = not_finite {
             warn(format_args!(
                 "the samples have NaN or infinity in {bins}, so the map is NaN there"
             ));
         }
-        match bins_with(Status::Breakdown) {
+        match broken {
             Some(bins) => bail!(
                 "beamform: the covariance is too near singular in {bins}, so the map is NaN there: raise --loading"
             ),

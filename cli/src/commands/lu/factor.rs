@@ -13,11 +13,13 @@ pub(crate) fn run(args: &LuArgs, options: &Options) -> Result<()> {
     if options.output.as_ref().is_some_and(Destination::holds_one_array) {
         bail!(Usage("lu gives several arrays, so -o must name an .npz".to_owned()));
     }
+    Batch::check_header(args.a.as_ref())?;
     let inputs = match &args.a {
         Some(source) => vec![source.load(options.text())?],
         None => examples()?.map(|(a, _)| a).into(),
     };
-    let batches = inputs.iter().map(Batch::of).collect::<Result<Vec<_>>>()?;
+    let batches =
+        inputs.iter().map(|a| Batch::of(&a.name, a.shape())).collect::<Result<Vec<_>>>()?;
     let session = Session::open(options, args.a.is_none(), inputs[0].shape())?;
     let mut results = Vec::new();
     for (mut a, batch) in inputs.into_iter().zip(&batches) {

@@ -7,9 +7,10 @@ use crate::example;
 use crate::output::list;
 use crate::session::Session;
 use anyhow::{Result, bail, ensure};
+use inbounds::__internal::check_lu_shape;
 use inbounds::Complex;
 use inbounds::ops::LuElement;
-use inbounds_io::{Array, DType, Input, Scalar};
+use inbounds_io::{Array, DType, Input, Scalar, Source};
 use inbounds_reference::Precision;
 use inbounds_reference::lu::THRESHOLD;
 use ndarray::{Array2, ArrayRef3, ArrayViewD, Axis, CowArray, Dimension, Ix3};
@@ -27,10 +28,16 @@ struct Batch {
 }
 
 impl Batch {
-    fn of(a: &Input) -> Result<Self> {
-        let (name, shape) = (&a.name, a.shape());
+    fn of(name: &str, shape: &[usize]) -> Result<Self> {
         match *shape {
-            [ref axes @ .., rows, n] if rows == n => Ok(Self { axes: axes.to_vec(), n }),
+            [ref axes @ .., rows, n] if rows == n => {
+                check_lu_shape([
+                    axes.iter().fold(1, |len, &extent| extent.saturating_mul(len)),
+                    n,
+                    n,
+                ])?;
+                Ok(Self { axes: axes.to_vec(), n })
+            }
             [rows, cols, _] if rows == cols => bail!(
                 "{name}: A is {shape:?}, and its last two axes must be equal. If the batch is last, as in \
                  MATLAB, `inbounds copy --permute 2,0,1` moves it to the front"
@@ -39,6 +46,11 @@ impl Batch {
                 "{name}: A is {shape:?}, and must be a square matrix [n, n] or a batch [.., n, n]"
             ),
         }
+    }
+
+    /// Refuses an A whose header shows that it cannot be factored.
+    fn check_header(a: Option<&Source>) -> Result<()> {
+        a.and_then(Source::peek).map_or(Ok(()), |(name, shape)| Self::of(&name, &shape).map(drop))
     }
 
     fn len(&self) -> usize {

@@ -2,6 +2,7 @@
 
 use super::{Batch, Entry, examples, is_finite, judge, precision, reshape, widen};
 use crate::args::{Options, SolveArgs};
+use crate::guard;
 use crate::output::{note, warn};
 use crate::session::Session;
 use anyhow::{Result, bail};
@@ -24,6 +25,7 @@ struct System {
 }
 
 pub(crate) fn run(args: &SolveArgs, options: &Options) -> Result<()> {
+    Batch::check_header(args.a.as_ref())?;
     let inputs = match &args.a {
         Some(a) => vec![(
             a.load(options.text())?,
@@ -43,6 +45,11 @@ pub(crate) fn run(args: &SolveArgs, options: &Options) -> Result<()> {
         results.push(with_unified!(dtype, solve(&session, &system))?);
     }
     let (x, singular) = results.swap_remove(0);
+    if let (Some(names), Some(file)) =
+        (&singular, guard::in_place(&[&options.output], &[&args.a, &args.b]))
+    {
+        bail!("solve: singular: {names}; {file} is an input, so it is left as it was");
+    }
     session.deliver(&[("result".to_owned(), x)])?;
     match singular {
         Some(names) => bail!("solve: singular: {names}; the result is NaN there"),
@@ -52,7 +59,7 @@ pub(crate) fn run(args: &SolveArgs, options: &Options) -> Result<()> {
 
 impl System {
     fn new(a: Input, b: Option<Input>) -> Result<Self> {
-        let batch = Batch::of(&a)?;
+        let batch = Batch::of(&a.name, a.shape())?;
         let n = batch.n;
         let Some(given) = b.as_ref().map(Input::shape) else {
             return Ok(Self { shape: a.shape().to_vec(), a, b, batch, sides: n, is_shared: false });

@@ -21,6 +21,7 @@ struct Inputs {
 }
 
 pub(crate) fn run(args: &MatmulArgs, options: &Options) -> Result<()> {
+    operands::check_headers(args)?;
     let mut inputs = match (&args.a, &args.w) {
         (Some(a), Some(w)) => Inputs {
             a: a.load(options.text())?,

@@ -4,7 +4,7 @@ use super::{Inputs, bias};
 use crate::args::{BiasAxis, MatmulArgs, Sides};
 use anyhow::{Result, ensure};
 use inbounds::__internal::check_matmul_shapes;
-use inbounds_io::{Input, Scalar};
+use inbounds_io::{Input, Scalar, Source};
 use ndarray::{ArrayRefD, ArrayView1, ArrayView6, ArrayViewD, Axis};
 use std::fmt;
 
@@ -81,6 +81,35 @@ pub(super) fn padded<T>(operand: &ArrayRefD<T>) -> ArrayView6<'_, T> {
     padded.into_dimensionality().expect("`fit` has checked the rank")
 }
 
+fn check_rank(name: &str, shape: &[usize], role: &str) -> Result<()> {
+    ensure!(
+        (1..=MAX_RANK).contains(&shape.len()),
+        "{name}: {role} must have 1 to {MAX_RANK} axes, but its shape is {shape:?}"
+    );
+    Ok(())
+}
+
+/// Refuses operands whose headers show that they do not fit. Vectors, which may be turned, are left to `fit`.
+pub(super) fn check_headers(args: &MatmulArgs) -> Result<()> {
+    let mut shapes = Vec::new();
+    for ((source, role), transpose) in
+        [(&args.a, "A"), (&args.w, "W")].into_iter().zip(Sides::flags(args.transpose))
+    {
+        let Some((name, mut shape)) = source.as_ref().and_then(Source::peek) else { continue };
+        check_rank(&name, &shape, role)?;
+        if let [.., rows @ (2..), cols @ (2..)] = &mut shape[..] {
+            if transpose {
+                std::mem::swap(rows, cols);
+            }
+            shapes.push(shape);
+        }
+    }
+    if let [a, w] = &shapes[..] {
+        check_matmul_shapes(a, w, None, transpose_advice(args.transpose))?;
+    }
+    Ok(())
+}
+
 /// `input` with at least two axes. A vector gains `vector_axis`, and is not transposed.
 fn matrices<'a, T: Scalar>(
     input: &'a Input,
@@ -88,12 +117,8 @@ fn matrices<'a, T: Scalar>(
     vector_axis: Axis,
     transpose: bool,
 ) -> Result<ArrayViewD<'a, T>> {
-    let (name, shape, rank) = (&input.name, input.shape(), input.shape().len());
-    ensure!(
-        (1..=MAX_RANK).contains(&rank),
-        "{name}: {role} must have 1 to {MAX_RANK} axes, but its shape is {shape:?}"
-    );
-    let mut view = input.array.view();
+    check_rank(&input.name, input.shape(), role)?;
+    let (mut view, rank) = (input.array.view(), input.shape().len());
     if rank == 1 {
         view.insert_axis_inplace(vector_axis);
     } else if transpose {

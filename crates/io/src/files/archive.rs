@@ -4,7 +4,7 @@ use super::format::Format;
 use super::{Notes, mat, npz, open, safetensors};
 use crate::array::Array;
 use crate::input::Input;
-use crate::report::note;
+use crate::report::{note, printable};
 use anyhow::{Context, Result, bail};
 use std::path::Path;
 
@@ -12,6 +12,8 @@ use std::path::Path;
 #[derive(Clone)]
 pub(super) struct Entry {
     pub(super) name: String,
+    /// As its header gives it, if that is whole.
+    pub(super) shape: Option<Vec<usize>>,
     /// Why it cannot be read, and what to save instead.
     pub(super) problem: Option<String>,
 }
@@ -39,17 +41,20 @@ impl Archive {
         }
         let reader = match format {
             Format::Npz => open(path).and_then(|(file, len)| boxed(npz::Reader::new(file, len))),
-            Format::Mat => open(path).and_then(|(file, len)| boxed(mat::Reader::new(file, len))),
+            Format::Mat => open(path).and_then(|(mut file, len)| match mat::is_hdf5(&mut file)? {
+                true => boxed(mat::hdf5::Reader::new(path)),
+                false => boxed(mat::Reader::new(file, len)),
+            }),
             Format::Safetensors => {
                 open(path).and_then(|(file, len)| boxed(safetensors::Reader::new(file, len)))
             }
             Format::Npy | Format::Mtx | Format::Text(_) => return None,
         };
         let file = path.display().to_string();
-        Some(reader.context(file.clone()).map(|reader| Self {
-            file,
-            entries: reader.entries(),
-            reader,
+        Some(reader.context(file.clone()).map(|reader| {
+            let mut entries = reader.entries();
+            entries.iter_mut().for_each(|entry| entry.name = printable(&entry.name));
+            Self { file, entries, reader }
         }))
     }
 
@@ -65,7 +70,7 @@ impl Archive {
     }
 
     pub(super) fn read(&mut self, number: usize) -> Result<Input> {
-        let Entry { name, problem } = &self.entries[number];
+        let Entry { name, problem, .. } = &self.entries[number];
         let (name, mut notes) = (format!("{}:{name}", self.file), Notes::new());
         if let Some(problem) = problem {
             bail!("{name}: {problem}");
@@ -75,32 +80,34 @@ impl Archive {
         Ok(Input { name, array })
     }
 
-    /// The array called `name`, or with no name the only one that can be read.
+    /// Reads what [`find`](Self::find) finds.
     pub(super) fn pick(&mut self, name: Option<&str>) -> Result<Input> {
+        let number = self.find(name)?;
+        let Entry { name: only, problem, .. } = &self.entries[number];
+        if name.is_none() && problem.is_none() && self.entries.len() > 1 {
+            let (file, held) = (&self.file, self.listing());
+            note(format_args!("{file}: taking {only}, the only array of numbers among {held}"));
+        }
+        self.read(number)
+    }
+
+    /// The array called `name`, or with no name the only one that can be read.
+    pub(super) fn find(&self, name: Option<&str>) -> Result<usize> {
         let (file, held, entries) = (&self.file, self.listing(), &self.entries);
         let usable: Vec<_> = (0..entries.len()).filter(|&i| entries[i].problem.is_none()).collect();
-        let number = match (name, &usable[..]) {
+        Ok(match (name, &usable[..]) {
             _ if entries.is_empty() => bail!("{file}: it holds no array"),
             // Of two with one name, MATLAB and NumPy take the later.
             (Some(name), _) => entries
                 .iter()
-                .rposition(|entry| entry.name == name)
+                .rposition(|entry| entry.name == printable(name))
                 .with_context(|| format!("{file}: it has no array {name:?}; it holds {held}"))?,
             (None, []) => 0,
-            (None, &[only]) => {
-                if entries.len() > 1 {
-                    note(format_args!(
-                        "{file}: taking {}, the only array of numbers among {held}",
-                        entries[only].name
-                    ));
-                }
-                only
-            }
+            (None, &[only]) => only,
             (None, &[first, ..]) => {
                 bail!("{file}: it holds {held}: pick one, as in {file}:{}", entries[first].name)
             }
-        };
-        self.read(number)
+        })
     }
 }
 

@@ -73,14 +73,25 @@ fn numbered_layers(names: &[String]) -> Result<Vec<Layer>> {
         (1..).map_while(|layer| Some((find('w', layer)?, find('b', layer)))).collect();
     // Leaving out part of a network would give a wrong answer.
     for (number, name) in names.iter().enumerate().filter(|_| !layers.is_empty()) {
-        let is_layer = name
-            .strip_prefix(['w', 'W', 'b', 'B'])
-            .is_some_and(|rest| rest.parse::<usize>().is_ok());
-        if is_layer && !uses(&layers, number) {
-            bail!("{name} belongs to none of the layers 1 to {}", layers.len());
+        if is_parameter(name) && !uses(&layers, number) {
+            let count = layers.len();
+            bail!(
+                "{name} belongs to none of the layers 1 to {count}, whose arrays are called w1, b1, w2, b2, ..."
+            );
         }
     }
     Ok(layers)
+}
+
+/// Whether `name` looks like that of weights or a bias: `w4`, `b_1`, `bias1`, `fc1.weight`, `intercepts_0`.
+fn is_parameter(name: &str) -> bool {
+    const WORDS: [&str; 9] =
+        ["w", "b", "weight", "weights", "bias", "biases", "kernel", "intercept", "intercepts"];
+    let name = name.to_ascii_lowercase();
+    let mut words = name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+    // With no number and other words, as in `weight_decay`, it is a setting.
+    (name.contains(|c: char| c.is_ascii_digit()) || words.clone().count() == 1)
+        && words.any(|word| WORDS.contains(&word))
 }
 
 /// The layers of a state dictionary, whose modules must be one stem and a number, as `2` or `fc2` is.

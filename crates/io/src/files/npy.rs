@@ -9,6 +9,24 @@ use std::io::{self, Read, Write};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 
+/// NumPy's other spellings of a type's code. A C `long` is taken as NumPy takes it on 64-bit Linux.
+const ALIASES: [(&[&str], &str); 14] = [
+    (&["?", "bool_"], "b1"),
+    (&["b", "byte"], "i1"),
+    (&["B", "ubyte"], "u1"),
+    (&["h", "short"], "i2"),
+    (&["H", "ushort"], "u2"),
+    (&["i", "intc"], "i4"),
+    (&["I", "uintc"], "u4"),
+    (&["l", "q", "p", "n", "int", "int_", "intp", "long", "longlong"], "i8"),
+    (&["L", "Q", "P", "N", "uint", "uintp", "ulong", "ulonglong"], "u8"),
+    (&["e", "half"], "f2"),
+    (&["f", "single"], "f4"),
+    (&["d", "float", "double"], "f8"),
+    (&["F", "csingle"], "c8"),
+    (&["D", "complex", "cdouble"], "c16"),
+];
+
 /// Reads the array at the start of `reader`, which has `len` bytes in all.
 pub(super) fn read(reader: impl Read, len: u64, notes: &mut Notes) -> Result<Array> {
     let mut reader = reader.take(len);
@@ -29,9 +47,15 @@ pub(super) fn read(reader: impl Read, len: u64, notes: &mut Notes) -> Result<Arr
     Ok(array)
 }
 
-/// Why the array in `reader` is of no use, if its header is whole and names a type that is not read.
-pub(super) fn type_problem(mut reader: impl Read) -> Option<String> {
-    element_type(&read_header(&mut reader).ok()?).err().map(|error| error.to_string())
+/// The shape of the array in `reader`, which has `len` bytes, or why its type is not read. `None` if it is broken.
+pub(super) fn peek(mut reader: impl Read, len: u64) -> Option<Result<Vec<usize>, String>> {
+    let header = read_header(&mut reader).ok()?;
+    match element_type(&header) {
+        Ok((dtype, _)) => {
+            (size_in_bytes(dtype, &header.shape) <= len.into()).then_some(Ok(header.shape))
+        }
+        Err(error) => Some(Err(error.to_string())),
+    }
 }
 
 /// NumPy's code for a type, without the byte order.
@@ -45,14 +69,17 @@ fn element_type(header: &Header) -> Result<(DType, bool)> {
     let given = descriptor.trim_start_matches(['<', '>', '|', '=']);
     let big_endian =
         descriptor.starts_with('>') || cfg!(target_endian = "big") && !descriptor.starts_with('<');
-    if let Some(&dtype) = DType::ALL.iter().find(|&&dtype| code(dtype) == given) {
+    let given =
+        ALIASES.iter().find(|(names, _)| names.contains(&given)).map_or(given, |alias| alias.1);
+    let is_named = |&&dtype: &&DType| code(dtype) == given || dtype.name() == given;
+    if let Some(&dtype) = DType::ALL.iter().find(is_named) {
         return Ok((dtype, big_endian));
     }
     let advice = match given.chars().next() {
         Some('O') => {
             "it is a pickle of Python objects. Save a plain array of numbers, as from .astype('float64')"
         }
-        Some('f' | 'c') => {
+        Some('f' | 'c' | 'g' | 'G') => {
             "a long double differs between machines. Save .astype('float64') or .astype('complex128')"
         }
         None => {

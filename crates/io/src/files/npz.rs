@@ -33,8 +33,13 @@ impl<R: Read + Seek> Reader<R> {
         };
         let named: Vec<_> = zip.file_names().enumerate().filter_map(name).collect();
         let entry = |(name, number)| {
-            let problem = zip.by_index(number).ok().and_then(npy::type_problem);
-            (Entry { name, problem }, number)
+            let peeked = zip.by_index(number).ok().and_then(|mut file| {
+                let len = file.size();
+                npy::peek(&mut file, len)
+            });
+            let (shape, problem) =
+                peeked.map_or((None, None), |found| (found.clone().ok(), found.err()));
+            (Entry { name, shape, problem }, number)
         };
         Ok(Self { arrays: named.into_iter().map(entry).collect(), zip, len })
     }

@@ -33,13 +33,20 @@ impl OutputFile {
         }
     }
 
+    /// Whether writing this would replace the file at `path`.
+    pub fn replaces(&self, path: &Path) -> bool {
+        // Of a file that exists, the system knows which spellings of its name are the same.
+        let real = |path: &Path| path.canonicalize().ok();
+        real(&self.0).is_some_and(|own| Some(own) == real(path))
+    }
+
     /// Whether writing one would replace the other.
     pub fn is_same(&self, other: &Self) -> bool {
         let place = |file: &Self| {
             let target = file.target().ok()?;
             Some(target.parent()?.canonicalize().ok()?.join(target.file_name()?))
         };
-        place(self).is_some_and(|own| Some(own) == place(other))
+        self.replaces(&other.0) || place(self).is_some_and(|own| Some(own) == place(other))
     }
 
     /// Fails before the work, not after it, if the file cannot be made.
@@ -51,7 +58,6 @@ impl OutputFile {
     pub fn write(&self, fill: impl FnOnce(&mut BufWriter<&mut File>) -> Result<()>) -> Result<()> {
         let write = || {
             let (mut draft, target) = self.draft()?;
-            crate::report::listener().draft(draft.path());
             let mut writer = BufWriter::with_capacity(1 << 16, draft.as_file_mut());
             fill(&mut writer)?;
             writer.flush()?;
@@ -88,7 +94,10 @@ impl OutputFile {
         let existing = fs::metadata(&target).ok();
         ensure!(existing.as_ref().is_none_or(fs::Metadata::is_file), "it is not a regular file");
         // Unlike a temporary file's own, these permissions are those of any new file.
-        let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        let draft = tempfile::Builder::new().make_in(folder, |path| {
+            crate::report::listener().draft(path);
+            File::create_new(path)
+        })?;
         if let Some(existing) = existing {
             ensure!(!existing.permissions().readonly(), "it is read-only");
             draft.as_file().set_permissions(existing.permissions())?;

@@ -70,6 +70,7 @@ impl<R: Read + Seek> Entries for Reader<R> {
                 format!("its type {} cannot be read: save the tensor's .float()", info.dtype);
             Entry {
                 name: name.clone(),
+                shape: Some(info.shape.clone()),
                 problem: stored_as(info.dtype).is_none().then_some(problem),
             }
         };

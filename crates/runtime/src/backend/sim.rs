@@ -188,8 +188,12 @@ impl Backend for Simulator {
         };
         // SAFETY: our caller has checked `words` for this kernel, and `run` calls the closure as
         // each thread of a launch with the kernel's geometry.
-        let outcome = launch.run(&|| unsafe { (code.simulate)(words) });
-        if let Err(inbounds_sim::Fault { block, site, cause }) = outcome {
+        let outcome = launch.run(&|| unsafe { (code.simulate)(words) }).map_err(|error| {
+            let message =
+                format!("there is too little memory for the simulator's threads: {error}");
+            Error::new(ErrorKind::OutOfMemory, message).within(code.name)
+        })?;
+        if let Some(inbounds_sim::Fault { block, site, cause }) = outcome {
             lock(&self.fault).get_or_insert(Fault { kernel: code.name, block, site, cause });
         }
         Ok(())

@@ -56,7 +56,7 @@ impl<T: Element, const N: usize> Held<'_, T, N> {
 const LARGEST: usize = 2048;
 
 /// The batch and the `n` of matrices of `shape`.
-fn sizes(shape @ [batch, rows, cols]: [usize; 3]) -> Result<[usize; 2]> {
+pub fn sizes(shape @ [batch, rows, cols]: [usize; 3]) -> Result<[usize; 2]> {
     let (kind, problem) = match rows {
         _ if rows != cols => {
             (ErrorKind::Shape, format!("its {rows} rows must equal its {cols} columns"))

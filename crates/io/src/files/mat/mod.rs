@@ -1,9 +1,10 @@
-//! Reads MATLAB's `.mat`, versions 5 to 7.
+//! Reads MATLAB's `.mat`, versions 5 to 7. Version 7.3 is in `hdf5`.
 //!
 //! After a header of 128 bytes, each variable is one element, which may be compressed. It holds
 //! elements for its flags, dimensions and name, and then those for its real and imaginary parts.
 
 mod element;
+pub(super) mod hdf5;
 #[cfg(test)]
 mod tests;
 
@@ -13,9 +14,10 @@ use crate::array::{Array, DType, Order};
 use anyhow::{Context, Result, bail, ensure};
 use element::{COMPRESSED, DAMAGED, Elements, MATRIX};
 use flate2::read::ZlibDecoder;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{ErrorKind, Read, Seek, SeekFrom};
 
 const HEADER_BYTES: usize = 128;
+const SPARSE: &str = "it is sparse: save full(...) of it";
 const RESAVE: &str = "save it again with save(name, '-v7')";
 
 /// The class of objects such as strings and tables, which have no dimensions of their own.
@@ -51,7 +53,7 @@ fn class(flags: u32) -> Result<DType, &'static str> {
             );
         }
         4 => return Err("it is text: save numbers, as from str2num"),
-        5 => return Err("it is sparse: save full(...) of it"),
+        5 => return Err(SPARSE),
         6..=15 if flags & LOGICAL != 0 => DType::Bool,
         6 => DType::Float64,
         7 => DType::Float32,
@@ -71,6 +73,14 @@ fn class(flags: u32) -> Result<DType, &'static str> {
     })
 }
 
+/// Whether the file is of version 7.3. It is left at its start.
+pub(super) fn is_hdf5(mut file: impl Read + Seek) -> Result<bool> {
+    let mut header = [0; HEADER_BYTES];
+    let is_whole = file.read_exact(&mut header).is_ok();
+    file.rewind()?;
+    Ok(is_whole && matches!(&header[HEADER_BYTES - 4..], b"\x00\x02IM" | b"\x02\x00MI"))
+}
+
 /// Whether the file is big-endian, if it is of a version that can be read.
 fn read_header(file: impl Read) -> Result<bool> {
     let mut header = Vec::new();
@@ -78,9 +88,6 @@ fn read_header(file: impl Read) -> Result<bool> {
     match header.get(HEADER_BYTES - 4..) {
         Some(b"\x00\x01IM") => Ok(false),
         Some(b"\x01\x00MI") => Ok(true),
-        Some(b"\x00\x02IM" | b"\x02\x00MI") => {
-            bail!("it is a v7.3 file, which is HDF5 and is not read: {RESAVE}")
-        }
         None if b"MATLAB".iter().zip(&header).all(|(a, b)| a == b) => {
             bail!("it is cut short within its header")
         }
@@ -97,12 +104,13 @@ impl<R: Read + Seek> Reader<R> {
         let mut reader = Self { file, len, big_endian, variables: Vec::new() };
         let mut start = HEADER_BYTES as u64;
         while start < len {
-            let Variable { name, flags, end, .. } = reader.variable_at(start)?;
+            let Variable { name, flags, shape, end, .. } = reader.variable_at(start)?;
             // What has no name is MATLAB's own data on objects.
             if !name.is_empty() {
-                reader
-                    .variables
-                    .push((Entry { name, problem: class(flags).err().map(Into::into) }, start));
+                reader.variables.push((
+                    Entry { name, shape: Some(shape), problem: class(flags).err().map(Into::into) },
+                    start,
+                ));
             }
             start = end;
         }
@@ -147,23 +155,34 @@ impl<R: Read + Seek> Entries for Reader<R> {
         let dtype = class(flags).map_err(anyhow::Error::msg)?;
         // MATLAB stores numbers in the smallest type that holds them.
         let mut part = |dtype| anyhow::Ok(data.numbers(&shape)?.convert(dtype).context(DAMAGED)?.0);
-        let array = match dtype {
-            _ if flags & COMPLEX == 0 => part(dtype)?,
-            DType::Float32 => interleave::<f32>([part(dtype)?, part(dtype)?], DType::Complex64)?,
-            _ => {
-                if dtype != DType::Float64 {
-                    notes.push(format!("reading complex {dtype} as complex128"));
-                }
-                interleave::<f64>(
-                    [part(DType::Float64)?, part(DType::Float64)?],
-                    DType::Complex128,
-                )?
+        let array = match (flags & COMPLEX != 0).then(|| complex_types(dtype, notes)) {
+            None => part(dtype)?,
+            Some((real @ DType::Float32, both)) => {
+                interleave::<f32>([part(real)?, part(real)?], both)?
             }
+            Some((real, both)) => interleave::<f64>([part(real)?, part(real)?], both)?,
         };
         // A checksum is tested only at the end.
-        std::io::copy(&mut data.reader.into_inner(), &mut std::io::sink()).context(DAMAGED)?;
+        match std::io::copy(&mut data.reader.into_inner(), &mut std::io::sink()) {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                notes.push(
+                    "its compressed data has no end mark, so no checksum vouches for it".to_owned(),
+                );
+            }
+            other => _ = other.context(DAMAGED)?,
+        }
         Ok(array)
     }
+}
+
+/// The types of a part and of the whole, for a complex array of class `dtype`.
+fn complex_types(dtype: DType, notes: &mut Notes) -> (DType, DType) {
+    match dtype {
+        DType::Float32 => return (dtype, DType::Complex64),
+        DType::Float64 => {}
+        _ => notes.push(format!("reading complex {dtype} as complex128")),
+    }
+    (DType::Float64, DType::Complex128)
 }
 
 fn interleave<T: bytemuck::Pod>([re, im]: [Array; 2], dtype: DType) -> Result<Array> {

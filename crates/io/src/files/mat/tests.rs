@@ -6,6 +6,7 @@ use crate::array::{Array, DType, Order};
 use crate::files::testing::{damaged, seeded};
 use anyhow::Result;
 use proptest::prelude::*;
+use std::io::Write;
 use std::io::{Cursor, Read};
 
 #[derive(Clone, Copy, Debug)]
@@ -94,7 +95,11 @@ fn read(bytes: &[u8]) -> Result<Vec<String>> {
     for (number, entry) in reader.entries().into_iter().enumerate() {
         let found = match entry.problem {
             Some(problem) => problem,
-            None => reader.read(number, &mut Vec::new())?.describe(),
+            None => {
+                let mut notes = Vec::new();
+                let values = reader.read(number, &mut notes)?.describe();
+                [vec![values], notes].concat().join("; ")
+            }
         };
         lines.push(format!("{}: {found}", entry.name));
     }
@@ -114,7 +119,13 @@ fn the_class_decides_the_type_and_other_variables_are_passed() {
     ]);
     let [label, x, s, z] = read(&file).unwrap().try_into().unwrap();
     assert!(label.starts_with("label: it is an object") && s.starts_with("s: it is a struct"));
-    assert_eq!([x, z], ["x: float64 [1, 2]: 1.0 -1.0", "z: complex128 [2, 1]: 1.0+1.0j -1.0-1.0j"]);
+    assert_eq!(
+        [x, z],
+        [
+            "x: float64 [1, 2]: 1.0 -1.0",
+            "z: complex128 [2, 1]: 1.0+1.0j -1.0-1.0j; reading complex int16 as complex128"
+        ]
+    );
 }
 
 #[test]
@@ -134,6 +145,21 @@ fn a_size_that_the_file_cannot_hold_is_refused() {
                 .contains("needs 2147483648 bytes, and 0 are there")
         );
     }
+}
+
+#[test]
+fn compressed_data_may_lack_its_end_mark() {
+    let plain = Writer { big_endian: false, compressed: false };
+    let array = Array::from_view(ndarray::array![[1.5]].view().into_dyn()).unwrap();
+    let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(&plain.array("a", &array)).and_then(|()| encoder.flush()).unwrap();
+    let stream = encoder.get_ref();
+    let variable = [&plain.words(&[15, stream.len() as u32])[..], stream].concat();
+    let found = read(&plain.file(&[variable])).unwrap();
+    assert!(
+        found[0].starts_with("a: float64 [1, 1]: 1.5; its compressed data has no end mark"),
+        "{found:?}"
+    );
 }
 
 proptest! {
@@ -160,7 +186,7 @@ proptest! {
         for body in damaged(&file[128..], seed).take(20) {
             // A checksum covers all of a compressed variable that is read.
             let found = read(&[&file[..128], &body].concat()).unwrap_or_default();
-            let is_wrong = |line: &String| *line != expected[0] && !line.contains(": it is ");
+            let is_wrong = |line: &String| *line != expected[0] && !line.contains(": it is ") && !line.contains("no checksum");
             prop_assert!(!compressed || !found.iter().any(is_wrong), "{found:?}");
         }
     }

@@ -12,6 +12,7 @@ pub(super) struct Banner {
 pub(super) enum Field {
     Real,
     Integer,
+    Unsigned,
     Complex,
     Pattern,
 }
@@ -25,6 +26,12 @@ pub(super) enum Symmetry {
 }
 
 impl Banner {
+    /// Whether `text` starts like one.
+    pub(super) fn starts(text: &str) -> bool {
+        let start = text.trim_start().trim_start_matches('%').split_whitespace().take(2);
+        start.map(str::to_ascii_lowercase).eq(["matrixmarket", "matrix"])
+    }
+
     pub(super) fn parse(line: &str) -> Result<Self> {
         let line = line.to_ascii_lowercase();
         let words: Vec<_> = line.trim_start().trim_start_matches('%').split_whitespace().collect();
@@ -38,7 +45,8 @@ impl Banner {
         };
         let field = match field {
             "real" | "double" => Field::Real,
-            "integer" | "unsigned-integer" => Field::Integer,
+            "integer" => Field::Integer,
+            "unsigned-integer" => Field::Unsigned,
             "complex" => Field::Complex,
             "pattern" if coordinate => Field::Pattern,
             _ => bail!(

@@ -42,6 +42,20 @@ impl Entry for i64 {
     }
 }
 
+impl Entry for u64 {
+    fn parse(words: &[&str]) -> Option<Self> {
+        words[0].parse().ok()
+    }
+
+    fn plus(self, other: Self) -> Option<Self> {
+        self.checked_add(other)
+    }
+
+    fn mirrored(self, symmetry: Symmetry) -> Option<Self> {
+        if symmetry == Symmetry::Skew { self.checked_neg() } else { Some(self) }
+    }
+}
+
 impl Entry for Complex<f64> {
     fn parse(words: &[&str]) -> Option<Self> {
         Some(Self::new(parse_real(words[0])?, parse_real(words[1])?))

@@ -13,12 +13,28 @@ use banner::{Banner, Field, Symmetry};
 use entry::Entry;
 use inbounds_runtime::Complex;
 
+/// Whether `text` is in this format, whatever its file is called.
+pub(super) fn is_market(text: &str) -> bool {
+    Banner::starts(text)
+}
+
+/// The lines below the banner that are neither blank nor comments.
+fn content(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = lines(text).skip(1).map(|(number, line)| (number, line.trim()));
+    lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('%'))
+}
+
+/// The shape that a file declares, if its `start` reaches past that line.
+pub(super) fn peek(start: &str) -> Option<Vec<usize>> {
+    let (_, line) =
+        content(&start[..start.rfind(['\n', '\r'])?]).next().filter(|_| is_market(start))?;
+    let mut sizes = line.split_whitespace().map(|size| size.parse().ok());
+    Some(vec![sizes.next()??, sizes.next()??])
+}
+
 pub(super) fn read(text: &str, notes: &mut Notes) -> Result<Array> {
-    let mut lines = lines(text);
-    let banner = Banner::parse(lines.next().map_or("", |(_, line)| line))?;
-    let mut lines = lines
-        .map(|(number, line)| (number, line.trim()))
-        .filter(|(_, line)| !line.is_empty() && !line.starts_with('%'));
+    let banner = Banner::parse(lines(text).next().map_or("", |(_, line)| line))?;
+    let mut lines = content(text);
 
     let (number, line) =
         lines.next().context("it is cut short before the line that gives its size")?;
@@ -54,6 +70,7 @@ pub(super) fn read(text: &str, notes: &mut Notes) -> Result<Array> {
     let dtype = match banner.field {
         Field::Real | Field::Pattern => DType::Float64,
         Field::Integer => DType::Int64,
+        Field::Unsigned => DType::Uint64,
         Field::Complex => DType::Complex128,
     };
     let mut array =
@@ -62,6 +79,7 @@ pub(super) fn read(text: &str, notes: &mut Notes) -> Result<Array> {
     let repeats = match dtype {
         DType::Float64 => fill::<f64>(&mut array, &banner, entries, count),
         DType::Int64 => fill::<i64>(&mut array, &banner, entries, count),
+        DType::Uint64 => fill::<u64>(&mut array, &banner, entries, count),
         _ => fill::<Complex<f64>>(&mut array, &banner, entries, count),
     }?;
     if let Some((extra, _)) = lines.next() {

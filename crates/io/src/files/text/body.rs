@@ -1,92 +1,143 @@
-//! Reads a table's numbers, once it is known where they begin.
+//! Reads a table's numbers, once it is known where they are.
 
-use super::dialect::{cells, is_empty_row};
-use super::head::Head;
-use super::marks::check_marks;
+use super::columns::Role;
+use super::dialect::{Dialect, comment, without_remark};
+use super::doubts::check_marks;
+use super::number::{flaw, parse_cell};
 use super::sink::{Floats, Integers, Sink};
-use super::{Decimal, Place};
+use super::{Decimal, Place, lines};
 use crate::array::{Array, Scalar};
 use crate::files::Notes;
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use ndarray::ArrayView;
 
-/// The rows from the head down.
-pub(super) struct Body<Lines> {
-    pub(super) lines: Lines,
-    pub(super) head: Head,
-    pub(super) delimiter: u8,
+pub(super) struct Body<'a> {
+    pub(super) text: &'a str,
+    pub(super) dialect: &'a Dialect,
+    /// The number of lines down to the header's end.
+    pub(super) top: usize,
+    /// The line that gave the `roles`.
+    pub(super) first: usize,
+    pub(super) roles: &'a [Role],
 }
 
-impl<'a, Lines: Iterator<Item = (usize, &'a str)> + Clone> Body<Lines> {
-    /// Gives `sink` each cell that must be a number. Returns the first row that has only delimiters.
-    fn pour(&self, sink: &mut impl Sink<'a>) -> Result<Option<usize>> {
-        let Head { line: first_line, ref columns, cells: first_cells, labelled } = self.head;
-        let empty = |line, column| {
-            anyhow!("{}: the cell is empty: write nan for a missing value", Place { line, column })
-        };
-        let mut gap = None;
-        for (line, text) in self.lines.clone() {
-            if !text.starts_with(|c: char| c.is_ascii_digit() || c == '-')
-                && is_empty_row(text, self.delimiter)
-            {
-                gap.get_or_insert(line);
+impl<'a> Body<'a> {
+    /// Gives `sink` each cell that must be a number. Returns a note on each kind of line that it skips.
+    fn pour(&self, sink: &mut impl Sink<'a>) -> Result<Notes> {
+        let is_plain = self.roles.iter().all(|&role| role == Role::Number);
+        let (mut blank, mut empty, mut remark, mut last) = (None, None, None, 0);
+        for (line, whole) in lines(self.text).skip(self.top) {
+            if is_plain && sink.plain_row(whole, self.dialect.delimiter, self.roles.len()) {
+                last = line;
                 continue;
             }
-            if columns.start == 0 && sink.plain_row(text, self.delimiter, columns.end) {
-                continue;
-            }
-            let ragged = |column: usize| {
-                let (found, place) = (cells(text, self.delimiter).count(), Place { line, column });
-                let decimals = self.delimiter == b',' && found.max(first_cells) == 2;
-                let hint = if decimals {
-                    ". If its commas are decimal commas, give `--decimal comma`"
-                } else {
-                    ""
-                };
-                let noun = if found == 1 { "cell" } else { "cells" };
-                anyhow!(
-                    "{place}: the row has {found} {noun}, and that on line {first_line} has {first_cells}{hint}"
-                )
+            let text = if comment(whole).is_some() && !self.is_marked_row(whole) {
+                ""
+            } else {
+                without_remark(whole)
             };
-            let mut count = 0;
-            for (column, cell) in cells(text, self.delimiter).enumerate() {
-                match (columns.contains(&column), cell.text.is_empty()) {
-                    (true, false) => sink.cell(Place { line, column }, cell.text)?,
-                    (true, true) => return Err(empty(line, column)),
-                    (false, true) => {}
-                    (false, false) if labelled && column == 0 => {}
-                    (false, false) if column == 0 => bail!(
-                        "{}. If the line is a header above row labels, give `--numbered-header skip`",
-                        empty(first_line, column)
-                    ),
-                    (false, false) if column < first_cells => {
-                        return Err(empty(first_line, column));
-                    }
-                    (false, false) => return Err(ragged(column)),
-                }
-                count += 1;
+            if text.len() < whole.len() && (self.top > 0 || line >= self.first) {
+                remark.get_or_insert(line);
             }
-            if count < columns.end {
-                return Err(ragged(count));
+            if !self.dialect.is_empty_row(text) {
+                self.row(line, text, last, sink)?;
+                last = line;
+            } else if last > 0 && text.len() == whole.len() {
+                (if text.trim_matches(' ').is_empty() { &mut blank } else { &mut empty })
+                    .get_or_insert(line);
             }
         }
-        Ok(gap)
+        let kinds = [
+            ("blank lines", blank.filter(|&line| line < last)),
+            ("rows of empty cells", empty),
+            ("comments", remark),
+        ];
+        let note = |(kind, line): (_, Option<_>)| {
+            Some(format!("skipping {kind}, the first on line {}", line?))
+        };
+        Ok(kinds.into_iter().filter_map(note).collect())
+    }
+
+    /// Whether a line that starts like a comment is a row with a label such as `#2` or `% change`.
+    fn is_marked_row(&self, line: &str) -> bool {
+        let cells: Vec<_> = self.dialect.cells(line).collect();
+        self.roles[0] == Role::Label
+            && !line.starts_with("# ")
+            && self.roles.iter().rposition(|&role| role == Role::Number) < Some(cells.len())
+            && cells.len() <= self.roles.len() + 1
+            && cells.iter().any(|cell| parse_cell(cell.text).is_some())
+    }
+
+    /// `last` is the line of the row before.
+    fn row(&self, line: usize, text: &'a str, last: usize, sink: &mut impl Sink<'a>) -> Result<()> {
+        let first = self.first;
+        let if_header =
+            || format!(". If line {first} is a title or a header, give `--header-rows {first}`");
+        let empty = |line, column| {
+            format!("{}: the cell is empty: write nan for a missing value", Place { line, column })
+        };
+        let ragged = |column| {
+            let (found, width) = (self.dialect.cells(text).count(), self.roles.len());
+            let hint = match self.dialect.delimiter == b',' && found.max(width) == 2 {
+                true => ". If its commas are decimal commas, give `--decimal comma`".to_owned(),
+                false if last == first => if_header(),
+                false => String::new(),
+            };
+            let (place, noun) = (Place { line, column }, if found == 1 { "cell" } else { "cells" });
+            anyhow!(
+                "{place}: the row has {found} {noun}, and that on line {first} has {width}{hint}"
+            )
+        };
+        let mut count = 0;
+        for (column, cell) in self.dialect.cells(text).enumerate() {
+            match (self.roles.get(column), cell.text.is_empty()) {
+                (Some(Role::Number), false) => {
+                    sink.cell(Place { line, column }, cell.text).map_err(|error| {
+                        let is_left = !self.roles[..column].contains(&Role::Number)
+                            && column + 1 < self.roles.len();
+                        let if_labels = format!(
+                            ". If the column holds labels, give `--label-columns {}`",
+                            column + 1
+                        );
+                        let hints = [
+                            (line == first, if_header()),
+                            (is_left && flaw(cell.text).is_none(), if_labels),
+                        ];
+                        anyhow!(
+                            "{error}{}",
+                            hints
+                                .into_iter()
+                                .filter(|hint| hint.0)
+                                .map(|hint| hint.1)
+                                .collect::<String>()
+                        )
+                    })?
+                }
+                (Some(Role::Number), true) => bail!(empty(line, column)),
+                (Some(Role::Margin), false) => bail!("{}{}", empty(first, column), if_header()),
+                (None, false) => return Err(ragged(column)),
+                (Some(Role::Label), _) | (_, true) => {}
+            }
+            count += 1;
+        }
+        if self.roles.iter().skip(count).any(|&role| role == Role::Number) {
+            Err(ragged(count))
+        } else {
+            Ok(())
+        }
     }
 
     fn matrix<T: Scalar>(&self, values: &[T]) -> Result<Array> {
-        let cols = self.head.columns.len();
+        let cols = self.roles.iter().filter(|&&role| role == Role::Number).count();
+        ensure!(!values.is_empty(), "it holds no numbers");
         Array::from_view(ArrayView::from_shape(&[values.len() / cols, cols][..], values)?)
     }
 
     pub(super) fn read(&self, decimal: Option<Decimal>, notes: &mut Notes) -> Result<Array> {
         let mut floats = Floats::default();
-        let gap = self.pour(&mut floats)?;
+        notes.extend(self.pour(&mut floats)?);
         let Floats { reals, complex, points, commas, rounded } = floats;
-        check_marks(points, commas, self.delimiter, decimal)?;
-        notes.extend(
-            gap.map(|line| format!("skipping rows of empty cells, the first on line {line}")),
-        );
-
+        check_marks(points, commas, self.dialect.delimiter, decimal)?;
         if let Some(place) = rounded {
             if let Ok(exact) = self.integers::<i64>().or_else(|_| self.integers::<u64>()) {
                 return Ok(exact);

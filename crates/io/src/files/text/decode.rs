@@ -1,40 +1,17 @@
 //! From a file's bytes to lines of text.
 
-use crate::array::check_memory;
 use crate::report;
-use anyhow::{Context, Result, ensure};
-use std::io::Read;
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use std::borrow::Cow;
 
-/// All of `file` as text. It may be UTF-8, UTF-16, or any encoding in which numbers are ASCII.
-pub(in crate::files) fn decode(mut file: impl Read, len: u64) -> Result<String> {
-    let mut bytes = Vec::new();
-    bytes
-        .try_reserve_exact(check_memory("its text", len.into())?)
-        .context("there is too little memory")?;
-    file.read_to_end(&mut bytes)?;
-    let unit: Option<fn([u8; 2]) -> u16> = match bytes[..] {
-        [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0, ..] => Some(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255, ..] => Some(u16::from_be_bytes),
-        _ => None,
+/// A byte-order mark decides the encoding. Without one, zeros between the first letters mean UTF-16.
+pub(in crate::files) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let unmarked = match bytes {
+        [1..=255, 0, 1..=255, 0, ..] => UTF_16LE,
+        [0, 1..=255, 0, 1..=255, ..] => UTF_16BE,
+        _ => UTF_8,
     };
-    let mut text = match unit {
-        Some(unit) => {
-            let (pairs, rest) = bytes.as_chunks();
-            ensure!(rest.is_empty(), "it is cut short within a UTF-16 character");
-            let letters = char::decode_utf16(pairs.iter().map(|&pair| unit(pair)));
-            letters.map(|letter| letter.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-        }
-        None => String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
-    };
-    ensure!(
-        memchr::memchr(0, text.as_bytes()).is_none(),
-        "it is not text in UTF-8 or UTF-16: does its name have the right ending?"
-    );
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
-    }
-    Ok(text)
+    unmarked.decode(bytes).0
 }
 
 /// Each line with its number, from 1. A line ends in LF, CRLF or CR.

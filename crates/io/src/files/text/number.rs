@@ -22,7 +22,7 @@ pub(in crate::files) fn parse_real(text: &str) -> Option<f64> {
     })
 }
 
-/// A real number, or a complex one as `1+2j`, `1 + 2i`, `2j` or `(1+2j)`.
+/// A real number, or a complex one as `1+2j`, `1 + 2i`, `1 + 2im`, `2j` or `(1+2j)`.
 pub fn parse_number(text: &str) -> Option<Value> {
     if text.len() > LONGEST {
         return None;
@@ -34,7 +34,8 @@ pub fn parse_number(text: &str) -> Option<Value> {
     }
     // `(5)` is not taken: an accountant means -5.
     let inner = text.strip_prefix('(').and_then(|text| text.strip_suffix(')')).unwrap_or(text);
-    let parts = inner.trim().strip_suffix(['i', 'j', 'I', 'J'])?;
+    let units = ["i", "j", "I", "J", "*im", "im"];
+    let parts = units.iter().find_map(|unit| inner.trim().strip_suffix(unit))?;
     let is_sign = |&(at, _): &(usize, &str)| {
         !parts[..at].ends_with(['e', 'E', 'd', 'D']) && !parts[..at].trim_end().ends_with('+')
     };
@@ -51,6 +52,9 @@ pub fn parse_number(text: &str) -> Option<Value> {
 
 /// A cell's number, which may have a decimal comma or be a truth value.
 pub(super) fn parse_cell(text: &str) -> Option<Value> {
+    if let Some(value) = parse_plain(text) {
+        return Some(Value::Real(value));
+    }
     if let Some(truth) = ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(text)) {
         return Some(Value::Real(truth as f64));
     }
@@ -64,8 +68,7 @@ pub(super) fn parse_cell(text: &str) -> Option<Value> {
     if text.contains('.') || !text.match_indices(',').all(between_digits) {
         return None;
     }
-    let text = text.replace(',', ".");
-    parse_plain(&text).map(Value::Real).or_else(|| parse_number(&text))
+    parse_cell(&text.replace(',', "."))
 }
 
 /// Whether `text` is only digits, after any sign.
@@ -86,18 +89,34 @@ pub(super) fn may_be_grouped(text: &str, mark: char) -> bool {
     })
 }
 
-/// Whether `text`, which is no number, stands for a missing one.
-pub(super) fn is_placeholder(text: &str) -> bool {
-    const WORDS: [&str; 8] = ["na", "n/a", "<na>", "null", "none", "missing", "-", "?"];
-    is_spreadsheet_error(text)
+/// What to do about `text`, if it is a number that cannot be read or stands for one. A label is neither.
+pub(super) fn flaw(text: &str) -> Option<&'static str> {
+    const MISSING: [&str; 8] = ["na", "n/a", "<na>", "null", "none", "missing", "-", "?"];
+    const GROUPING: [char; 7] = ['.', ',', ' ', '\u{a0}', '\u{202f}', '\'', '\u{fffd}'];
+    let bare = text.trim_matches(|c: char| !c.is_alphanumeric() && c != '#');
+    if is_spreadsheet_error(text)
         || text.starts_with("Err:")
-        || WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
+        || MISSING.iter().any(|word| word.eq_ignore_ascii_case(text))
+    {
+        Some(": write nan for a missing value")
+    } else if text.parse::<f64>().is_ok() {
+        Some(" that float64 can hold")
+    } else if GROUPING.iter().any(|&mark| may_be_grouped(bare, mark)) {
+        Some(": save the numbers without separators between thousands")
+    } else {
+        parse_cell(bare).map(|_| "")
+    }
 }
 
-/// Whether `text` starts with what a spreadsheet writes for a failed formula, such as `#DIV/0!`.
+/// Whether `text` starts with what a spreadsheet writes for a failed formula, in any language: `#DIV/0!`,
+/// `#N/D`, `#NV`.
 pub(super) fn is_spreadsheet_error(text: &str) -> bool {
     let Some(rest) = text.strip_prefix('#') else { return false };
-    let (word, after) = rest
-        .split_at(rest.bytes().take_while(|b| b.is_ascii_uppercase() || b"/0".contains(b)).count());
-    matches!(word, "N/A" | "NV") || !word.is_empty() && after.starts_with(['!', '?'])
+    let (word, after) =
+        rest.split_at(rest.find([' ', '\t', ',', ';', '|', '"']).unwrap_or(rest.len()));
+    let is_prose =
+        after.strip_prefix(' ').is_some_and(|next| next.starts_with(char::is_alphabetic));
+    let is_short = word == "NV" || word.chars().count() == 3 && word.contains('/');
+    let is_capitals = word.contains(char::is_uppercase) && !word.contains(char::is_lowercase);
+    is_capitals && !is_prose && (is_short || word.ends_with(['!', '?']))
 }

@@ -1,6 +1,6 @@
 //! Gathers a table's cells as numbers.
 
-use super::marks::Sightings;
+use super::doubts::Sightings;
 use super::number::{parse_cell, parse_plain};
 use super::{Place, not_a_number};
 use crate::array::{Scalar, Value};

@@ -8,9 +8,8 @@ use proptest::prelude::*;
 
 fn read_with(bytes: &[u8], options: TextOptions) -> Result<(Array, String), String> {
     let mut notes = Vec::new();
-    let array = decode(bytes, bytes.len() as u64)
-        .and_then(|text| super::read(&text, b',', options, &mut notes));
-    array.map(|array| (array, notes.join("; "))).map_err(|error| error.to_string())
+    let table = super::read(&decode(bytes), b',', options, &mut notes);
+    table.map(|table| (table.array, notes.join("; "))).map_err(|error| error.to_string())
 }
 
 /// The array, or else the error.
@@ -21,10 +20,36 @@ fn read(text: impl AsRef<[u8]>) -> String {
 
 const MATRIX: &str = "float64 [2, 3]: 1.5 -2.0 300.0 4.0 0.25 6.0";
 
+const LABELLED: &str = "skipping the header on line 1; skipping the row labels in column 1";
+
 /// Each with the notes on it.
-const VARIANTS: [(&str, &str); 26] = [
+const VARIANTS: [(&str, &str); 41] = [
+    ("1.5,-2,300\n# 1,2,3\n4,0.25,6\n\n", "skipping comments, the first on line 2"),
+    (",a,b,c\nctrl,1.5,-2,300\n#2,4,0.25,6\n", LABELLED),
+    ("name,a,b,c\n#1,1.5,-2,300\n% change,4,0.25,6\n", LABELLED),
+    ("name,a,b,c\nx,1.5,-2,300\ny,4,0.25,6\n", LABELLED),
+    ("Unnamed: 0,a,b,c\n0,1.5,-2,300\n1,4,0.25,6\n", LABELLED),
+    ("date;a;b;c\n01.02.2026;1,5;-2;300\n02.02.2026;4;0,25;6\n", LABELLED),
+    ("run\ta\tb\tc\nRun 1\t1.5\t-2\t300\nRun 2\t4\t0.25\t6\n", LABELLED),
+    (",2020,2021,2022\nx,1.5,-2,300\ny,4,0.25,6\n", LABELLED),
+    ("#,a,b,c\n1,1.5,-2,300\n2,4,0.25,6\n", "skipping the row labels in column 1"),
+    (
+        "name,a,b,c,\nx,1.5,-2,300,\ny,4,0.25,6,\n",
+        "skipping the header on line 1; skipping the row labels in column 1; skipping the empty columns at its edge",
+    ),
+    (
+        "site,a,b,c,kind\nx,1.5,-2,300,wet\ny,4,0.25,6,dry\n",
+        "skipping the header on line 1; skipping the row labels in columns 1, 5",
+    ),
+    ("\"2020\",\"2021\",\"2022\"\n1.5,-2,300\n4,0.25,6\n", "skipping the header on line 1"),
+    ("10 Hz,20 Hz,30 Hz\n1.5,-2,300\n4,0.25,6\n", "skipping the header on line 1"),
+    ("2024,,\nx,y,z\n1.5,-2,300\n4,0.25,6\n", "skipping the title and header on lines 1 to 2"),
+    (
+        "# Created by Octave\n# name: a\n# type: matrix\n# rows: 2\n# columns: 3\n 1.5 -2 300\n 4 0.25 6\n\n\n",
+        "",
+    ),
     ("1.5,-2,300\n4,0.25,6\n", ""),
-    ("\u{feff}1.5, -2, 3e2\r\n\r\n+4, .25, 6.\r\n", ""),
+    ("\u{feff}1.5, -2, 3e2\r\n\r\n+4, .25, 6.\r\n", "skipping blank lines, the first on line 2"),
     ("1.5,\u{2212}2,300\r4,0.25,6", ""),
     ("1,5;-2;300\n4;0,25;6\n", ""),
     ("1.5;-2;300\n4;0.25;6\n", ""),
@@ -36,7 +61,7 @@ const VARIANTS: [(&str, &str); 26] = [
         "skipping rows of empty cells, the first on line 3",
     ),
     ("   1.5000000e+00  -2.0000000e+00   3.0D+02\n   4 \t 0.25   6\n", ""),
-    ("# x,y,z\n1.5,-2,300 # first\n% more\n4,0.25,6\n", ""),
+    ("# x,y,z\n1.5,-2,300 # first\n% more\n4,0.25,6\n", "skipping comments, the first on line 2"),
     ("x,y,z\n1.5,-2,300\n4,0.25,6\n", "skipping the header on line 1"),
     ("\"a, b\",\"c \"\"d\"\"\",i\n1.5,-2,300\n4,0.25,6\n", "skipping the header on line 1"),
     ("Run 5 results\n1.5 -2 300\n4 0.25 6\n", "skipping the header on line 1"),
@@ -101,6 +126,7 @@ fn each_way_to_write_a_number() {
         ("nan,NaN,-inf,Inf,Infinity,-nan(ind)", "float64 [1, 6]: NaN NaN -inf inf inf NaN"),
         ("title\n\"\"\nx\n1", "float64 [1, 1]: 1.0"),
         (" (   1.0+  -2.0j)\n (   3.0+   4.0j)", "complex128 [2, 1]: 1.0-2.0j 3.0+4.0j"),
+        ("1.0 + 2.0im,3.0 - 1.0im", "complex128 [1, 2]: 1.0+2.0j 3.0-1.0j"),
         ("True,FALSE", "float64 [1, 2]: 1.0 0.0"),
         (
             "3,1+2j,1 - 2i,(1e-3+2e+3j),-2J",
@@ -132,10 +158,23 @@ fn each_fault_has_its_line_and_column() {
         ("1,2,3\n\n# c\n4,5", "line 4, column 3: the row has 2 cells, and that on line 1 has 3"),
         ("1 2\n3 4 5", "line 2, column 3: the row has 3 cells"),
         ("1,2\n3,x", "line 2, column 2: \"x\" is not a number"),
-        ("1,x,3\n4,5,6", "line 1, column 2: \"x\" is not a number. If the line is a title"),
+        ("1,x,3\n4,5,6", "line 1, column 2: \"x\" is not a number. If line 1 is a title"),
         ("a,b\nx,1\n2,3", "line 2, column 1: \"x\" is not a number"),
         ("a,b\n1,x\nx,y\n2,3", "line 2, column 2: \"x\" is not a number"),
-        ("name,x\np,1\nq,2", "line 2, column 1: \"p\" is not a number"),
+        (
+            "name,x\np,1\n7,2",
+            "line 2, column 1: \"p\" is not a number. If line 2 is a title or a header, give `--header-rows 2`. If the column holds labels, give `--label-columns 1`",
+        ),
+        ("name,x,y\np,1,oops\nq,2,3", "line 2, column 3: \"oops\" is not a number"),
+        ("a,b\n5%,1\n6%,2", "line 2, column 1: \"5%\" is not a number"),
+        ("1,x\n2,y", "line 1, column 2: \"x\" is not a number"),
+        ("a;b\n1,5;2\n#N/D;4\n5;6", "line 3, column 1: \"#N/D\" is not a number: write nan"),
+        ("1;2\n#ЗНАЧ!;4", "line 2, column 1: \"#ЗНАЧ!\" is not a number: write nan"),
+        (
+            "# name: a\n# type: diagonal matrix\n# rows: 2\n# columns: 2\n1\n1\n",
+            "it is in Octave's own",
+        ),
+        ("# name: a\n# type: scalar\n1\n\n# name: b\n# type: scalar\n2\n", "it is in Octave's own"),
         (",a,b\n0,x,y\n1,2,3", "line 2, column 2: \"x\" is not a number"),
         ("NA\n1", "line 1, column 1: \"NA\" is not a number: write nan"),
         ("1,2\n#N/A,4", "line 2, column 1: \"#N/A\" is not a number: write nan"),
@@ -176,12 +215,8 @@ fn what_is_in_doubt_is_asked_and_an_option_answers() {
             decimal(Decimal::Comma),
             "[1, 1]: -53.32743291946432",
         ),
-        (
-            ",2020,2021\n0,1.5,2",
-            "--numbered-header skip",
-            header(NumberedHeader::Skip),
-            "[1, 2]: 1.5 2.0",
-        ),
+        (",2020,2021\n0,1.5,2", "--header-rows 1", header(NumberedHeader::Skip), "[1, 2]: 1.5 2.0"),
+        ("1,50E+00\n3,25E-02", "--decimal comma", decimal(Decimal::Comma), "[2, 1]: 1.5 0.0325"),
         ("1,234\t5", "--decimal comma", decimal(Decimal::Comma), "[1, 2]: 1.234 5.0"),
         ("1.234;5", "--decimal point", decimal(Decimal::Point), "[1, 2]: 1.234 5.0"),
         ("0,1\n0.5,2.0", "--numbered-header skip", header(NumberedHeader::Skip), "[1, 2]: 0.5 2.0"),
@@ -193,6 +228,24 @@ fn what_is_in_doubt_is_asked_and_an_option_answers() {
             format!("float64 {expected}")
         );
         assert_eq!(read_with(VARIANTS[0].0.as_bytes(), options).unwrap().0.describe(), MATRIX);
+    }
+}
+
+#[test]
+fn what_may_be_no_data_is_noted_and_an_option_skips_it() {
+    let rows = TextOptions { header_rows: Some(1), ..Default::default() };
+    let labels = TextOptions { label_columns: Some(1), ..Default::default() };
+    for (text, advice, options) in [
+        ("2020,2021\n1.5,2.5\n3,4", "`--header-rows 1`", rows),
+        ("400,500\n1.5,2.5\n3,4", "`--header-rows 1`", rows),
+        ("ID,a,b\n7,1.5,2.5\n8,3,4", "`--label-columns 1`", labels),
+    ] {
+        let (array, notes) = read_with(text.as_bytes(), TextOptions::default()).unwrap();
+        assert!(array.len() == 6 && notes.ends_with(advice), "{text:?}: {notes}");
+        assert_eq!(
+            read_with(text.as_bytes(), options).unwrap().0.describe(),
+            "float64 [2, 2]: 1.5 2.5 3.0 4.0"
+        );
     }
 }
 

@@ -1,6 +1,6 @@
 //! Writes a matrix as text.
 
-use super::head::MANY_DIGITS;
+use super::doubts::MANY_DIGITS;
 use crate::array::{Array, Value};
 use crate::report;
 use anyhow::{Result, ensure};
