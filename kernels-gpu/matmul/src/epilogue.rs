@@ -1,4 +1,4 @@
-//! What turns a product's sums into its result: scales, a bias and an activation.
+//! The GEMM epilogue, which turns accumulators into the result: `alpha` and `beta`, a bias and an activation.
 
 use super::{M, N, Number, Options, Smooth, Sum};
 use bytemuck::Zeroable;
@@ -69,7 +69,7 @@ impl<'a, O: Number> Epilogue<'a, O> {
         self.activation <= Pointwise::Relu as u32 && self.row_bias.is_none() && !self.accumulates()
     }
 
-    /// Both steps, if it [`is_plain`](Self::is_plain).
+    /// [`scale`](Self::scale) and [`finish`](Self::finish), for an epilogue that [`is_plain`](Self::is_plain).
     #[inline(always)]
     pub(super) fn apply_plain<const RUN: usize>(
         &self,
@@ -106,7 +106,8 @@ impl<'a, O: Number> Epilogue<'a, O> {
         unroll!(i in 0..RUN => sums[i] = sums[i].scale_add(self.alpha, biases[i].to_sum()));
     }
 
-    /// The result for scaled `sums` of row `m`, whose columns hold what `old` reads.
+    /// The second step: adds the bias of row `m` and `beta` times the old output, which `old` reads, to the scaled
+    /// `sums`. Then applies the activation and rounds.
     #[inline(always)]
     pub(super) fn finish<const RUN: usize>(
         &self,
@@ -157,7 +158,7 @@ pub(super) fn whole_runs<T: Element, const RUN: usize>(
     out.aligned().filter(|out| out.shape().1 == N(RUN))
 }
 
-/// Writes as many of `values` as `row` of `out` has room for: at once, if that is all and it is aligned.
+/// Writes as many of `values` as fit in `row` of `out`: by one vector store if all fit and the row is aligned.
 #[inline(always)]
 pub(super) fn store_run<T: Element, const RUN: usize>(
     out: ViewMut<T, (M, N)>,

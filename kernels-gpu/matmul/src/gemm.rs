@@ -1,8 +1,8 @@
-//! The register-tiled product.
+//! The register-tiled GEMM on CUDA cores (SIMT).
 //!
-//! A block owns a `BM` x `BN` tile of the result, and each thread `TM` x `TN` of that, in registers.
-//! Slices of A and W, `BK` deep, flow through a ring of shared buffers. Both are stored
-//! with the inner axis outermost, whatever their layout, so one main loop serves every layout.
+//! A block owns a `BM` x `BN` tile of the result, and each thread `TM` x `TN` of that, in registers. Slices (k-tiles)
+//! of A and W, `BK` deep, go through a multistage `cp.async` pipeline in shared memory. Both are stored with K
+//! outermost, whatever their layout, so one mainloop serves every layout.
 
 use super::epilogue::Epilogue;
 use super::mma_gemm::wait_for_oldest;
@@ -14,17 +14,18 @@ use inbounds_device::loops;
 use inbounds_device::pipeline::TileStream;
 use inbounds_device::prelude::*;
 
-/// The slices in shared memory: one in use, and the others on their way.
+/// The pipeline's stages: one is in use while the others are being loaded.
 const STAGES: usize = 3;
-/// A thread's rows and columns come in runs of this many neighbours: 16 bytes of `f32`.
+/// A thread's rows and columns come in runs of this many consecutive ones: a 16-byte vector of `f32`.
 const RUN: usize = 4;
 /// The lanes of a warp form this grid, rows by columns.
 const LANES: [usize; 2] = [4, 8];
 
 /// `out = activation(alpha A W + beta out + bias)`. For a 16-bit result, A and W come widened.
 ///
-/// `BLOCKS` blocks share a multiprocessor. A slice's copies are spread over `SPREAD` steps, which helps
-/// a block that has too few warps to hide a burst of them.
+/// `BLOCKS` blocks share an SM. A slice's copies are spread over `SPREAD` steps of K, which helps a block that has too
+/// few warps to hide a burst of them.
+#[doc(alias("sgemm", "dgemm", "simt"))]
 #[kernel(threads = THREADS, blocks_per_sm = BLOCKS, instances = instances::gemm)]
 pub fn gemm<
     T: Number,
@@ -51,7 +52,7 @@ pub fn gemm<
     const { assert!(THREADS * TM * TN == BM * BN && 0 < SPREAD && SPREAD < BK) };
     const { assert!(BM.is_multiple_of(TM * LANES[0]) && BN.is_multiple_of(TN * LANES[1])) };
 
-    // 1. This block's strips of A and W, and this thread's place in the tile.
+    // 1. Find this block's rows of A and columns of W, within its split-K range, and this thread's place in the tile.
     let ((number, m, n), ByValue(options)) = (out.origin(), options);
     let ((product, k), depth) = (options.locate(number), K(options.depth));
     let a =
@@ -61,7 +62,7 @@ pub fn gemm<
     let mut w_stream = TileStream::<_, _, BN, THREADS>::new(w);
     let tile = ThreadTile::new::<BN, TM, TN>();
 
-    // 2. Fill the ring but for one stage, and wait for the first.
+    // 2. Prologue: start loading all stages but one, and wait for the first.
     unroll!(stage in 0..STAGES - 1 => {
         a_stream.copy_next(a_ring.at(stage));
         w_stream.copy_next(w_ring.at(stage));
@@ -69,7 +70,8 @@ pub fn gemm<
     });
     wait_for_oldest::<STAGES>();
 
-    // 3. The mainloop: one slice a turn. The operands of each step are read during the step before.
+    // 3. Mainloop over K, one slice an iteration. Registers are double-buffered: each step reads the next step's
+    // operands from shared memory before it multiplies its own.
     let mut sums = [[T::Sum::zeroed(); TN]; TM];
     let (mut stage, mut write_stage) = (0, STAGES - 1);
     let mut next = tile.operands::<_, BM, BN, TM, TN>(a_ring.at(0).at(0), w_ring.at(0).at(0));
@@ -84,7 +86,7 @@ pub fn gemm<
             let step = (k + 1) % BK;
             next = tile.operands(a_ring.at(stage).at(step), w_ring.at(stage).at(step));
             if k < SPREAD {
-                // Every thread read the spare stage for the last time before the last barrier.
+                // Refill the free stage. Every thread finished reading it before the last barrier.
                 a_stream.copy_part(a_ring.at(write_stage), k, SPREAD);
                 w_stream.copy_part(w_ring.at(write_stage), k, SPREAD);
             }
@@ -96,7 +98,7 @@ pub fn gemm<
     }
     pipeline::wait::<0>();
 
-    // 4. The epilogue.
+    // 4. Epilogue, straight from registers to global memory.
     let (out, corner) = (out.at(Stack(0)), (M(tile.row), N(tile.col)));
     if out.contains(corner) {
         let epilogue = Epilogue::new(options, scales, column_bias, row_bias);
@@ -106,8 +108,8 @@ pub fn gemm<
 
 /// `sums += column row`.
 ///
-/// It goes back and forth across the shorter side, so that each product shares an operand with the
-/// one before. Of the orders measured, this leaves the fewest register bank conflicts.
+/// The order is serpentine across the shorter side, so that each FMA shares an operand with the one before. Of the
+/// orders measured, this leaves the fewest register bank conflicts.
 #[inline(always)]
 fn outer_product<T: Sum, const TM: usize, const TN: usize>(
     sums: &mut [[T; TN]; TM],
@@ -137,7 +139,8 @@ impl ThreadTile {
     fn new<const BN: usize, const TM: usize, const TN: usize>() -> Self {
         let (warp_rows, warp_cols) = (TM * LANES[0], TN * LANES[1]);
         let (warp, lane, warps_across) = (warp::index(), warp::lane(), BN / warp_cols);
-        // Each four lanes form a square, which lets shared memory serve them two addresses at once.
+        // Each four lanes form a 2 x 2 square, so they read only two addresses of each operand, which shared memory
+        // broadcasts at once.
         let (lane_row, lane_col) = (lane / 16 * 2 + lane % 2, lane % 16 / 2);
         Self {
             row: warp / warps_across * warp_rows + lane_row * RUN,
@@ -184,11 +187,13 @@ fn store<T: Number, const TM: usize, const TN: usize>(
         let biases = epilogue.load_column_bias::<RUN>(corner.1 + col_offset(j * RUN));
         unroll!(i in 0..TM => epilogue.scale(&mut sums[i].as_chunks_mut().0[j], biases));
     });
-    // The loop stays rolled, to keep the code small: the rows file past the first place.
+    // The loop stays rolled, to keep the code small. Registers need constant indices, so each iteration takes `sums[0]`
+    // and shifts the other rows down.
     for m in (0..TM).map(row_offset).map(M).take_while(|&m| m < out.shape().0) {
         let (row, values) = (out.at(m), sums[0]);
         unroll!(i in 0..TM - 1 => sums[i] = sums[i + 1]);
-        // The anchor keeps the addresses of single elements from waiting in registers.
+        // The anchor keeps the scalar path's addresses from being hoisted out of the loop, where they would hold
+        // registers.
         let run =
             |j: usize| row.window(N(loops::anchor(col_offset(j * RUN))).min(row.shape()), N(RUN));
         let values = epilogue.finish(
@@ -201,6 +206,7 @@ fn store<T: Number, const TM: usize, const TN: usize>(
                 old
             },
         );
+        // Vectorised stores if the row is aligned and whole, else predicated scalar ones.
         match row.aligned() {
             Some(row) if row.contains(N(col_offset(TN - 1))) => unroll!(j in 0..TN / RUN => {
                 row.set_vector(N(col_offset(j * RUN)), values.as_chunks::<RUN>().0[j]);

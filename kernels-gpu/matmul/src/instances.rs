@@ -110,7 +110,7 @@ inbounds_device::instances! {
         [{ T: f32 }, { T: f64 }] * { L: Aligned },
     ];
 
-    /// The first of each type is for many parts, and the second for large results.
+    /// For each type, the first row suits many split-K ranges, and the second large results.
     pub sum_splits = [{ T: bf16 }, { T: f16 }, { T: f32 }, { T: f64 }, { T: Complex<f32> }, { T: Complex<f64> }] * [
         { RUN: 1, BATCH: 32 },
         { RUN: 4, BATCH: 4 },

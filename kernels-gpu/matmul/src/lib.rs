@@ -2,10 +2,10 @@
 //!
 //! | kernel | runs on |
 //! |---|---|
-//! | [`gemm`](gemm()) | plain multiply-adds |
-//! | [`mma_gemm`](mma_gemm()) | the warp-level tensor cores |
+//! | [`gemm`](gemm()) | CUDA cores (FMA) |
+//! | [`mma_gemm`](mma_gemm()) | the warp-level tensor cores (`mma.sync`) |
 //! | [`tensor_gemm`] | Hopper's `wgmma`, fed by TMA |
-//! | [`small_gemm`](small::small_gemm) | plain multiply-adds, with many matrices in a block |
+//! | [`small_gemm`](small::small_gemm) | CUDA cores, with many matrices in a block |
 #![no_std]
 #![deny(unsafe_code)]
 
@@ -37,18 +37,18 @@ pub use tensor::tensor_gemm;
 inbounds_device::index::axes! {
     /// The rows of A and of the result.
     pub M,
-    /// The inner axis.
+    /// The inner axis, which the product sums over.
     pub K,
     /// The columns of W and of the result.
     pub N,
     /// The matrices of the result, as [`Options`] orders them.
     pub Stack,
-    /// The matrices of A: for each of its parts, one for every product or one for all.
+    /// The matrices of A. For each [`Part`] there is one matrix per product of the batch, or one that all share.
     pub AStack,
     /// The same for W.
     pub WStack,
-    /// The parts that the inner axis is split into.
+    /// The ranges of K in a split-K product.
     pub Split,
-    /// The matrices that add up to an operand.
+    /// The high, middle and low `bf16` matrices that add up to an `f32` operand, at precision `split`.
     pub Part,
 }

@@ -4,13 +4,13 @@ use super::{Number, Options, Sum};
 use inbounds_device::mma::{Accumulator, Factor, FragmentA, FragmentB, Operand};
 use inbounds_device::prelude::*;
 
-/// A warp's sums. Only complex and split products use the second.
+/// A warp's accumulators. Only complex products and precision `split` use the second.
 pub(crate) type Sums<F, const TM: usize, const TN: usize> =
     [Accumulator<<F as Factor>::Sum, TM, TN>; 2];
 
-/// A way to multiply operands of `T` as factors of `Self`.
+/// How operands stored as `T` are multiplied by `mma.sync` instructions of type `Self`.
 pub trait Multiplies<T: Operand + Number>: Factor {
-    /// Adds the product of one step. Each operand has a fragment for each of its parts.
+    /// Accumulates one step of K. Each operand has a fragment for each of its parts.
     fn step<const TM: usize, const TN: usize, const PARTS: usize>(
         sums: &mut Sums<Self, TM, TN>,
         a: &[FragmentA<T, TM>; PARTS],
@@ -18,13 +18,13 @@ pub trait Multiplies<T: Operand + Number>: Factor {
         options: &Options,
     );
 
-    /// What a pair of sums stands for.
+    /// Combines an element's two accumulators into its value.
     fn total<const PARTS: usize>(first: Self::Sum, second: Self::Sum) -> T::Sum;
 }
 
 impl<T: Factor + Number<Sum = <T as Factor>::Sum>> Multiplies<T> for T {
     /// With a high, a middle and a low part of 8 bits each, six of the nine products reach an `f32`'s last bit. The
-    /// tensor cores cut their sums towards zero, which is harmless in the five small ones.
+    /// tensor cores truncate as they accumulate, which is harmless in the five small ones.
     #[inline(always)]
     fn step<const TM: usize, const TN: usize, const PARTS: usize>(
         [large, small]: &mut Sums<T, TM, TN>,
@@ -50,8 +50,8 @@ impl<T: Factor + Number<Sum = <T as Factor>::Sum>> Multiplies<T> for T {
     }
 }
 
-/// The high parts alone say where a split product is infinite or NaN. Infinity times a small part, which can be zero
-/// or of either sign, would turn it into NaN.
+/// `large + small`, or `large` if it is infinite or NaN. The small products are then unusable: infinity times a small
+/// part, which can be zero or of either sign, would turn an infinite result into NaN.
 #[inline(always)]
 pub(super) fn add_small<S: Real>(large: S, small: S) -> S {
     if large.abs() < S::INFINITY { large + small } else { large }
@@ -91,7 +91,7 @@ macro_rules! complex {
                 re.add_product(&a_re, &w_re);
                 im.add_product(&a_im, &w_re);
                 im.add_product(&a_re, &w_im);
-                // Flipping the sign's bit keeps the `f64` units free.
+                // Negate by an integer XOR of the sign bit, which keeps the `f64` units free.
                 re.add_product(&a_im, &w_im.map(|x| Complex::new(0.0, x).conjugate_if(true).im));
             }
 

@@ -1,8 +1,9 @@
-//! The product on the warp-level tensor cores (`mma.sync`).
+//! The GEMM on the warp-level tensor cores (`mma.sync`).
 //!
-//! A block owns a `BM` x `BN` tile of the result, and each warp `16 TM` x `8 TN` of that. If the block has more warps
-//! than that takes, they form *layers*, which share out the steps of each slice (sliced-K) and add their sums at the
-//! end. Slices of A and W, `BK` deep, flow through a ring in shared memory, each in the order in which it lies.
+//! A block owns a `BM` x `BN` tile of the result, and each warp `16 TM` x `8 TN` of that. With `K_GROUPS` over 1, that
+//! many groups of warps each cover the whole tile, share out the steps of K (sliced-K), and add their accumulators at
+//! the end. Slices (k-tiles) of A and W, `BK` deep, go through a multistage `cp.async` pipeline in shared memory, where
+//! each keeps the major axis that it has in global memory.
 
 use super::epilogue::{Epilogue, store_run, whole_runs};
 use super::method::Multiplies;
@@ -15,7 +16,7 @@ use inbounds_device::mma::{
 };
 use inbounds_device::prelude::*;
 
-/// The elements of shared memory that [`mma_gemm`] needs: for its ring, and then for the sums of all layers.
+/// The elements of shared memory that [`mma_gemm`] needs: for its stages, and then for each K group's accumulators.
 pub const fn shared_len<
     T: Operand + Number,
     const PARTS: usize,
@@ -32,11 +33,11 @@ pub const fn shared_len<
     if ring > sums { ring } else { sums }
 }
 
-/// `activation(alpha A W + beta out + bias)` into `out`, or else the bare sums into `partial` if `O` is too narrow
-/// for them. Operands of `T` are multiplied as `F`.
+/// `activation(alpha A W + beta out + bias)` into `out`, or else split-K partial sums into `partial` if `O` is too
+/// narrow for them. Operands of `T` are multiplied as `F`.
 ///
-/// With one of `PARTS`, A and W are as given. With three, each is the sum of its parts, which
-/// [`repack`](super::repack()) has made. A thread stores `RUN` neighbours at a time.
+/// If `PARTS` is 1, A and W are as given. If it is 3, each is the sum of three `bf16` parts, which
+/// [`repack`](super::repack()) has made. A thread stores `RUN` consecutive elements at a time.
 #[kernel(threads = THREADS, blocks_per_sm = BLOCKS, dependent_launch, instances = instances::mma_gemm)]
 pub fn mma_gemm<
     T: Operand + Number,
@@ -72,7 +73,7 @@ pub fn mma_gemm<
 
     let partial = partial.filter(|_| size_of::<O>() < size_of::<T::Sum>());
 
-    // 1. This block's strips of A and W, and this warp's place in the tile.
+    // 1. Find this block's rows of A and columns of W, within its split-K range, and this warp's place in the tile.
     let ((number, m, n), ByValue(options)) = match (&out, &partial) {
         (Some(tile), _) => (tile.origin(), options),
         (None, Some(tile)) => (tile.origin(), options),
@@ -112,7 +113,7 @@ pub fn mma_gemm<
         (start, start + a_len)
     };
 
-    // 2. Fill all stages but one. Then ask for this thread's bias, so that it is there for the epilogue.
+    // 2. Prologue: start loading all stages but one, and prefetch this thread's bias for the epilogue.
     for stage in loops::below(STAGES - 1) {
         if (stage as u32) < slices {
             unroll!(part in 0..PARTS => {
@@ -124,14 +125,15 @@ pub fn mma_gemm<
     }
     let epilogue = Epilogue::new(options, scales, column_bias, row_bias);
     let first = thread::index() % (BN / RUN) * RUN;
-    // Large tiles have no registers to spare for it, and time to wait for it.
+    // A large tile has no registers to spare for the prefetch, and runs long enough not to need it.
     let prefetches_bias = const { BM * BN * size_of::<T::Sum>() <= 64 * THREADS };
     let prefetched = prefetches_bias.then(|| epilogue.load_column_bias::<RUN>(n + first));
 
-    // 3. The mainloop. Each turn multiplies the oldest slice, and refills the spare stage among those products.
+    // 3. Mainloop over K. Each iteration multiplies the oldest slice, and interleaves the `cp.async`s that refill the
+    // free stage with those `mma.sync`s.
     let (mut sums, mut write_stage) = ([Accumulator::zero(); 2], STAGES as u32 - 1);
     for _ in 0..slices {
-        // Every warp has read the spare stage for the last time.
+        // After this barrier, every warp has finished reading the free stage.
         wait_for_oldest::<STAGES>();
         let a_copies = per_part::<_, PARTS>(
             #[inline(always)]
@@ -151,6 +153,7 @@ pub fn mma_gemm<
             |part| w_streams[part].slice(shared, offsets(write_stage, part).1).transposed(),
         );
         unroll!(step in 0..BK / K_GROUPS / T::DEPTH => {
+            // Load this step's fragments from shared memory (`ldmatrix`).
             let k = (step * K_GROUPS + k_group) * T::DEPTH;
             let a = per_part::<_, PARTS>(#[inline(always)] |part| FragmentA::<T, TM>::load(a[part], row, k));
             let w = per_part::<_, PARTS>(#[inline(always)] |part| FragmentB::<T, TN>::load(w[part], k, col));
@@ -165,7 +168,8 @@ pub fn mma_gemm<
         pipeline::commit();
     }
 
-    // 4. The sums take the ring's place, so that the block can add its layers and write whole rows.
+    // 4. Stage the accumulators in the pipeline's shared memory, so that the block can reduce over its K groups and
+    // make coalesced stores.
     let first = loops::thread_index() % (BN / RUN) * RUN;
     let biases = prefetched.unwrap_or_else(|| epilogue.load_column_bias(n + first));
     block::sync();
@@ -177,7 +181,7 @@ pub fn mma_gemm<
     );
     block::sync();
 
-    // 5. The epilogue. Each thread keeps to its columns.
+    // 5. Epilogue. Each thread owns `RUN` columns, and strides down the rows.
     let total = |row: usize| {
         let mut total = group_sums.at(0).at(row).get_vector::<RUN>(first);
         unroll!(k_group in 0..K_GROUPS - 1 => {

@@ -6,7 +6,7 @@ use inbounds_device::prelude::*;
 
 /// An element of a result.
 pub trait Number: Element {
-    /// The type that its sums are carried in.
+    /// Its accumulator's type.
     type Sum: Sum;
 
     /// The same value.

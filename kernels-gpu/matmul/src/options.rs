@@ -1,4 +1,4 @@
-//! What every product kernel is told, beside its arrays.
+//! The scalar arguments that all GEMM kernels share.
 
 use super::K;
 use bytemuck::{Pod, Zeroable};
@@ -7,11 +7,11 @@ use inbounds_device::prelude::*;
 
 /// The choices of one launch.
 ///
-/// A kernel writes a stack of matrices: the `batch` for the first part of the inner axis, then for any next part.
+/// A kernel writes a stack of matrices: the whole `batch` for the first split-K range, then for each further one.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Options {
-    /// The length of each part of the inner axis.
+    /// The length of each split-K range.
     pub depth: usize,
     /// The number of products.
     pub batch: u32,
@@ -22,7 +22,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// The product that matrix `number` of the stack belongs to, and where its part of the inner axis starts.
+    /// The batch index of matrix `number` of the stack, and the start of its split-K range.
     #[inline(always)]
     pub(super) fn locate(&self, number: impl Into<usize>) -> (usize, K) {
         let number = number.into() as u32;
@@ -37,15 +37,15 @@ impl Options {
     }
 }
 
-/// The place of `part` of `product` in an operand's stack of `len`. That holds one part after another, each with
-/// a matrix for every product or one for all.
+/// The index of `part` of `product` in an operand's stack of `len` matrices. The stack holds one part after another,
+/// each as one matrix per product or one that is broadcast to all.
 #[inline(always)]
 pub(super) fn index_in_stack<const PARTS: usize>(len: usize, part: usize, product: usize) -> usize {
     let per_part = len / PARTS;
     part * per_part + if per_part > 1 { product } else { 0 }
 }
 
-/// That matrix of `stack`.
+/// The matrix of `stack` at [`index_in_stack`].
 #[inline(always)]
 pub(super) fn matrix_of<
     'a,

@@ -11,10 +11,10 @@ axes! {
 
 /// The threads in a block.
 pub const THREADS: usize = 256;
-/// The neighbours in a row that one thread takes.
+/// The consecutive elements of a row that one thread takes.
 pub const RUN: usize = 8;
 
-/// With one of `PARTS`, rounds or widens each element. With three, the parts add up to it.
+/// If `PARTS` is 1, rounds or widens each element. If it is 3, splits it into a high, a middle and a low part.
 ///
 /// A row of a tile takes `1 << log_across` threads.
 #[kernel(threads = THREADS, dependent_launch, instances = instances::repack)]
@@ -28,12 +28,14 @@ pub fn repack<S: Float<Wide = f32>, T: Float<Wide = f32>, const PARTS: usize>(
         return;
     }
     let (_, matrix, first_row, PaddedCol(first_col)) = to.origin();
+    // 1. Load `RUN` elements: as vectors if they are aligned and all there, else one by one with zero fill.
     let line = from.line::<Col>((matrix, first_row + row, Col(first_col + col)), 2);
     let run: [S; RUN] = match line.window(Col(0), Col(RUN)).aligned() {
         Some(run) if run.contains(Col(RUN - 1)) => run.get_vector(Col(0)),
         _ => line.get_first(),
     };
 
+    // 2. Each part is the rounded residual of the parts before it.
     let mut parts = [[[T::zeroed(); 2]; RUN / 2]; PARTS];
     unroll!(pair in 0..RUN / 2 => {
         let mut rest = [run[2 * pair].widen(), run[2 * pair + 1].widen()];
@@ -46,13 +48,14 @@ pub fn repack<S: Float<Wide = f32>, T: Float<Wide = f32>, const PARTS: usize>(
             });
         });
     });
+    // 3. Vectorised store of each part.
     unroll!(part in 0..PARTS => {
         to.set_vector::<RUN>((Part(part), Stack(0), Row(row), PaddedCol(col)), bytemuck::cast(parts[part]));
     });
 }
 
-/// Moves `value` just so far that rounding it to `bf16` makes it neither zero nor infinite, unless it is.
-/// Its product with infinity or zero then has the right class.
+/// Clamps a finite, non-zero `value` so that it rounds to a finite, non-zero `bf16`. Its product with infinity or zero
+/// is then infinite, zero or NaN just where the exact one is.
 #[inline(always)]
 fn keep_class(value: f32) -> f32 {
     let (least, most) = (bf16::MIN_POSITIVE_SUBNORMAL.widen(), bf16::MAX.widen());

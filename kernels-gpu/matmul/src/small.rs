@@ -1,7 +1,7 @@
-//! Batches of small products, straight from global memory.
+//! Batched GEMM of small matrices, straight from global memory.
 //!
-//! A block takes several whole matrices, and each thread a square of one result. The threads of a matrix read the same
-//! few cache lines, so shared memory would gain nothing.
+//! A block takes several whole matrices, and each thread a square register tile of one result. The threads of a matrix
+//! read the same few cache lines, so shared memory would gain nothing.
 
 use super::epilogue::Epilogue;
 use super::options::matrix_of;
@@ -46,7 +46,7 @@ pub fn small_gemm<T: Number, L: Alignment>(
     let a = matrix_of::<1, _, _, _, _, _>(a, 0, product).window((m, K(0)), (M(SIDE), inner));
     let w = matrix_of::<1, _, _, _, _, _>(w, 0, product).window((K(0), n), (inner, N(SIDE)));
 
-    // 2. The mainloop.
+    // 2. Mainloop over K: load a square of each operand into registers, and multiply them.
     let mut sums = [[T::Sum::zeroed(); SIDE]; SIDE];
     for k in loops::every(0, SIDE, inner.0).map(K) {
         let (a, w) = (
@@ -58,7 +58,8 @@ pub fn small_gemm<T: Number, L: Alignment>(
         })));
     }
 
-    // 3. The epilogue. The loop stays rolled, to keep the code small: the rows file past the first place.
+    // 3. Epilogue. The loop stays rolled, to keep the code small. Registers need constant indices, so each iteration
+    // takes `sums[0]` and shifts the other rows down.
     let epilogue = Epilogue::new(options, scales, column_bias, row_bias);
     let (own_square, biases) =
         (out.at(Stack(matrix)).window((m, n), (M(SIDE), N(SIDE))), epilogue.load_column_bias(n));
@@ -88,7 +89,7 @@ fn square<T: Number, R: Axis, C: Axis, L: Alignment>(
     square
 }
 
-/// Keeps what is done with a loaded `value` out of the branch around its load, where it would wait for each load in turn.
+/// Keeps the uses of a loaded `value` out of the branch around its load, where they would serialise the loads.
 #[inline(always)]
 fn anchored<S: Sum>(mut value: S) -> S {
     let words: &mut [u32] = bytemuck::cast_slice_mut(core::slice::from_mut(&mut value));

@@ -49,11 +49,13 @@ fn softmax<T: Float>(
     total: impl FnOnce(T::Wide) -> T::Wide,
 ) {
     let own_columns = || (first..row.shape().0).step_by(step).map(Col);
+    // 1. Reduce the row's maximum, which is subtracted so that `exp` cannot overflow.
     let top = largest(
         own_columns().fold(T::Wide::NEG_INFINITY, |top, col| top.max(row.get(col).widen())),
     );
-    // Each weight is worked out twice, as keeping it in a 16-bit row would round it.
+    // 2. Reduce the sum of the exponentials. Step 3 computes them again, as a 16-bit row would round them.
     let weight = |col| (row.get(col).widen() - top).exp();
     let sum = total(own_columns().fold(T::Wide::ZERO, |sum, col| sum + weight(col)));
+    // 3. Normalise.
     own_columns().for_each(|col| row.set(col, T::round_from(weight(col) / sum)));
 }

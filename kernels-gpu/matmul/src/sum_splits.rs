@@ -1,4 +1,4 @@
-//! The second launch of a split-K product.
+//! The split-K reduction: the second launch of a split-K product.
 
 use super::epilogue::Epilogue;
 use super::{M, N, Number, Options, Split, Stack, Sum};
@@ -9,10 +9,11 @@ use inbounds_device::prelude::*;
 /// The threads in a block.
 pub const THREADS: usize = 128;
 
-/// `out = activation(alpha sum of parts + beta out + bias)`. The parts are added in order, so the bits repeat.
+/// `out = activation(alpha sum of parts + beta out + bias)`. A fixed order of addition makes it deterministic.
 ///
-/// A row of a tile takes `1 << log_across` threads. Each takes `RUN` neighbours, and keeps the loads of `BATCH` parts
-/// in flight. If `RUN` is over 1, the rows of `parts` are aligned and a multiple of it long.
+/// A row of a tile takes `1 << log_across` threads. Each takes `RUN` consecutive elements, and keeps the loads of
+/// `BATCH` parts in flight. If `RUN` is over 1, the rows of `parts` are aligned and a multiple of it long.
+#[doc(alias("split-K", "splitk"))]
 #[kernel(threads = THREADS, dependent_launch, instances = instances::sum_splits)]
 pub fn sum_splits<T: Number, const RUN: usize, const BATCH: usize>(
     parts: View<T::Sum, (Stack, Split, M, N)>,
@@ -32,6 +33,7 @@ pub fn sum_splits<T: Number, const RUN: usize, const BATCH: usize>(
     let epilogue = Epilogue::new(options.0, scales, column_bias, row_bias);
     let biases = epilogue.load_column_bias(n);
 
+    // 1. Reduce over the split-K ranges, `BATCH` at a time.
     let mut sums = [T::Sum::zeroed(); RUN];
     for first in (0..parts.shape().0.0).step_by(BATCH).map(Split) {
         let mut runs = [[T::Sum::zeroed(); RUN]; BATCH];
@@ -48,6 +50,7 @@ pub fn sum_splits<T: Number, const RUN: usize, const BATCH: usize>(
         }
         unroll!(i in 0..BATCH => unroll!(j in 0..RUN => sums[j] = sums[j].plus(runs[i][j])));
     }
+    // 2. Epilogue.
     epilogue.write(
         out.at(Stack(0)).window((M(row), N(col)), (M(1), N(RUN))),
         M(0),

@@ -1,4 +1,4 @@
-//! Arithmetic on a thread's share of the tensor cores' sums: four in each 8 of a tile's `BN` columns.
+//! The epilogue on `wgmma` accumulators. A thread holds four values (2 rows x 2 columns) in each 8 of `BN` columns.
 
 use super::epilogue::{Epilogue, activate};
 use super::{M, N, Number, Pointwise, Stack};
@@ -30,14 +30,14 @@ impl<T: Float<Wide = f32>, const BN: usize> Bias<T, BN> {
         )
     }
 
-    /// The terms for this thread's two in each 8 columns, or zeros if there is no bias.
+    /// Shuffles to this thread the bias of its two columns in each 8, or zeros if there is no bias.
     #[inline(always)]
     pub(super) fn distribute(self) -> [[f32; 2]; 32] {
         let (first, mut biases) =
             (hint::anchor(warp::lane() as u32) as usize % 4 * 2, [[0.0; 2]; 32]);
-        // With no branch here, the assembler moves the shuffles past the wait for the last product.
+        // Without this branch, ptxas moves the shuffles past the wait for the last `wgmma`.
         if let Some(lane_values) = self.0 {
-            // Widening first would be done where the load is issued, and wait for it there.
+            // Widen after the shuffle. Widening first would be scheduled beside the load, and stall on it.
             unroll!(j in 0..BN / 8 => unroll!(odd in 0..2 => {
                 biases[j][odd] = warp::shuffle(lane_values[j / 4], j % 4 * 8 + first + odd).widen();
             }));
@@ -73,7 +73,8 @@ pub(super) fn apply_epilogue<
             epilogue.load_row_bias(tile.origin().1 + row),
             epilogue.load_row_bias(tile.origin().1 + row + 8),
         ];
-        // The loop stays rolled, to keep the code small: the sums file past the first place.
+        // The loop stays rolled, to keep the code small. Registers need constant indices, so each iteration takes the
+        // first `BATCH` groups and rotates them to the end.
         for col in loops::every(0, 8 * BATCH, BN).map(|first| first + col) {
             let mut batch = [0.0; 4 * BATCH];
             unroll!(i in 0..4 * BATCH => batch[i] = sums[i / 4][i % 4] + row_biases[i % 4 / 2]);

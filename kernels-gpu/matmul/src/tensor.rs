@@ -1,7 +1,7 @@
-//! The product on Hopper's tensor cores.
+//! The persistent, warp-specialised GEMM on Hopper's tensor cores (`wgmma`, fed by TMA).
 //!
-//! A block stays on its multiprocessor and takes one `BM` x `BN` tile after another. Its producer runs
-//! ahead through the slices of A and W, into the next tile, while its consumers multiply and store.
+//! A block stays on its SM and takes one `BM` x `BN` tile after another. Its producer thread issues TMA loads of the
+//! slices (k-tiles) of A and W, and runs ahead into the next tile, while its consumer warpgroups multiply and store.
 
 use super::epilogue::Epilogue;
 use super::method::add_small;
@@ -14,12 +14,12 @@ use inbounds_device::hopper::{
 };
 use inbounds_device::prelude::*;
 
-/// The longest row of a tile that can wait in registers beside the next tile's sums.
+/// The longest tile row, in bytes, whose results can stay in registers beside the next tile's accumulators.
 const MAX_HELD_BYTES: usize = 512;
 
-/// `out = activation(alpha A W + beta out + bias)`. The depth of a split is a multiple of a slice's.
+/// `out = activation(alpha A W + beta out + bias)`. Each split-K range is a whole number of slices.
 ///
-/// With one of `PARTS`, A and W are as given. With three, each is the sum of its parts, which
+/// If `PARTS` is 1, A and W are as given. If it is 3, each is the sum of three `bf16` parts, which
 /// [`repack`](super::repack()) has made.
 #[kernel(hopper, dependent_launch, threads = 128 + 2 * BM, instances = instances::tensor_gemm)]
 #[allow(unsafe_code, reason = "no type shows that a pipeline's threads keep in step")]
@@ -61,7 +61,7 @@ struct Job<'a, T, O: Number, const BM: usize, const BN: usize> {
 impl<T: Factor, O: Factor + Number<Sum = f32>, const BM: usize, const BN: usize>
     Job<'_, T, O, BM, BN>
 {
-    /// The slices of a tile in matrix `number` of the result: at least one.
+    /// The number of slices along K for a tile in matrix `number` of the result: at least one.
     #[inline(always)]
     fn slices(&self, number: Stack) -> u32 {
         let (inner, depth) = (self.a.shape().2.0 as u32, self.options.depth as u32);
@@ -69,6 +69,7 @@ impl<T: Factor, O: Factor + Number<Sum = f32>, const BM: usize, const BN: usize>
         inner.saturating_sub(first as u32).min(depth).div_ceil(T::DEPTH as u32).max(1)
     }
 
+    /// The producer's mainloop. Each `load` waits on a stage's empty `mbarrier`, and then issues its TMA loads.
     #[inline(always)]
     fn produce<const PARTS: usize, const STAGES: usize>(
         &self,
@@ -91,17 +92,20 @@ impl<T: Factor, O: Factor + Number<Sum = f32>, const BM: usize, const BN: usize>
         }
     }
 
-    /// A product is always under way, except while the bias and the activation are applied. All else hides
-    /// behind one, even the last tile's stores if its values leave room for this tile's sums.
+    /// The consumers' loop. A `wgmma` is always in flight, except while the bias and the activation are applied. All
+    /// else overlaps one, even the previous tile's stores if its results fit in registers beside the accumulators.
     #[inline(always)]
     fn consume<const STAGES: usize>(&self, ring: &mut Consumer<T, BM, BN, STAGES>) {
         let &Self { a, w, epilogue, out, .. } = self;
         let (mut sums, mut outgoing) = (Sums::zero(), out.nothing());
         for tile in out.tiles() {
+            // 1. Prologue: the first `wgmma` overwrites the accumulators, and hides the load of the bias.
             let stage = ring.take(a, w);
             ring.set_product(&mut sums, stage.a, stage.w, 0..4);
             let (number, _, n) = tile.origin();
             let bias = Bias::<_, BN>::load(epilogue.column_bias, n);
+            // 2. Mainloop over K: wait for a full stage, issue its `wgmma`s, wait for those of the stage before and
+            // release it. Then store a piece of the previous tile.
             for _ in 1..self.slices(number) {
                 let stage = ring.take(a, w);
                 ring.add_product(&mut sums, stage.a, stage.w, 0..4);
@@ -109,11 +113,13 @@ impl<T: Factor, O: Factor + Number<Sum = f32>, const BM: usize, const BN: usize>
                 ring.release();
                 ring.store_some(&mut outgoing);
             }
+            // 3. Drain: the rest of the previous tile's stores, and the last `wgmma`.
             ring.store(outgoing);
             let biases = bias.distribute();
             ring.finish::<0>();
             ring.release();
 
+            // 4. Epilogue, in registers. The stores wait for the next tile's mainloop, unless the tile is too wide.
             outgoing = apply_epilogue(tile, ring.place(), sums.values(), biases, &epilogue);
             if BN * size_of::<O>() > MAX_HELD_BYTES {
                 ring.store(core::mem::replace(&mut outgoing, out.nothing()));
@@ -122,11 +128,11 @@ impl<T: Factor, O: Factor + Number<Sum = f32>, const BM: usize, const BN: usize>
         ring.store(outgoing);
     }
 
-    /// For operands in a high, a middle and a low part of 8 bits each.
+    /// The consumers' loop at precision `split`, where an operand has a high, a middle and a low part of 8 bits each.
     ///
-    /// Six of the nine products reach an `f32`'s last bit. The tensor cores cut their sums towards zero, which
-    /// is harmless in the five small ones. The product of the high parts leaves them after each step, while
-    /// they are busy with a small one, and is added up outside with proper rounding.
+    /// Six of the nine products of parts reach an `f32`'s last bit. The tensor cores truncate as they accumulate, which
+    /// is harmless in the five small products. High x high is promoted after each step: CUDA cores add it to `total`,
+    /// rounding to nearest, while the tensor cores run a small product.
     #[inline(always)]
     fn consume_parts<const STAGES: usize>(&self, ring: &mut Consumer<T, BM, BN, STAGES>) {
         let &Self { a, w, epilogue, out, .. } = self;
@@ -137,6 +143,8 @@ impl<T: Factor, O: Factor + Number<Sum = f32>, const BM: usize, const BN: usize>
                 (Sums::<BN>::zero(), Sums::zero(), Sums::zero());
             let mut promote =
                 |large: &mut Sums<BN>| combine::<BN>(total.values(), large.values(), |x, y| x + y);
+            // 1. Mainloop over K. A slice takes three stages, one for each part. Each of its four steps of high x high
+            // is followed by small products, which hide its promotion.
             for slice in 0..self.slices(number) {
                 let Stage { a: a_high, w: w_high, .. } = ring.take(a, w);
                 ring.set_product(&mut large, a_high, w_high, 0..1);
@@ -165,6 +173,7 @@ impl<T: Factor, O: Factor + Number<Sum = f32>, const BM: usize, const BN: usize>
                 ring.finish::<2>();
                 promote(&mut large);
             }
+            // 2. Drain the last `wgmma`s, add the small products, and run the epilogue.
             ring.finish::<0>();
             unroll!(_ in 0..3 => ring.release());
             combine::<BN>(total.values(), small.values(), add_small);
