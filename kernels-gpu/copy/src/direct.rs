@@ -1,4 +1,4 @@
-//! A copy through registers.
+//! A strided copy through registers, with no shared memory.
 
 use super::walk::Walk;
 use super::{Dims, Wide};
@@ -9,7 +9,7 @@ use inbounds_device::{Readable, ViewBase};
 /// The threads in a block.
 pub const THREADS: usize = 256;
 
-/// Each thread loads its line of the tile, of at most `STEPS` elements, then stores it.
+/// Each thread issues all its loads, at most `STEPS`, before its first store, so that they overlap.
 #[kernel(threads = THREADS, blocks_per_sm = 4, instances = instances::direct)]
 pub fn copy_direct<T: Element, const STEPS: usize>(
     from: TileView<T, Dims>,

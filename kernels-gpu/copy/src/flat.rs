@@ -1,11 +1,11 @@
-//! The straight vector copy.
+//! The vectorised copy of a contiguous range.
 
 use super::Wide;
 use inbounds_device::prelude::*;
 
 const THREADS: usize = 128;
 
-/// One vector for each thread. More would widen the span of memory in use at once, which slows DRAM.
+/// One 16-byte vector for each thread. More would widen the range of addresses in flight, which slows DRAM.
 #[kernel(threads = THREADS)]
 pub fn copy_flat(
     from: TileView<Wide, Col, Tile1<THREADS>>,

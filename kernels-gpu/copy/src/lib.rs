@@ -1,13 +1,13 @@
-//! Copies between any two layouts.
+//! Copies, transposes and permutes between any two layouts.
 //!
 //! The kernels move bits. For the general ones the host chooses the tile, and how the threads share it.
 //!
 //! | kernel | for |
 //! |---|---|
-//! | [`copy_flat`] | one aligned run |
-//! | [`copy_direct`] | layouts that both run along the same axis, or have nothing to gain from staging |
+//! | [`copy_flat`] | one contiguous, aligned range |
+//! | [`copy_direct`] | layouts with the same fastest axis, or with nothing to gain from shared memory |
 //! | [`copy_rows`] | long contiguous rows of 1-byte and 2-byte elements that are not aligned to 4 bytes |
-//! | [`copy_staged`] | layouts that run along different axes, long or short |
+//! | [`copy_staged`] | transposes: layouts whose fastest axes differ, long or short |
 //! | [`transpose_ragged`] | the same along two long axes, for 4-byte elements and an unaligned destination |
 #![no_std]
 #![forbid(unsafe_code)]

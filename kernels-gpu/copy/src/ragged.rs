@@ -1,8 +1,8 @@
-//! A transposition of 4-byte elements whose destination rows start off a 32-byte boundary.
+//! A transpose of 4-byte elements whose destination rows are not aligned to 32 bytes.
 //!
-//! The L2 cache is slow to take a write of part of a 32-byte sector, and a box-shaped tile would make
-//! two in each of its rows. So here each row of a tile moves forward to the next boundary. The blocks'
-//! parts are still disjoint, but are not boxes, which is why the destination is an `AtomicView`.
+//! The L2 cache is slow to take a partial write of a 32-byte sector, and a rectangular tile would make two in each of
+//! its rows. So here each row of a tile is shifted to the next sector boundary. The blocks' parts are still disjoint,
+//! but are not rectangles, which is why the destination is an `AtomicView`.
 
 use super::walk::Step;
 use super::{D4, D5, Dims};
@@ -14,13 +14,13 @@ pub const SIDE: usize = 64;
 /// The size of a sector in bytes.
 pub const SECTOR_BYTES: usize = 32;
 
-/// The elements in a sector. Rows that lie this many apart are aligned alike, so each warp takes those.
+/// The elements in a sector. Rows this many apart have the same alignment, so a warp takes every `SECTOR`th row.
 const SECTOR: usize = SECTOR_BYTES / size_of::<u32>();
 const THREADS: usize = SECTOR * warp::SIZE;
 /// The rows of the source that the block reads at once.
 const BAND: usize = THREADS / SIDE;
 
-/// Transposes along the last two axes, of which the destination runs along the last if `rows_last`.
+/// Transposes the last two axes. The destination is contiguous along the last if `rows_last`, else along the other.
 /// `tile` is `from` again: it says where this block's part begins.
 #[kernel(threads = THREADS, blocks_per_sm = 4)]
 pub fn transpose_ragged(
@@ -36,14 +36,16 @@ pub fn transpose_ragged(
     let index = |row, col| if rows_last { (d4 + row, d5 + col) } else { (d4 + col, d5 + row) };
     let (down, across) = (usize::from(!rows_last), usize::from(rows_last));
 
-    // Read the tile and a sector's worth of further columns.
+    // 1. Coalesced load of the tile, and a halo of one sector of columns, into shared memory. Its rows are padded by
+    // one element against bank conflicts.
     let (row, col) = (thread::index() % SIDE, thread::index() / SIDE);
     let own_line = from.line::<Step>(index(row, col), across).step_by(BAND);
     let held = own_line.get_first::<{ (SIDE + SECTOR) / BAND }>();
     unroll!(i in 0..(SIDE + SECTOR) / BAND => stage.at(col + i * BAND).at(row).set(held[i]));
     block::sync();
 
-    // Write whole sectors. What comes before a row's first boundary belongs to the tile before.
+    // 2. Coalesced store of whole sectors. What comes before a row's first sector boundary belongs to the previous
+    // tile.
     let row = warp::index();
     let write = |col: usize| {
         let mut values = [0; SIDE / SECTOR];
@@ -52,6 +54,7 @@ pub fn transpose_ragged(
     };
     let to_boundary = to.line::<Step>(index(row, 0), across).distance_to_boundary::<SECTOR_BYTES>();
     unroll!(part in 0..SIDE / warp::SIZE => write(to_boundary + part * warp::SIZE + warp::lane()));
+    // 3. The first tile of a row has no previous one, so it stores that unaligned head too.
     let is_first = if rows_last { d5 == D5(0) } else { d4 == D4(0) };
     if is_first && warp::lane() < to_boundary {
         write(warp::lane());

@@ -32,7 +32,7 @@ impl Team {
         thread::index() % self.size
     }
 
-    /// The number in its row of this thread's vector `i`.
+    /// The index within the row of this thread's `i`th vector.
     #[inline(always)]
     pub(crate) fn vector(self, i: usize) -> usize {
         self.member() + i * self.size
@@ -45,7 +45,7 @@ impl Team {
         tile: &ViewBase<'a, T, Dims, M, Strided>,
     ) -> ViewBase<'a, T, Col, M, Strided> {
         let start = Dims::from_array([0, 0, 0, 0, thread::index() / self.size, 0]);
-        // The host's tile is no longer. Saying so lets the compiler count in 32 bits.
+        // The host's tile never exceeds this window. Stating the bound lets the compiler index in 32 bits.
         tile.line(start, RANK - 1).window(Col(0), Col(THREADS * VECTORS * 16 / size_of::<T>()))
     }
 }
@@ -60,8 +60,8 @@ pub fn copy_rows<T: Element, const N: usize>(
     let team = Team::new(log_team);
     let (from, to, member) = (team.row(&from), team.row(&to), team.member());
 
-    // The middle is the vectors of `to` that lie wholly within the vectors of `from`. Each is the end
-    // of one of those and the start of the next, unless the two rows are aligned alike.
+    // 1. Split the row into a head, a vectorised middle and a tail. The middle is the aligned vectors of `to` that
+    // aligned vectors of `from` cover. Each straddles two of those, unless the rows have the same alignment.
     let (from_head, from_vectors, _) = from.split_aligned();
     let (to_head, to_vectors, _) = to.split_aligned();
     let (Col(from_head), Col(to_head)) = (from_head.shape(), to_head.shape());
@@ -70,6 +70,7 @@ pub fn copy_rows<T: Element, const N: usize>(
     let available = (from_vectors.shape().0 / N).saturating_sub(usize::from(shift > 0));
     let count = (to_vectors.shape().0 / N).saturating_sub(skipped).min(available);
 
+    // 2. Issue the middle's vector loads.
     let mut held = [[[T::zeroed(); N]; 2]; VECTORS];
     unroll!(i in 0..VECTORS => {
         let vector = team.vector(i);
@@ -81,7 +82,7 @@ pub fn copy_rows<T: Element, const N: usize>(
         }
     });
 
-    // Under 32 elements lie on each side of the middle, so a thread has at most one of each.
+    // 3. Load the head and the tail. Each has under 32 elements, so a thread takes at most one of each.
     let first = to_head + skipped * N;
     let before = Col(if member < first { member } else { usize::MAX });
     let edges = [before, Col(first + count * N + member)];
@@ -90,6 +91,7 @@ pub fn copy_rows<T: Element, const N: usize>(
         ends[i] = from.get(edges[i]);
     });
 
+    // 4. Realign and store the vectors, and then store the head and the tail.
     unroll!(i in 0..VECTORS => {
         let vector = team.vector(i);
         if vector < count {
@@ -101,11 +103,11 @@ pub fn copy_rows<T: Element, const N: usize>(
     });
 }
 
-/// The `N` elements from number `shift` on, of two vectors laid end to end.
+/// A funnel shift: the `N` elements from number `shift` on, of two vectors laid end to end.
 #[inline(always)]
 fn join<T: Element, const N: usize>(pair: [[T; N]; 2], shift: usize) -> [T; N] {
     let (mut words, bytes) = (cast::<_, [u32; 8]>(pair), shift * size_of::<T>());
-    // An index that is not a constant would move the array out of registers.
+    // Shift by selects, as a dynamic index would move the array to local memory.
     unroll!(i in 0..6 => words[i] = if bytes & 8 != 0 { words[i + 2] } else { words[i] });
     unroll!(i in 0..5 => words[i] = if bytes & 4 != 0 { words[i + 1] } else { words[i] });
     let mut joined = [0; 4];

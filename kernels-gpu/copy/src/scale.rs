@@ -70,7 +70,7 @@ pub fn scale_rows<T: Scalable, const N: usize>(values: TileMut<T, Dims>, log_tea
     let (head, middle, tail) = team.row(&values).split_aligned();
     let (ends, at_end) = ([head, tail], Col(team.member()));
 
-    // Load everything before the first store, so that the loads overlap.
+    // 1. Load everything before the first store, so that the loads overlap.
     let (mut vectors, mut singles) = ([[T::zeroed(); N]; VECTORS], [T::zeroed(); 2]);
     let place = |i| Some(Col(team.vector(i) * N)).filter(|&col| middle.contains(col + (N - 1)));
     unroll!(i in 0..VECTORS => if let Some(col) = place(i) {
@@ -80,6 +80,7 @@ pub fn scale_rows<T: Scalable, const N: usize>(values: TileMut<T, Dims>, log_tea
         singles[i] = ends[i].get(at_end);
     });
 
+    // 2. Scale and store the aligned middle as vectors, and the head and the tail as scalars.
     unroll!(i in 0..VECTORS => if let Some(col) = place(i) {
         unroll!(j in 0..N => vectors[i][j] = vectors[i][j].times(factor));
         middle.set_vector(col, vectors[i]);

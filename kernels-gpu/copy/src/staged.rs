@@ -1,8 +1,7 @@
-//! A copy through shared memory: a block reads its tile in the source's order and writes it in the
-//! destination's.
+//! The general transpose, through shared memory (the *stage*). A block reads its tile in the source's order and writes
+//! it in the destination's, so that both are coalesced.
 //!
-//! A tile may span any axes, so a short one, such as an image's channels, lies whole in it beside a
-//! long one.
+//! A tile may span any axes, so it can hold all of a short one, such as an image's channels, and part of a long one.
 
 use super::walk::{Patch, Step, Walk};
 use super::{Dims, RANK, Wide};
@@ -19,7 +18,7 @@ pub const fn steps(bytes: usize) -> usize {
 }
 
 axes! {
-    /// The source's first axis. In words, its extents can differ from the destination's.
+    /// The source's first axis. Counted in words, the source's extents can differ from the destination's.
     pub S0,
     /// The source's second axis.
     pub S1,
@@ -36,15 +35,15 @@ axes! {
 /// The axes of the source.
 pub type SourceDims = (S0, S1, S2, S3, S4, S5);
 
-/// One side's way through the tile.
+/// How the threads traverse the tile, for the loads or for the stores.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Pass {
-    /// Over the words in global memory.
+    /// The traversal of global memory, in words.
     pub walk: Walk,
     /// The same patch in elements.
     pub elements: Patch,
-    /// Of the tile in the stage, in elements.
+    /// The tile's strides in shared memory, in elements.
     pub strides: [u32; RANK],
     /// How far a step moves in the stage.
     pub step: u32,
@@ -73,8 +72,8 @@ impl Pass {
     }
 }
 
-/// Global memory is accessed in words `W` of `N` elements `T`, as small elements are limited by the
-/// number of accesses. A thread holds `HELD` words at a time: as many as fit in registers.
+/// Global memory is accessed in words `W` of `N` elements `T`, as the number of accesses limits the speed of small
+/// elements. A thread holds `HELD` words at a time, as many as fit in registers, and takes more in further rounds.
 #[kernel(threads = THREADS, blocks_per_sm = 4, instances = instances::staged)]
 pub fn copy_staged<W: Element, T: Element, const N: usize, const HELD: usize>(
     from: TileView<W, SourceDims>,
@@ -85,13 +84,13 @@ pub fn copy_staged<W: Element, T: Element, const N: usize, const HELD: usize>(
     let (ByValue([read, write]), first) = (passes, thread::index() * N);
     let has_rounds = const { steps(size_of::<W>()) > HELD };
 
-    // Start the loads, and work out the rest while they are under way. With several rounds there are
-    // too few registers for that.
+    // 1. Issue the global loads, and compute the stores' addresses while they are in flight. With several rounds there
+    // are too few registers for that.
     let (mut from, mut read_offset) = (read.walk.line(&from), read.offset(first));
     let early =
         if has_rounds { None } else { Some((from.get_first::<HELD>(), write.walk.line(&to))) };
 
-    // The stage is in the source's order, so a word goes there whole.
+    // 2. Store to shared memory. It is in the source's order, so each word is one store.
     loop {
         let held = match early {
             Some((held, _)) => held,
@@ -115,7 +114,7 @@ pub fn copy_staged<W: Element, T: Element, const N: usize, const HELD: usize>(
     unroll!(j in 0..N => write_offsets[j] = write.offset(first + j));
     block::sync();
 
-    // The elements of a word of the destination lie apart there.
+    // 3. Gather each destination word from shared memory, where its elements are strided, and store it coalesced.
     loop {
         let source = |j: usize| write.in_stage::<T, 1, HELD>(stage, write_offsets[j], to.shape());
         let (mut sources, mut held) = ([source(0); N], [W::zeroed(); HELD]);

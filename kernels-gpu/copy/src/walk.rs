@@ -1,7 +1,7 @@
 //! How the threads of a block share a tile.
 //!
-//! They form a patch, which is the tile cut short along one axis, and the patch steps along that axis.
-//! So each thread's elements lie on a line, and it works out an address only once.
+//! The threads form a *patch* (the thread layout): the tile cut short along one axis. The patch steps along that axis,
+//! so each thread's elements lie at one stride, and it computes an address only once.
 
 use super::RANK;
 use bytemuck::{Pod, Zeroable};
@@ -14,7 +14,7 @@ axes! {
     pub Step,
 }
 
-/// A box of at most 4,096 places, numbered from 0.
+/// A box of at most 4,096 places, with a fast map from a linear index to coordinates.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Patch {
@@ -37,8 +37,9 @@ impl Patch {
         Self { extents: extents.map(|extent| extent as u32), frequencies, len: len as u32 }
     }
 
-    /// Where place `number` lies along `axis`: the fraction of a period that it has gone, times the
-    /// extent. That takes two multiplications, where dividing would take forty instructions.
+    /// The coordinate of place `number` along `axis`, by a fixed-point reciprocal: the fractional part of
+    /// `number / period`, times the extent. That takes two multiplications, where dividing would take forty
+    /// instructions.
     #[inline(always)]
     pub(super) fn position(&self, number: usize, axis: usize) -> usize {
         let fraction = (number as u32).wrapping_mul(self.frequencies[axis]);
@@ -70,7 +71,7 @@ impl Walk {
     ) -> ViewBase<'a, T, Step, M, Strided> {
         let mut start = [0; RANK];
         unroll!(axis in 0..RANK => start[axis] = self.patch.position(thread::index(), axis));
-        // A thread past the patch has no work, and a line along no axis is empty.
+        // A thread past the patch has no work: `line` gives an empty view for the invalid axis `RANK`.
         let axis =
             if (thread::index() as u32) < self.patch.len { self.axis as usize } else { RANK };
         tile.line(A::from_array(start), axis).step_by(1 << (self.log_step % 32))

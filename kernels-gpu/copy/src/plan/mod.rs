@@ -17,10 +17,10 @@ use inbounds_device::warp::SIZE as WARP;
 use pair::{PerAxis, Side};
 use tile::{Capacity, Cut};
 
-/// A run of this many bytes is a cache line, so staging cannot save an access.
+/// A contiguous run of this many bytes is a cache line, so shared memory cannot improve its coalescing.
 const LONG_RUN: usize = 128;
 
-/// A row of this many elements, or of this many 4-byte words, fills a warp well enough to have its own.
+/// A row of this many elements, or of this many 4-byte words, is long enough to get a warp of its own.
 const LONG_ROW: usize = 160;
 
 /// One side of a launch.
@@ -32,7 +32,7 @@ pub struct Tiles {
     pub tile: PerAxis,
 }
 
-/// Whether the two sides run along different axes, so that a tile must pass through shared memory.
+/// Whether the sides' fastest axes differ, so that a tile must be transposed in shared memory.
 pub fn needs_staging(pair: &Pair) -> bool {
     let common = &pair.to.order[..pair.common_axes()];
     let run: usize = common.iter().map(|&axis| pair.shape[axis]).product();
@@ -59,7 +59,7 @@ pub fn ragged(pair: &Pair) -> Option<([Layout<RANK>; 2], bool)> {
         && !bits.is_multiple_of(ragged::SECTOR_BYTES / element)
         && shape[rows].min(shape[cols]) > 2 * ragged::SIDE;
     suits.then(|| {
-        // Neighbours along either axis share sectors of the source, so the shorter goes first.
+        // Adjacent tiles along either axis share sectors of the source, so the grid walks the shorter axis fastest.
         let rows_last = shape[cols] <= shape[rows];
         let [outer, inner] = if rows_last { [rows, cols] } else { [cols, rows] };
         let mut order: PerAxis = core::array::from_fn(|axis| axis);

@@ -92,13 +92,13 @@ impl Pair {
         Self::new(from, to, self.element * factors[RANK - 1])
     }
 
-    /// The number of axes at the start of both sides' orders.
+    /// The number of fastest axes that the two sides have in common.
     pub(crate) fn common_axes(&self) -> usize {
         (0..RANK).take_while(|&i| self.from.order[i] == self.to.order[i]).count()
     }
 }
 
-/// The axes by rising stride. Any order suits one that does not move, so it keeps its place.
+/// The axes by rising stride. A broadcast axis (stride 0) suits any order, so it keeps its place.
 fn order_of(strides: PerAxis<isize>) -> PerAxis {
     let mut order: PerAxis = array::from_fn(|i| RANK - 1 - i);
     let mut moving = order;

@@ -27,7 +27,7 @@ pub struct Staged {
 impl Staged {
     /// The plan with the longest words that suit.
     pub fn new(pair: &Pair) -> Self {
-        // Longer words would make the threads that gather them meet in the banks.
+        // Longer words would cause bank conflicts among the threads that gather them.
         let packed = match pair.element {
             1 => Self::packing(pair, 4),
             2 | 4 => Self::packing(pair, 2),
@@ -70,11 +70,11 @@ impl Staged {
 
 /// The tile's strides in the stage, and its length there: dense in the source's order, but for padding.
 ///
-/// Threads that are neighbours in the destination lie along the first axis at which the two orders
-/// differ. An odd stride there, counted in what the orders share, spreads them over the banks.
+/// Threads that write adjacent elements of the destination read along the first axis at which the two orders differ. An
+/// odd stride there, in units of the axes that the orders share, avoids bank conflicts.
 fn lay_out(pair: &Pair, tile: PerAxis, packed: usize) -> (PerAxis, usize) {
     let (common, differing) = pair.to.order.split_at(pair.common_axes());
-    // Whole banks and words too, since padding must not come between the elements of one.
+    // The unit is whole banks and whole words too, since padding must not split either.
     let mut unit: usize = common.iter().map(|&axis| tile[axis]).product();
     while !(unit * pair.element).is_multiple_of(BANK_BYTES.max(packed * pair.element)) {
         unit *= 2;

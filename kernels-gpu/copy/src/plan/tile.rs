@@ -12,7 +12,7 @@ pub(super) struct Capacity {
     pub(super) steps: usize,
 }
 
-/// A patch keeps runs of this many threads' accesses, at least a sector, where its tile has them.
+/// For coalescing, this many adjacent threads access contiguous memory (a sector or more), where the tile allows.
 const MIN_RUN: usize = 8;
 
 impl Capacity {
