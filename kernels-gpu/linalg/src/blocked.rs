@@ -1,4 +1,6 @@
-//! A block for each matrix, which takes it a panel of columns at a time.
+//! Right-looking blocked LU, with one thread block for each matrix.
+//!
+//! A *line* is a row of a row-major matrix, or a column of a column-major one.
 
 use super::matrix::Matrix;
 use super::pivot::{INELIGIBLE, PivotKey, argmax, pivot_key};
@@ -8,16 +10,17 @@ use crate::instances;
 use inbounds_device::loops::{anchor, every, share, thread_index};
 use inbounds_device::prelude::*;
 
-/// The lines of the trailing matrix whose multipliers are staged at once.
+/// The lines of the trailing matrix whose multipliers are in shared memory at once.
 const STAGED: usize = 128;
-/// The lines that a warp updates with one set of its own multipliers, and that it loads at once.
+/// The lines that a warp updates with one set of multipliers in its registers.
 const STRIPE: usize = 32;
+/// The lines that it loads at once.
 const BURST: usize = 8;
-/// A tag holds a row's position above these bits, and its position before the panel in them.
+/// A tag packs a row's current position above these bits, and its position before this panel in them.
 const ORIGIN_BITS: u32 = 16;
 
-/// Factors matrices of up to `THREADS * ROWS` rows, in panels of `PANEL` columns. With `ON_CHIP`, `stage`
-/// has a place for each entry, in rows of an odd length.
+/// Factors matrices of up to `THREADS * ROWS` rows, in panels of `PANEL` columns. With `ON_CHIP`, the matrix is held in
+/// `stage`, at an odd pitch against bank conflicts.
 #[kernel(threads = THREADS, blocks_per_sm = BLOCKS, instances = instances::blocked)]
 pub fn lu_blocked<
     T: Scalar,
@@ -48,13 +51,16 @@ pub fn lu_blocked<
     }
     for start in every(0, PANEL, n) {
         let panel = Panel { matrix, by_columns, start, lines, diagonal_block, moves };
+        // 1. Panel factorisation (`getf2`).
         panel.factor::<THREADS, ROWS, VECTOR>(
             Candidates { keys, tags },
             pivots.at(Batch(0)),
             &mut first_zero,
         );
         block::sync();
+        // 2. Row swaps outside the panel (`laswp`), and the triangular solve for U's block row (`trsm`).
         panel.swap_and_solve::<VECTOR>();
+        // 3. Trailing update (`gemm`).
         panel.update::<VECTOR>();
     }
     if ON_CHIP {
@@ -65,7 +71,7 @@ pub fn lu_blocked<
     }
 }
 
-/// Each warp's best row. Steps use two sets in turn, so that each needs only one barrier.
+/// Each warp's pivot candidate. It is double-buffered, so that a step needs only one barrier.
 struct Candidates<'a, R> {
     keys: Shared<'a, [[R; 16]; 2]>,
     tags: Shared<'a, [[u32; 16]; 2]>,
@@ -76,11 +82,11 @@ struct Panel<'a, T, const PANEL: usize, const ON_CHIP: bool> {
     matrix: Matrix<'a, T, ON_CHIP>,
     by_columns: bool,
     start: usize,
-    /// First the rows that the warps offer, and then the trailing lines' multipliers.
+    /// First the warps' candidate rows, and then the trailing lines' multipliers.
     lines: Shared<'a, [[T; PANEL]; STAGED]>,
-    /// The factored rows of the panel's top square.
+    /// The panel's factored diagonal block.
     diagonal_block: Shared<'a, [[T; PANEL]; PANEL]>,
-    /// For each position in that square: where its new row was, and where its old row goes.
+    /// For each position in that block: where its new row was, and where its old row goes.
     moves: Shared<'a, [[u32; PANEL]; 2]>,
 }
 
@@ -137,12 +143,12 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
             rows[row] = self.matrix.get_line(self.at(origin(row) as usize, start), along_row);
             tags[row] = origin(row) << ORIGIN_BITS | origin(row);
         });
-        // Warps that have no row offer none.
+        // Warps that have no row have no candidate.
         let warps = (n - start).min(THREADS).div_ceil(warp::SIZE);
         let mut positions = [INELIGIBLE; ROWS];
 
         unroll!(col in 0..PANEL => if start + col < n {
-            // 1. Each warp offers its best row.
+            // 1. Pivot search within each warp, which puts its candidate row in shared memory.
             let (step, set, warp) = ((start + col) as u32, col % 2, thread_index() / warp::SIZE % 16);
             if warp < warps {
                 let mut keys = [pivot_key(T::ZERO, INELIGIBLE); ROWS];
@@ -161,7 +167,7 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
                 return;
             }
 
-            // 2. The best of those is the pivot, and the row at the step's position takes its.
+            // 2. Pivot search across the warps' candidates, and a broadcast of the winner's row.
             let other = (thread_index() % 16).min(warps - 1);
             let (pivot_key, tag) = ([candidates.keys.at(set).at(other).get()], [candidates.tags.at(set).at(other).get()]);
             let (_, chosen) = argmax::<_, { warp::SIZE }, 1>(pivot_key, tag);
@@ -171,10 +177,10 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
                 *first_zero = step + 1;
             }
 
-            // 3. Eliminate.
+            // 3. Swap by exchanging tags, scale the column, and apply the rank-1 update to the rest of the panel.
             let divisor = Divisor::new(entries[col]);
             unroll!(row in 0..ROWS => if tags[row] == chosen {
-                // Until the panel is done, this holds where the row came from too.
+                // Until the panel is done, `positions` also holds where the row came from, for `pivots`.
                 (tags[row], positions[row]) = (INELIGIBLE, step << ORIGIN_BITS | position);
             } else if tags[row] != INELIGIBLE {
                 if tags[row] >> ORIGIN_BITS == step {
@@ -188,7 +194,7 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
             });
         });
 
-        // 4. Each row goes to its position.
+        // 4. Write each row to its pivoted position, and record the pivots and the swaps.
         unroll!(row in 0..ROWS => if (origin(row) as usize) < n {
             let position = (tags[row].min(positions[row]) >> ORIGIN_BITS) as usize;
             self.matrix.set_line(self.at(position, start), along_row, rows[row]);
@@ -203,8 +209,8 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
         });
     }
 
-    /// Moves the rows of the other columns as the panel's have moved, and to its right solves for the
-    /// top rows. A thread takes a column. It ends with a barrier.
+    /// Applies the panel's row swaps to the other columns, and to its right solves for U's block row by forward
+    /// substitution. A thread takes a column. It ends with a barrier.
     #[inline(always)]
     fn swap_and_solve<const VECTOR: usize>(&self) {
         let (n, start) = (self.matrix.size(), anchor(self.start));
@@ -232,20 +238,22 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
         block::sync();
     }
 
-    /// Subtracts the product of the panel and its top rows from the trailing matrix, and ends with a
-    /// barrier. That is the same sum whichever way the matrix lies, so lanes go along its fastest axis.
+    /// The trailing update `A22 -= L21 U12`, which ends with a barrier. It has the same form for the transpose, so in
+    /// either layout lanes go along the fastest axis and accesses are coalesced.
     #[inline(always)]
     fn update<const VECTOR: usize>(&self) {
         let (matrix, start) = (self.matrix, anchor(self.start));
         let (n, rest) = (matrix.size(), start + PANEL);
         for first in every(rest, STAGED, n) {
             let count = STAGED.min(n - first);
+            // 1. Stage these lines' multipliers in shared memory.
             for place in share(count * PANEL) {
                 let (line, i) = (place / PANEL, place % PANEL);
                 self.lines.at(line).at(i).set(matrix.get([first + line, start + i]));
             }
             block::sync();
 
+            // 2. Each warp updates tiles of `STRIPE` lines by 32 lanes, with the other operand in registers.
             let across = ((n - rest).div_ceil(warp::SIZE) as u32).max(1);
             let tasks = count.div_ceil(STRIPE) * across as usize;
             for task in every(thread_index() / warp::SIZE, block::size() / warp::SIZE, tasks)

@@ -1,7 +1,7 @@
 //! Moves a warp's small matrices to and from shared memory.
 //!
-//! Lanes take neighbouring cells, each in every matrix. So accesses are whole sectors where the matrices
-//! are contiguous, and a cell's row and column are worked out once for all of them.
+//! Adjacent lanes take adjacent elements (*cells*), each the same one of every matrix. So accesses are coalesced where
+//! the matrices are contiguous, and a cell's row and column are computed once for all of them.
 
 use super::scalar::Scalar;
 use super::{Batch, N};
@@ -12,7 +12,7 @@ use inbounds_device::prelude::*;
 pub(super) type Stage<T, const SIZE: usize, const VECTOR: usize, const PITCH: usize> =
     [[[T; VECTOR]; PITCH]; SIZE];
 
-/// The most cells that a lane has on their way at once.
+/// The most cells whose loads a lane has in flight.
 const BURST: usize = 8;
 
 /// A lane takes `PER_LANE` of the `PER_WARP` matrices: all, unless they have too few cells for a warp.

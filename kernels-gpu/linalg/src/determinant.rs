@@ -7,8 +7,8 @@ use inbounds_device::prelude::*;
 
 const THREADS: usize = 128;
 
-/// The determinant over its size, and the logarithm of its size: 0 and -inf for a singular matrix. A
-/// thread takes a matrix.
+/// `slogdet`: the determinant's sign or phase, and the logarithm of its magnitude. They are 0 and -inf for a singular
+/// matrix. A thread takes a matrix.
 #[kernel(threads = THREADS, instances(<f32>, <f64>, <Complex<f32>>, <Complex<f64>>))]
 pub fn lu_determinant<T: Scalar>(
     factors: View<T, (Batch, N, N)>,
@@ -18,7 +18,7 @@ pub fn lu_determinant<T: Scalar>(
 ) {
     for cell in sign.cells() {
         let (factors, pivots) = (factors.at(cell.index()), pivots.at(cell.index()));
-        // The product is kept near 1, and its power of two apart.
+        // Multiply U's diagonal. Against overflow, the product is kept near 1 with a separate binary exponent.
         let (mut product, mut exponent, mut is_singular) = (Complex::<f64>::ONE, 0, false);
         let mut normalise = |value: Complex<f64>| {
             let scale = value.abs1().scale_to_one();

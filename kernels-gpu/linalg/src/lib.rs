@@ -1,4 +1,4 @@
-//! LU factorisation with partial pivoting of a batch of matrices, and what follows from it.
+//! Batched LU factorisation with partial pivoting (`getrf`), and the solves, inverses and determinants from it.
 //!
 //! | kernel | a matrix goes to | its rows lie in |
 //! |---|---|---|
@@ -6,9 +6,9 @@
 //! | [`small`] | part of a warp, or a whole one | registers |
 //! | [`blocked`] | a block | shared or global memory, with a panel in registers |
 //!
-//! The last two leave each row in its thread while they eliminate, and note only the position that LAPACK's
-//! swaps would have given it. A matrix is passed with its fastest axis last, and `by_columns` says if
-//! that has transposed it.
+//! The last two pivot implicitly: a row stays in its thread during elimination, and a *tag* tracks the position that
+//! LAPACK's swaps would have given it. A matrix is passed with its fastest axis last, and `by_columns` says if that has
+//! transposed it.
 #![no_std]
 #![forbid(unsafe_code)]
 

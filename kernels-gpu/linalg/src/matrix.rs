@@ -5,14 +5,14 @@ use super::scalar::Scalar;
 use inbounds_device::loops::{every, thread_index};
 use inbounds_device::prelude::*;
 
-/// The loads that a thread has on their way at once, when a matrix is staged.
+/// The loads that a thread has in flight, when a matrix is staged.
 const BURST: usize = 8;
 
 /// It is indexed as it lies in global memory, with the fastest axis last.
 #[derive(Clone, Copy)]
 pub(super) struct Matrix<'a, T, const ON_CHIP: bool> {
     pub(super) global: ViewMut<'a, T, (N, N)>,
-    /// Its rows are an odd number of elements apart, so that a column lies in many banks.
+    /// Its pitch is an odd number of elements, against bank conflicts.
     pub(super) shared: SharedSlice<'a, T>,
 }
 

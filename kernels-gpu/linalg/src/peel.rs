@@ -1,6 +1,6 @@
-//! The first steps of a small matrix that is a little too large for its lanes' registers.
+//! The peeled first elimination steps of a matrix that is a little too large for its lanes' registers.
 //!
-//! They are done in shared memory, until what is left fits. So a matrix of 33 rows costs one or two slower
+//! They are done in shared memory, until the trailing matrix fits. So a matrix of 33 rows costs one or two slower
 //! steps more than one of 32, and not a second row of registers in every lane.
 
 use super::cells::Stage;
@@ -31,7 +31,7 @@ pub(super) fn eliminate<
         (thread_index() % LANES, n.div_ceil(VECTOR), const { PITCH - SIZE / VECTOR + 1 });
     let entry = |row: usize| stage.at(row).at(step / VECTOR).at(step % VECTOR);
 
-    // 1. Find the pivot.
+    // 1. Pivot search.
     let (mut keys, mut tags) = ([pivot_key(T::ZERO, INELIGIBLE); ROWS], [INELIGIBLE; ROWS]);
     unroll!(i in 0..ROWS => if i * LANES < SIZE && step + lane + i * LANES < n {
         tags[i] = (step + lane + i * LANES) as u32;
@@ -40,7 +40,7 @@ pub(super) fn eliminate<
     let chosen = argmax::<_, LANES, ROWS>(keys, tags).1 as usize;
     warp::sync();
 
-    // 2. Swap, with a lane for each vector.
+    // 2. Row swap, with a lane for each vector.
     let (top, other) = (stage.at(step), stage.at(chosen));
     for run in every(lane, LANES, runs) {
         let (old, new) =
@@ -50,7 +50,7 @@ pub(super) fn eliminate<
     }
     warp::sync();
 
-    // 3. Eliminate, with a lane for each row. The last burst ends in the row's spare places.
+    // 3. Rank-1 trailing update, with a lane for each row. The last burst overruns into the row's padding.
     let (pivot, head) = (entry(step).get(), top.at(step / VECTOR).get_vector::<VECTOR>(0));
     let divisor = Divisor::new(pivot);
     for row in every(step + 1 + lane, LANES, n) {

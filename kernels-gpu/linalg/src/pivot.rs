@@ -1,22 +1,22 @@
-//! The search for a pivot.
+//! The pivot search (`iamax`).
 
 use super::scalar::{Bits, Part, Scalar};
 use bytemuck::Zeroable;
 use inbounds_device::prelude::*;
 
-/// The order of sizes.
+/// An integer that is ordered as magnitudes are.
 pub(super) type PivotKey<T> = <<T as Scalar>::Part as Part>::Bits;
 
 /// The tag of a row that cannot be the pivot.
 pub(super) const INELIGIBLE: u32 = u32::MAX;
 
-/// The rank of `value` in a row with `tag`.
+/// The key of `value` in a row with `tag`: the lowest, if that row cannot be the pivot.
 #[inline(always)]
 pub(super) fn pivot_key<T: Scalar>(value: T, tag: u32) -> PivotKey<T> {
     if tag == INELIGIBLE { Zeroable::zeroed() } else { value.abs1().pivot_key() }
 }
 
-/// The highest rank among `LANES` neighbouring lanes, and the lowest tag that has it.
+/// The largest key among `LANES` adjacent lanes, and the lowest tag that has it.
 ///
 /// Tags are ordered as the rows' positions are, so this is LAPACK's choice: the first of the largest.
 #[inline(always)]
@@ -34,7 +34,7 @@ pub(super) fn argmax<R: Bits, const LANES: usize, const ROWS: usize>(
     )
 }
 
-/// Combines the `value` of `LANES` neighbouring lanes.
+/// A butterfly reduction of `value` over `LANES` adjacent lanes.
 #[inline(always)]
 fn combine<R: Element, const LANES: usize>(mut value: R, better: impl Fn(R, R) -> R) -> R {
     unroll!(level in 0..LANES.ilog2() as usize => {

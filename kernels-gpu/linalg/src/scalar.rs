@@ -22,7 +22,7 @@ pub trait Scalar: Element + Add<Output = Self> + Neg<Output = Self> {
     fn times(self, other: Self) -> Self;
     /// `self * factor`.
     fn scaled(self, factor: Self::Part) -> Self;
-    /// Nearly `1 / self`, for a size that is neither near overflow nor near underflow when squared.
+    /// Nearly `1 / self`, for a magnitude whose square is neither near overflow nor near underflow.
     fn approx_recip(self) -> Self;
     /// The same number.
     fn widen(self) -> Complex<f64>;
@@ -35,7 +35,7 @@ pub trait Part: Real {
     /// An unsigned integer of the same width.
     type Bits: Bits;
 
-    /// The bits without the sign. They are ordered as sizes are, with NaN above all.
+    /// The bits without the sign. They are ordered as magnitudes are, with NaN above all.
     fn pivot_key(self) -> Self::Bits;
     /// The power of two that brings `self` nearest to 1, among those that are normal numbers.
     fn scale_to_one(self) -> Self;
@@ -179,7 +179,7 @@ pub(super) struct Divisor<T: Scalar> {
 }
 
 impl<T: Scalar> Divisor<T> {
-    /// Dividing by 0 changes nothing, as a zero pivot leaves its column.
+    /// Dividing by 0 changes nothing, as LAPACK leaves the column of a zero pivot unscaled.
     #[inline(always)]
     pub(super) fn new(value: T) -> Self {
         let value = if value == T::ZERO { T::ONE } else { value };
@@ -188,8 +188,8 @@ impl<T: Scalar> Divisor<T> {
         Self { scale, scaled, inverse: scaled.approx_recip() }
     }
 
-    /// A number over itself is exactly 1, so that of two equal rows one becomes 0. For a real number the
-    /// remainder, which corrects the first guess, sees to that.
+    /// `x / x` is exactly 1, so that one of two equal rows cancels to 0. For a real number, correcting the first
+    /// quotient by its residual ensures that.
     #[inline(always)]
     pub(super) fn divide(&self, value: T) -> T {
         let value = value.scaled(self.scale);

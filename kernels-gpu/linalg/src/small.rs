@@ -1,9 +1,9 @@
-//! Matrices whose rows fit in the registers of a few lanes.
+//! LU in registers, for matrices whose rows fit in a warp or part of one.
 //!
-//! Each matrix is staged in shared memory, where a row stays in its first place until the end. A pivot's
-//! row is final, so its lane writes it there, and the other lanes read it. Columns are taken a vector at a
-//! time, after which the rows move up a vector in their registers. So the code is one short loop, and a
-//! matrix costs what its own size does and not what the largest would.
+//! Each matrix is staged in shared memory, where a row keeps its original *place* until the end. A pivot row is final,
+//! so its lane writes it there to broadcast it to the others. Columns are eliminated a vector (a *run*) at a time,
+//! after which each row shifts down by a vector in its registers. So the code is one short loop with constant register
+//! indices, and a matrix's cost follows its own size, not the instance's largest.
 
 use super::cells::{Cells, Stage};
 use super::pivot::{INELIGIBLE, argmax, pivot_key};
@@ -13,17 +13,17 @@ use crate::instances;
 use inbounds_device::loops::{anchor, below, every, thread_index};
 use inbounds_device::prelude::*;
 
-/// The warps of a block, which work apart.
+/// The warps of a block, which are independent.
 pub const WARPS: usize = 2;
 
-/// A tag holds a row's position above these bits, and its first place in them.
+/// A tag packs a row's pivoted position above these bits, and its original place in them.
 const PLACE_BITS: u32 = 8;
 
-/// Unrolls `body` for each `run` below `RUNS` and from `first`, with its place `at` in a row whose run 0
-/// is in place `start`, as far as place `end`.
+/// Unrolls `body` for each vector `run` in `first..RUNS` of a row in registers. `at` is `start + run`, that vector's
+/// index in shared memory, and the loop ends when it reaches `end`.
 ///
-/// It stops only between bursts of runs, so that their accesses overlap. A stage's rows have spare places
-/// for what the last burst takes too much, so no access needs a check.
+/// It tests for the end only between bursts of vectors, so that their accesses overlap. Rows in shared memory are
+/// padded for the last burst's overrun, so no access needs a check.
 macro_rules! each_run {
     (($run:ident, $at:ident) from $first:literal, $start:expr, $end:expr => $body:expr) => {
         each_run!($run, $at, $first, $start, $end, $body; 0 1 2 3 4 5 6 7)
@@ -47,10 +47,9 @@ macro_rules! each_run {
     };
 }
 
-/// Factors matrices of up to `SIZE` rows. A row has `PITCH` places for vectors of `VECTOR` elements in its
-/// stage: an odd number, so that a column lies in many banks. A matrix has `LANES` lanes, each with `RUNS`
-/// vectors of `ROWS` rows in registers. A warp has `PER_WARP` matrices, and a tile has those
-/// of `WARPS` warps.
+/// Factors matrices of up to `SIZE` rows. In shared memory a row is `PITCH` vectors of `VECTOR` elements: an odd
+/// number, against bank conflicts. A matrix has `LANES` lanes, each with `RUNS` vectors of `ROWS` rows in registers. A
+/// warp has `PER_WARP` matrices, and a tile has those of `WARPS` warps.
 ///
 /// `reciprocal` is 2^20 over the matrices' size, rounded up.
 #[kernel(threads = WARPS * warp::SIZE, blocks_per_sm = BLOCKS, instances = instances::small)]
@@ -88,12 +87,13 @@ pub fn lu_small<
         by_columns,
     };
     let (stage, lane) = (cells.stages.at(warp::lane() / LANES), warp::lane() % LANES);
-    // The runs whose steps are done in the stage.
+    // The leading vectors of columns that do not fit in registers, and are eliminated in shared memory.
     let peeled_runs = if SIZE > RUNS * VECTOR { runs.saturating_sub(RUNS) } else { 0 };
     let place = |row: usize| peeled_runs * VECTOR + lane + row * LANES;
     let read = |row: Shared<[[T; VECTOR]; PITCH]>, run: usize| row.at(run).get_vector::<VECTOR>(0);
 
-    // 1. Stage the matrices, with zeros after each row. Once the rest fits, take this lane's rows.
+    // 1. Load the matrices into shared memory, with rows padded by zeros. Peel steps until the trailing matrix fits in
+    // registers, and then read this lane's rows.
     for row in every(lane, LANES, n) {
         unroll!(spare in 0..PITCH - SIZE / VECTOR + 1 => {
             stage.at(row).at(runs - 1 + spare).set_vector(0, [T::ZERO; VECTOR]);
@@ -124,7 +124,7 @@ pub fn lu_small<
     let mut pivot_records = [0; ROWS];
     for start in every(peeled_runs, 1, runs).map(|start| start.min(SIZE / VECTOR - 1)) {
         unroll!(col in 0..VECTOR => if start * VECTOR + col < n {
-            // 2. Find the pivot. Its row goes to the stage, and the row at the step's position takes its.
+            // 2. Pivot search. Swap by exchanging tags, and broadcast the pivot row through shared memory.
             let step = (start * VECTOR + col) as u32;
             let mut keys = [pivot_key(T::ZERO, INELIGIBLE); ROWS];
             unroll!(row in 0..ROWS => keys[row] = pivot_key(rows[row][0][col], tags[row]));
@@ -142,7 +142,8 @@ pub fn lu_small<
             });
             warp::sync();
 
-            // 3. Eliminate. Rows that are out are changed too, and never read again.
+            // 3. Scale the column, and apply the rank-1 trailing update. Earlier pivot rows are updated too, but their
+            // registers are never read again.
             let head = read(pivot_row, start);
             if first_zero == 0 && head[col] == T::ZERO {
                 first_zero = step + 1;
@@ -168,7 +169,7 @@ pub fn lu_small<
         });
     }
 
-    // 4. Move each row to its position, and write the results.
+    // 4. Apply the row permutation in shared memory, and store the factors, pivots and info.
     let (matrix, runs) = (matrix(), anchor(runs));
     for run in below(if SIZE > RUNS * VECTOR { peeled_runs } else { 0 }) {
         let mut vectors = [[T::ZERO; VECTOR]; ROWS];

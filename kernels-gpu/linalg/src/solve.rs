@@ -1,4 +1,4 @@
-//! Substitution with a factorisation.
+//! Triangular solves with a factorisation (`getrs`, `getri`).
 
 use super::scalar::{Divisor, Scalar};
 use super::{Batch, N, Rhs};
@@ -11,8 +11,8 @@ const BURST: usize = 4;
 /// Replaces each column of `x` with its solution, or with `inverts` that of the identity's column. That
 /// of a singular matrix is NaN.
 ///
-/// A team of `2^log_team` lanes takes a column, and a tile has a column for each team. `columns` has a place
-/// for each of their entries, in columns of an odd length.
+/// A team of `2^log_team` lanes takes a column, and a tile has a column for each team. `columns` holds them in shared
+/// memory, at an odd pitch against bank conflicts.
 #[kernel(threads = warp::SIZE, instances(<f32>, <f64>, <Complex<f32>>, <Complex<f64>>))]
 pub fn lu_solve<T: Scalar>(
     factors: View<T, (Batch, N, N)>,
@@ -33,7 +33,7 @@ pub fn lu_solve<T: Scalar>(
     let (factors, pivots) = (factors.at(Batch(first + matrix)), pivots.at(Batch(first + matrix)));
     let entry = |row: usize| columns.at((team as u32 * (n as u32 | 1) + row as u32) as usize);
 
-    // 2. Load it, and swap its rows.
+    // 2. Load it into shared memory, and apply the row swaps (`laswp`).
     for row in every(lane, lanes, n) {
         let unit = if row == first_rhs + rhs { T::ONE } else { T::ZERO };
         entry(row).set(if inverts || is_spare { unit } else { column.get(N(row)) });
@@ -47,7 +47,7 @@ pub fn lu_solve<T: Scalar>(
     }
     warp::sync();
 
-    // 3. Down through L, and up through U.
+    // 3. Forward substitution with L, then back substitution with U. Each row is a dot product, reduced by shuffles.
     for turn in below(2 * n) {
         let row = if turn < n { turn } else { 2 * n - 1 - turn };
         let (from, to) = if turn < n { (0, row) } else { (row + 1, n) };
@@ -70,6 +70,7 @@ pub fn lu_solve<T: Scalar>(
         warp::sync();
     }
 
+    // 4. Store the solution.
     let is_singular = info.get(Batch(first + matrix)) != 0;
     for row in every(lane, lanes, if is_spare { 0 } else { n }) {
         column.set(N(row), if is_singular { T::NAN } else { entry(row).get() });

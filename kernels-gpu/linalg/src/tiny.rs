@@ -1,4 +1,4 @@
-//! A thread for each matrix, which swaps its rows in registers.
+//! LU with one thread for each matrix, which swaps its rows in registers.
 
 use super::cells::{Cells, Stage};
 use super::scalar::{Divisor, Part, Scalar};
@@ -10,11 +10,11 @@ use inbounds_device::prelude::*;
 pub const SIZE: usize = 4;
 /// The threads of a block, and the matrices of its tile.
 pub const THREADS: usize = 64;
-/// A stage has a spare row, so that neighbouring threads' matrices lie in other banks.
+/// A matrix in shared memory is padded by a row, against bank conflicts between adjacent threads.
 const STAGE: usize = SIZE + 1;
 
-/// A row has `PITCH` places for vectors of `VECTOR` elements in its stage: an odd number. `reciprocal` is
-/// 2^20 over the matrices' size, rounded up.
+/// In shared memory a row is `PITCH` vectors of `VECTOR` elements: an odd number. `reciprocal` is 2^20 over the
+/// matrices' size, rounded up.
 #[kernel(threads = THREADS, instances = instances::tiny)]
 pub fn lu_tiny<T: Scalar, const VECTOR: usize, const PITCH: usize>(
     by_columns: bool,
@@ -40,7 +40,7 @@ pub fn lu_tiny<T: Scalar, const VECTOR: usize, const PITCH: usize>(
     };
     let vector = |row: usize, run: usize| stages.at(warp::lane()).at(row).at(run);
 
-    // 1. Take the matrix, with zeros around it. No row of those is ever a pivot's.
+    // 1. Coalesced load through shared memory into registers, padded with zeros. A padding row is never a pivot row.
     if n < SIZE {
         unroll!(row in 0..SIZE => unroll!(run in 0..SIZE / VECTOR => vector(row, run).set_vector(0, [T::ZERO; VECTOR])));
         warp::sync();
@@ -53,7 +53,7 @@ pub fn lu_tiny<T: Scalar, const VECTOR: usize, const PITCH: usize>(
         unroll!(i in 0..VECTOR => rows[row][run * VECTOR + i] = entries[i]);
     }));
 
-    // 2. Find each pivot, swap its row up, and eliminate.
+    // 2. For each column: pivot search, row swap by selects, and rank-1 trailing update.
     let (mut chosen, mut first_zero) = ([0; SIZE], 0);
     unroll!(step in 0..SIZE => if step < n {
         let (mut top, mut best) = (rows[step][step].abs1().pivot_key(), step as u32);
@@ -77,7 +77,7 @@ pub fn lu_tiny<T: Scalar, const VECTOR: usize, const PITCH: usize>(
         });
     });
 
-    // 3. Write the results.
+    // 3. Store the pivots and info, and the factors through shared memory.
     unroll!(row in 0..SIZE => unroll!(run in 0..SIZE / VECTOR => {
         let mut entries = [T::ZERO; VECTOR];
         unroll!(i in 0..VECTOR => entries[i] = rows[row][run * VECTOR + i]);
