@@ -1,4 +1,4 @@
-//! What goes into a bin and what comes out, for every method.
+//! A bin's input samples and output map, for every method.
 
 use super::{C, Channel, Direction, Snapshot, mul, status};
 use inbounds_device::loops::{anchor, below, share, thread_index};
@@ -15,7 +15,7 @@ const INFINITE: u32 = 0x7ff0_0000;
 pub(super) struct Samples<'a, T> {
     values: View<'a, Complex<T>, (Channel, Snapshot)>,
     gains: View<'a, C, Channel>,
-    /// The exponent's bits in what undoes the scale.
+    /// The biased exponent of the factor that undoes the scale.
     exponent: u32,
 }
 
@@ -48,8 +48,8 @@ where
         mul(Complex::new(re.into(), im.into()), self.gains.get(Channel(channel))) * scale
     }
 
-    /// The upper word of the largest real or imaginary part among every `step`-th sample from `first`.
-    /// NaN is above infinity there, and only zero gives 0.
+    /// The upper 32 bits of the largest real or imaginary magnitude among every `step`-th sample from `first`. As an
+    /// integer, NaN ranks above infinity, and only zero gives 0.
     #[inline(always)]
     pub(super) fn magnitude(&self, first: usize, step: usize) -> u32 {
         let word = |part: f64| {
@@ -85,7 +85,7 @@ where
         1.0 / f64::from(self.snapshots() as u32)
     }
 
-    /// What undoes the scale.
+    /// The power of two that undoes the scale.
     #[inline(always)]
     pub(super) fn unscale(&self) -> f64 {
         f64::from_bits(u64::from(hint::anchor(self.exponent)) << 52)
@@ -115,8 +115,8 @@ impl Map<'_> {
         self.power.shape().0
     }
 
-    /// Gives the bin's status: `input_status`, unless some thread saw a breakdown. The map of a bin that is
-    /// not done is filled in.
+    /// Returns the bin's status: `input_status`, unless some thread saw a breakdown. Unless that is `DONE`, it fills
+    /// the map with zeros or NaN.
     #[inline(always)]
     pub(super) fn finish(
         &self,

@@ -1,4 +1,4 @@
-//! Capon's method. A block takes a bin.
+//! Capon's method (MVDR). A block takes a bin.
 
 use super::bin::{Map, Samples};
 use super::covariance::sum_outer_products;
@@ -10,8 +10,8 @@ use crate::instances;
 use inbounds_device::loops::anchor;
 use inbounds_device::prelude::*;
 
-/// `table` and `columns` are as in [`pairs`](super::pairs). The triangle lies in `on_chip` or in
-/// `scratch`, as `ON_CHIP` says. `line` has a tile for each group of channels.
+/// `table` and `columns` are as in [`pairs`](super::pairs). The covariance's triangle lies in shared memory (`on_chip`)
+/// or global memory (`scratch`), as `ON_CHIP` says. `line` has a tile for each group of channels.
 #[kernel(threads = THREADS, blocks_per_sm = BLOCKS, instances = instances::cholesky)]
 pub fn capon<T: Real, const THREADS: usize, const BLOCKS: usize, const ON_CHIP: bool>(
     y: View<Complex<T>, (Bin, Channel, Snapshot)>,
@@ -38,7 +38,7 @@ pub fn capon<T: Real, const THREADS: usize, const BLOCKS: usize, const ON_CHIP: 
     let map = Map { power: power.at(Bin(0)), amplitudes: None };
     let (input_status, mut is_definite) = (samples.normalise(of_warps), true);
     if input_status == status::DONE {
-        // 1. The sample covariance, and the inverse of its factor.
+        // 1. The sample covariance `R`, and the inverse `W` of its Cholesky factor, with diagonal loading.
         let mean = samples.mean();
         let entries = |group: usize, snapshot| {
             let (mut entries, first) = ([ZERO; TILE], anchor(group * TILE));
@@ -50,7 +50,7 @@ pub fn capon<T: Real, const THREADS: usize, const BLOCKS: usize, const ON_CHIP: 
         sum_outer_products(triangle, snapshots, |_| [mean, 0.0], entries);
         is_definite = factor::invert(triangle, loading, line);
 
-        // 2. The power is the reciprocal of the whitened steering vector's square.
+        // 2. The power for each steering vector `a` is `1 / (a^H R^-1 a)`, which is `1 / |W a|^2`.
         for pairs in steering.share() {
             let (squares, unscale) =
                 (triangle.whitened_squares(steering, pairs), samples.unscale());

@@ -1,4 +1,4 @@
-//! Sums weighted outer products into a triangle.
+//! Builds a covariance's lower triangle as a weighted sum of outer products (like `herk`).
 
 use super::pairs::STRIP;
 use super::triangle::{TILE, Triangle, locate, tiles};
@@ -9,8 +9,8 @@ use inbounds_device::prelude::*;
 /// Sets `triangle` to the sum of `p v v^H + q conj(v v^H)` over `terms` vectors `v`, and ends with a
 /// barrier. `weights(k)` is `[p, q]` for vector `k`, and `entries(group, k)` a tile's worth of it.
 ///
-/// A thread sums a tile in registers. Neighbouring lanes share one and take the terms in turn, so their
-/// reads are neighbours too.
+/// A thread accumulates a tile in registers. Adjacent lanes share a tile and interleave its terms (split-K within a
+/// warp), so their reads are coalesced.
 #[inline(always)]
 pub(super) fn sum_outer_products<const ON_CHIP: bool>(
     triangle: Triangle<ON_CHIP>,
@@ -32,7 +32,7 @@ pub(super) fn sum_outer_products<const ON_CHIP: bool>(
         let number = (first + thread_index() % warp::SIZE) >> log_sharing;
         let (row, col) = locate(number.min(tiles - 1));
 
-        // 2. Sum this lane's terms.
+        // 2. Mainloop over this lane's terms.
         let mut sums = [[ZERO; TILE]; TILE];
         for term in every(turn, sharing, terms) {
             let (down, across, [p, q]) = (entries(row, term), entries(col, term), weights(term));
@@ -46,7 +46,7 @@ pub(super) fn sum_outer_products<const ON_CHIP: bool>(
             });
         }
 
-        // 3. Add those of the other lanes.
+        // 3. Butterfly reduction over the lanes that share the tile, and the store.
         for partner in below(log_sharing as usize).map(|bit| thread_index() ^ (1 << bit)) {
             unroll!(i in 0..TILE => unroll!(j in 0..TILE => {
                 sums[i][j] += warp::shuffle(sums[i][j], partner);

@@ -50,10 +50,10 @@ pub fn delay_and_sum<T: Real>(
         (power.origin(), power.shape());
     let (_, Channel(channels), Snapshot(snapshots)) = y.shape();
     let (total, mean) = (bins * snapshots, 1.0 / snapshots as f64);
-    // Rows are the snapshots of the tile's first bin, then those of its second, and so on.
+    // This is a GEMM whose rows are the snapshots of the tile's first bin, then those of its second, and so on.
     let (mut bin, mut snapshot, mut sums) = (0, 0, [0.0; COLUMNS]);
     for first in every(0, ROWS, total) {
-        // 1. Stage some rows, conjugated. A thread keeps to one.
+        // 1. Load `ROWS` rows into shared memory, conjugated. Each thread loads from one row.
         let row = first + thread::index() % ROWS;
         let source = (row < total).then(|| (first_bin + row / snapshots, row % snapshots));
         for place in share(channels * ROWS) {
@@ -64,7 +64,7 @@ pub fn delay_and_sum<T: Real>(
         }
         block::sync();
 
-        // 2. Filter them, and write the power of each bin that ends among them.
+        // 2. Multiply them by the filters. The epilogue accumulates power, and stores it at a bin's last snapshot.
         if warp::index() * warp::SIZE * COLUMNS < directions {
             let own = |i: usize| (warp::index() * COLUMNS + i) * warp::SIZE + warp::lane();
             let filter = |i| filters.transposed().at(Column(start + own(i).min(directions - 1)));
@@ -98,7 +98,7 @@ fn project(
 ) -> [[C; ROWS]; COLUMNS] {
     let read = |channel| [filters[0].get(Channel(channel)), filters[1].get(Channel(channel))];
     let mut sums = [[ZERO; ROWS]; COLUMNS];
-    // The filters are in global memory, so each entry is read a step before its use.
+    // Mainloop over the channels. The filters are in global memory, so each entry is prefetched a step ahead.
     let mut ahead = read(0);
     for channel in below(rows.len()) {
         let next = (channel as u32 + 1).min(rows.len() as u32 - 1);

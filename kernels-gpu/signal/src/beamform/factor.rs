@@ -8,8 +8,8 @@ use inbounds_device::prelude::*;
 /// Replaces `R` with `W`, where `W (R + d I) W^H = I` and `d` is `loading` times the mean of the
 /// diagonal. Returns whether every pivot that this thread saw was positive, and ends with a barrier.
 ///
-/// This is Gaussian elimination by tiles on `R` beside `I`, with each column of `W` taking the place of
-/// the one that it clears. `line` has a tile for each column.
+/// This is blocked Gaussian elimination on the augmented matrix `[R | I]`, in place: each column of `W` overwrites the
+/// column of `R` that its step eliminates. `line` has a tile for each column.
 #[inline(always)]
 pub(super) fn invert<const ON_CHIP: bool>(
     triangle: Triangle<ON_CHIP>,
@@ -22,7 +22,8 @@ pub(super) fn invert<const ON_CHIP: bool>(
     let trace = warp::reduce(diagonal.fold(0.0, |sum, entry| sum + entry), |a, b| a + b);
     let (load, mut is_definite) = (loading * trace / f64::from(size as u32), true);
     for step in below(side) {
-        // 1. The pivots' rows: `W` to the left of the diagonal and `R` to the right, over their factor.
+        // 1. Triangular solve of the pivot block row, into `line`, by the diagonal tile's Cholesky factor. That row
+        // holds `W` to the left of the diagonal and `R` to the right.
         for at in share(side * TILE) {
             let (col, j) = (at / TILE, at % TILE);
             let (source, mut column) = (triangle.tile(col.max(step), col.min(step)), [ZERO; TILE]);
@@ -35,7 +36,7 @@ pub(super) fn invert<const ON_CHIP: bool>(
         }
         block::sync();
 
-        // 2. Put them in place, and subtract them from the rows below. A thread takes a quarter tile.
+        // 2. Store that block row, and apply the trailing update to the rows below. A thread takes a quarter tile.
         for quarter in every(4 * tiles(step) + thread_index(), block::size(), 4 * tiles(side)) {
             let ((row, col), top, left) = (locate(quarter / 4), quarter % 2 * 2, quarter & 2);
             let (down, across) = (Tile::Shared(line.at(row)), Tile::Shared(line.at(col)));

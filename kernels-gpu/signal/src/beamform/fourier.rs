@@ -1,8 +1,7 @@
-//! Sums over the powers of roots of size 1, at each thread's own roots.
+//! Non-uniform DFTs: sums over the powers of *roots*, which are points on the unit circle. Each thread has its own.
 //!
-//! Powers are taken five at a time. About the middle one, the others are the conjugate pairs `w^+-1` and
-//! `w^+-2`, which share their real products. That takes 12 instructions where five steps of Horner's
-//! rule take 20.
+//! Powers are taken five at a time (a *run*). Relative to the middle one, the others are the conjugate pairs `w^+-1`
+//! and `w^+-2`, which share their real products. That takes 12 instructions where five steps of Horner's rule take 20.
 
 use super::{C, ZERO, add_scaled, mul, mul_add, times_i};
 use inbounds_device::loops::{anchor, below, every, share, thread_index};
@@ -16,8 +15,8 @@ pub(super) const RUN: usize = 5;
 /// A root's first, second and fifth powers.
 pub(super) type Root = [C; 3];
 
-/// A polynomial at each of `roots`, over the root's square. Its coefficients are the runs from `first` to
-/// `first + runs`.
+/// Evaluates a polynomial at each of `roots`, divided by the root's square. Its coefficients are the runs from `first`
+/// to `first + runs`.
 #[inline(always)]
 pub(super) fn evaluate(
     coefficients: SharedSlice<[C; RUN]>,
@@ -42,7 +41,7 @@ pub(super) fn evaluate(
     values
 }
 
-/// For each power, the sum of weights times their roots to that power, as a part for each warp.
+/// For each power `k`, the sum of `weight * root^k` over all roots, kept as a partial sum for each warp.
 pub(super) struct PowerSums<'a> {
     /// By warp and run. With `t` for a weight times the run's middle power, these are the sums of `t`,
     /// `t cos`, `t sin`, `t cos 2` and `t sin 2`: five real parts and then five imaginary ones.
@@ -75,7 +74,7 @@ impl PowerSums<'_> {
                 part.set(part.get() + total);
             }
         };
-        // A run's shuffles wait on one another, so they are done beside the next run's products.
+        // Software pipelining: a run's shuffles are a dependent chain, so they overlap the next run's products.
         let (mut halves, last) = (next_run(&mut terms, roots, lane), first + self.runs - 1);
         for run in every(first, 1, last) {
             let total = sum_over_half(halves, lane);
@@ -100,7 +99,7 @@ impl PowerSums<'_> {
     }
 }
 
-/// The five sums of a run over this lane and the one 16 away, and moves `terms` on to the next run.
+/// Returns a run's five sums over this lane and the one 16 away, and advances `terms` to the next run.
 ///
 /// The lower lane gets the real parts and the upper the imaginary ones. The upper's `terms` are times -i,
 /// so that both keep their real parts.
@@ -122,7 +121,7 @@ fn next_run(terms: &mut [C; COLUMNS], roots: &[Root; COLUMNS], lane: usize) -> [
 
 /// Sums five numbers over each half of the warp, for the lanes that [`place_of_total`] says.
 ///
-/// In each round a lane hands over half of what it has left, so 7 shuffles do for 20.
+/// It is a reduce-scatter: in each round a lane hands over half of its values, so it takes 7 shuffles, not 20.
 #[inline(always)]
 fn sum_over_half(five: [f64; RUN], lane: usize) -> f64 {
     let reduce_scatter = |low: f64, high: f64, bit: usize| {

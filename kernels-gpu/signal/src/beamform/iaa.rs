@@ -1,4 +1,4 @@
-//! IAA for any geometry. A block takes a bin through every iteration.
+//! IAA (the iterative adaptive approach) for any geometry. A block takes a bin through every iteration.
 
 use super::bin::{Map, Samples};
 use super::covariance::sum_outer_products;
@@ -51,14 +51,14 @@ pub fn iaa_cholesky<T: Real, const THREADS: usize, const BLOCKS: usize, const ON
     for pass in 0..if input_status == status::DONE { iterations + 1 } else { 0 } {
         let is_last = pass == iterations;
 
-        // 1. The covariance of the last pass's powers, and the inverse of its factor.
+        // 1. Build the covariance `R` from the previous pass's powers, and invert its Cholesky factor.
         if pass > 0 {
             let entries = |group, pair| steering.entries(group, pair);
             sum_outer_products(triangle, steering.len(), |pair| powers.get(pair), entries);
             is_definite &= factor::invert(triangle, loading, line);
         }
 
-        // 2. The numerators' conjugates, for a tile's worth of snapshots at a time.
+        // 2. The numerators `a^H R^-1 y`, conjugated, for `TILE` snapshots at a time.
         for first in every(0, TILE, snapshots) {
             let rows = anchor(TILE.min(snapshots - first));
             for place in share(triangle.side() * TILE * TILE) {
@@ -84,7 +84,7 @@ pub fn iaa_cholesky<T: Real, const THREADS: usize, const BLOCKS: usize, const ON
             continue;
         }
 
-        // 3. Divide by the denominators.
+        // 3. Divide by the denominators `a^H R^-1 a`, which gives the new powers. The last pass stores them.
         for pairs in steering.share() {
             let squares = triangle.whitened_squares(steering, pairs);
             unroll!(i in 0..PAIRS => if pairs[i] < steering.len() {

@@ -1,15 +1,15 @@
 //! Solves a Hermitian Toeplitz system in the registers of one warp.
 //!
-//! This is Levinson's recursion with Schur's in place of its inner products, so a step is one update of
-//! each row and needs no sum over lanes. After step `n`, rows up to `n` hold the predictor `v`, its
-//! mirror image and the solution of the leading system. Later rows hold what the matrix makes of each
-//! of those, less the right-hand side. Both kinds of row take the same update.
+//! This is Levinson's recursion with Schur's in place of its inner products, so a step is one update of each row and
+//! needs no warp reduction. After step `n`, rows up to `n` hold the forward predictor `v`, the backward predictor
+//! (`mirror`) and the solution of the leading system. Later rows hold the residuals: the matrix times each of those,
+//! less the right-hand side for the solution. Both kinds of row take the same update.
 
 use super::{C, ONE, ZERO, add_square, is_positive, mul_add};
 use inbounds_device::loops::{anchor, below, every, thread_index};
 use inbounds_device::prelude::*;
 
-/// The most rows, without `LONG` and with it. So many leave room for fewer warps on a multiprocessor.
+/// The most rows, without `LONG` and with it. `LONG` takes more registers, and so lowers occupancy.
 pub(super) const LARGEST: [usize; 2] = [5 * warp::SIZE, 8 * warp::SIZE];
 /// The terms of a diagonal's sum that are taken at once.
 pub(super) const TERMS: usize = 4;
@@ -60,12 +60,12 @@ fn recursion<const ROWS: usize>(
     let (mut mirror, lane) = (forward, lane as u32);
     for turn in below((size - 1).div_ceil(ROWS)) {
         unroll!(later in 0..ROWS => {
-            // 1. What is left of the pivot's row gives the step's two factors. Past the last row they
-            // are 0, which spares a branch between steps.
+            // 1. Broadcast the pivot row's residuals, which give the reflection coefficient and the solution's gain.
+            // Past the last row both are 0, which saves a branch between steps.
             let (pivot, owner) = ((later + 1) % ROWS, turn as u32 + u32::from(later + 1 == ROWS));
             let is_step = owner * (ROWS as u32) + (pivot as u32) < size as u32;
             if ROWS > 3 && !is_step {
-                // Long steps gain nothing from overlapping, and would spill.
+                // With many rows in a lane, overlapping the steps gains nothing and would spill registers.
                 return;
             }
             let over = |inverse: f64| if is_step { -inverse } else { 0.0 };
@@ -78,7 +78,8 @@ fn recursion<const ROWS: usize>(
                 (forward[pivot], solution[pivot]) = (ZERO, ZERO);
             }
 
-            // 2. The mirror image moves down a row, and mixes with the predictor.
+            // 2. Lattice update: shift the backward predictor down a row, mix it with the forward one, and update the
+            // solution.
             let (mut moved, gain) = (if lane == 0 { ZERO } else { above }, residual * over(inverse));
             unroll!(i in 0..ROWS => {
                 let mixed = mul_add(reflection.conj(), forward[i], moved);

@@ -1,7 +1,6 @@
-//! Beamforming, in `f64` whatever the type of the samples.
+//! Beamforming by delay-and-sum, Capon (MVDR) and IAA, in `f64` whatever the type of the samples.
 //!
-//! A bin is one set of snapshots, and bins do not depend on one another. Every sum has a fixed order,
-//! so results repeat.
+//! A bin is one set of snapshots, and bins are independent. Every sum has a fixed order, so results are deterministic.
 
 pub mod capon;
 pub mod delay_and_sum;
@@ -43,7 +42,7 @@ axes! {
     pub Entry,
 }
 
-/// What became of a bin.
+/// The outcome of a bin.
 pub mod status {
     /// Its map is computed.
     pub const DONE: u8 = 0;
@@ -92,7 +91,7 @@ fn add_square(a: C, sum: f64) -> f64 {
     Real::mul_add(a.im, a.im, Real::mul_add(a.re, a.re, sum))
 }
 
-/// Whether `value` can be a pivot or a denominator: it and its reciprocal are normal and above 0.
+/// Whether `value` can be a pivot or a denominator: it and its reciprocal are positive normal numbers.
 #[inline(always)]
 fn is_positive(value: f64) -> bool {
     (0x0010_0000..0x7fd0_0000).contains(&((value.to_bits() >> 32) as u32))

@@ -1,8 +1,8 @@
 //! The steering table of the Cholesky kernels, whose columns stand for two directions each.
 //!
-//! Directions that mirror one another, as the two halves of a symmetric scan do, have conjugate steering
-//! vectors. A product with `a = re + j im` needs those with `re` and with `im`, and they give the product
-//! with the conjugate for nothing. A direction that has no mirror image is a pair with one side absent.
+//! Directions that mirror one another, as the two halves of a symmetric scan do, have conjugate steering vectors. A
+//! product with `a = re + j im` is made from the products with `re` and with `im`, which also give the product with the
+//! conjugate at no cost. A direction that has no mirror image is a pair with one side absent.
 
 use super::triangle::{TILE, Tile};
 use super::{C, Group, Pair, Place, Strip, ZERO, add_scaled, times_i};

@@ -1,8 +1,8 @@
-//! IAA for a uniform line, whose covariance is Toeplitz. A block takes a bin through every iteration.
+//! IAA for a uniform linear array, whose covariance is Toeplitz. A block takes a bin through every iteration.
 //!
-//! A steering vector is the powers of one root, so a numerator or a denominator is a polynomial in it.
-//! The next covariance is linear in the powers, and they are sums over the snapshots, so each goes into
-//! it as soon as it is known. No power is stored until the last iteration.
+//! A steering vector is the successive powers of one root, so a numerator or a denominator is a polynomial in that
+//! root. The next covariance is linear in the directions' signal powers, which are sums over the snapshots, so each
+//! term is added to it as soon as it is known. No signal power is stored until the last iteration.
 
 use super::bin::{Map, Samples};
 use super::fourier::{COLUMNS, PowerSums, RUN, evaluate};
@@ -27,9 +27,9 @@ pub const fn shared_lengths(channels: usize, threads: usize, group: usize) -> [u
     [channels, threads / warp::SIZE * runs, channels + levinson::TERMS, (1 + group) * runs]
 }
 
-/// `order` lists the channels along the line. A column's root is its phase from one element to the next,
-/// and a direction's origin is its phase at the first, both conjugated. `polynomials` holds the
-/// denominator's and then each snapshot's numerator's.
+/// `order` lists the channels along the line. A column's root is its phase step from one element to the next, and a
+/// direction's origin is its phase at the first element, both conjugated. `polynomials` holds the coefficients of the
+/// denominator, and then of each snapshot's numerator.
 ///
 /// One warp for a bin suits many bins, and a larger block few. Over [`SHORT`] channels need `LONG`.
 #[kernel(threads = THREADS, blocks_per_sm = BLOCKS, instances = instances::toeplitz)]
@@ -75,7 +75,7 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize, const LO
         let is_last = pass == iterations;
         next.clear();
         for first in every(0, group, snapshots) {
-            // 1. Solve for a group of snapshots, with a warp for each.
+            // 1. Levinson solve of `R x = y` for a group of snapshots, with a warp for each.
             let group_len = anchor(group.min(snapshots - first));
             for snapshot in every(thread_index() / warp::SIZE, THREADS / warp::SIZE, group_len) {
                 let rhs = |row| samples.get(order.get(Channel(row)) as usize, first + snapshot);
@@ -97,9 +97,10 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize, const LO
             }
             block::sync();
             if pass > 0 && first == 0 {
+                // The denominator's coefficients are the sums of the diagonals of `R^-1` (Gohberg-Semencul).
                 for lag in share(size) {
                     let sum = levinson::diagonal_sum(predictor, size, lag) * inverse_error.get();
-                    // A diagonal above the main one adds the conjugate of its twin's term.
+                    // The diagonal above the main one adds this term's conjugate, which doubles the real part.
                     coefficient(0, lag).set(sum * if anchor(lag) == 0 { 1.0 } else { 2.0 });
                 }
                 block::sync();
@@ -109,7 +110,7 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize, const LO
             for start in
                 every(thread_index() / warp::SIZE * WARP_COLUMNS, THREADS * COLUMNS, columns)
             {
-                // 2. The denominators. A column past the end repeats the last, and gets no power.
+                // 2. Evaluate the denominators `a^H R^-1 a`. A column past the end repeats the last, with weight 0.
                 let own = (start + thread_index() % warp::SIZE) as u32;
                 let column = |i: usize| (hint::anchor(own) + (i * warp::SIZE) as u32) as usize;
                 let (mut root, mut factor) = ([[ZERO; 3]; COLUMNS], [0.0; COLUMNS]);
@@ -127,7 +128,7 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize, const LO
                     });
                 }
 
-                // 3. The amplitudes, and the sum of their squares.
+                // 3. Evaluate the numerators `a^H R^-1 y`, divide to get the amplitudes, and sum their squares.
                 let mut sum = [0.0; COLUMNS];
                 for snapshot in below(group_len) {
                     let mut values: [C; COLUMNS] =
@@ -144,7 +145,7 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize, const LO
                     });
                 }
 
-                // 4. Their part of the next covariance, or of the result.
+                // 4. Accumulate those into the next covariance's lags or, in the last pass, into the result.
                 if !is_last {
                     next.add(sum, &root);
                     continue;
@@ -159,6 +160,7 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize, const LO
             }
             block::sync();
         }
+        // 5. Reduce the warps' partial lags into the next covariance's first column, with diagonal loading.
         for lag in share(if is_last { 0 } else { size }) {
             lags.at(lag).set(next.total(lag).conj() * if lag == 0 { 1.0 + loading } else { 1.0 });
         }

@@ -8,7 +8,7 @@ use inbounds_device::prelude::*;
 
 /// The side of a tile.
 pub const TILE: usize = 4;
-/// A tile in shared memory. Its spare place moves the next tile to other banks.
+/// A tile in shared memory, padded by one element against bank conflicts between tiles.
 pub type SharedTile = [Complex<f64>; TILE * TILE + 1];
 
 /// The tiles in the first `rows` rows of tiles.
@@ -20,7 +20,7 @@ pub const fn tiles(rows: usize) -> usize {
 /// The row and column of tile `number`.
 #[inline(always)]
 pub(super) fn locate(number: usize) -> (usize, usize) {
-    // The root is exact where it is whole, and too far from whole elsewhere for rounding to matter.
+    // The square root is exact where it is an integer, and elsewhere too far from one for rounding to matter.
     let row = (Real::sqrt((8 * number as u32 + 1) as f32) as u32 - 1) / 2;
     (row as usize, (number as u32 - tiles(row as usize) as u32) as usize)
 }
