@@ -3,6 +3,7 @@
 use crate::{Element, Shared, arch, thread, warp};
 
 /// This block's index in the launch, which is the number of its tile.
+#[doc(alias = "blockIdx")]
 #[inline(always)]
 #[track_caller]
 pub fn index() -> usize {
@@ -10,6 +11,7 @@ pub fn index() -> usize {
 }
 
 /// The number of threads in a block: the kernel's `threads`.
+#[doc(alias = "blockDim")]
 #[inline(always)]
 #[track_caller]
 pub fn size() -> usize {
@@ -20,6 +22,7 @@ pub fn size() -> usize {
 ///
 /// Every thread must reach the same call. If not, the GPU may hang or give wrong numbers, and the
 /// checking simulator names both threads.
+#[doc(alias("__syncthreads", "barrier"))]
 #[inline(always)]
 #[track_caller]
 pub fn sync() {
@@ -37,6 +40,7 @@ pub fn share(len: usize) -> impl Iterator<Item = usize> {
 ///
 /// Every thread must reach the same call, as for [`sync`]. `of_warps` needs an element for each warp, or
 /// the call faults. The next call can use it again.
+#[doc(alias = "BlockReduce")]
 #[inline(always)]
 #[track_caller]
 pub fn reduce<T: Element, const WARPS: usize>(

@@ -12,6 +12,7 @@ use crate::{Alignment, Element, Shared, SharedArray, View, arch, block, check, t
 use core::marker::PhantomData;
 
 /// Makes a group of the copies that this thread has started since the last call.
+#[doc(alias("cp.async.commit_group", "__pipeline_commit"))]
 #[inline(always)]
 #[track_caller]
 pub fn commit() {
@@ -19,6 +20,7 @@ pub fn commit() {
 }
 
 /// Waits for this thread's groups of copies, all but the newest `PENDING`.
+#[doc(alias("cp.async.wait_group", "__pipeline_wait_prior"))]
 #[inline(always)]
 #[track_caller]
 pub fn wait<const PENDING: usize>() {
@@ -34,6 +36,7 @@ pub fn wait<const PENDING: usize>() {
 ///
 /// `THREADS / 8` copies, or a whole row if that is less, lie side by side. That count must divide
 /// the row and `THREADS`, and the rows that the block covers at once must divide the tile's.
+#[doc(alias("cp.async", "memcpy_async"))]
 pub struct TileStream<'a, T, L, const COLS: usize, const THREADS: usize> {
     /// The address of this thread's first element of the next tile. It may lie outside the matrix.
     source: u64,

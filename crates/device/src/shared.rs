@@ -23,6 +23,7 @@ pub trait SharedArray: SharedData {
 }
 
 /// The array `R` and 16 unused bytes. Padded rows put a column's elements in different banks.
+#[doc(alias = "bank_conflict")]
 pub struct Padded<R>(PhantomData<R>);
 
 impl<T: Element> SharedData for T {
@@ -57,6 +58,7 @@ impl<X: SharedData, const N: usize> SharedArray for Padded<[X; N]> {
 /// A place in shared memory, such as `Shared<[[f32; 32]; 32]>`. It starts with arbitrary contents.
 ///
 /// All threads of the block reach it, so it is read and written by value, like a `&Cell`.
+#[doc(alias("__shared__", "smem"))]
 pub struct Shared<'a, X> {
     // Invariants, for all of `'a`:
     // 1. The `X::BYTES` bytes from `address` are this block's shared memory.
@@ -151,6 +153,7 @@ impl<T: Element> Shared<'_, T> {
 
 impl<T: AtomicElement> Shared<'_, T> {
     /// Adds to the element atomically, and returns its old value.
+    #[doc(alias = "atomicAdd")]
     #[inline(always)]
     #[track_caller]
     pub fn fetch_add(&self, value: T) -> T {

@@ -6,6 +6,7 @@ use crate::{Element, Shared, SharedData, arch, check};
 use core::marker::PhantomData;
 
 /// An array in shared memory whose length the launch gives. It starts with arbitrary contents.
+#[doc(alias("__shared__", "dynamic_shared_memory"))]
 pub struct SharedSlice<'a, X> {
     // Invariants, for all of `'a`:
     // 1. For each `i` below `len`, `address + i * stride` meets the invariants of a `Shared<X>`.

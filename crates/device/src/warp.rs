@@ -3,6 +3,7 @@
 use crate::{Element, arch, hint, thread};
 
 /// The number of threads in a warp.
+#[doc(alias = "warpSize")]
 pub const SIZE: usize = 32;
 
 /// This warp's index in its block.
@@ -13,6 +14,7 @@ pub fn index() -> usize {
 }
 
 /// This thread's index in its warp.
+#[doc(alias = "laneid")]
 #[inline(always)]
 #[track_caller]
 pub fn lane() -> usize {
@@ -20,6 +22,7 @@ pub fn lane() -> usize {
 }
 
 /// Waits for every lane, and makes their writes so far visible to the warp.
+#[doc(alias = "__syncwarp")]
 #[inline(always)]
 #[track_caller]
 pub fn sync() {
@@ -27,6 +30,7 @@ pub fn sync() {
 }
 
 /// Returns the `value` that lane `from % 32` passed. It orders no memory.
+#[doc(alias("__shfl_sync", "__shfl_xor_sync", "__shfl_down_sync"))]
 #[inline(always)]
 #[track_caller]
 pub fn shuffle<T: Element>(mut value: T, from: usize) -> T {
@@ -44,6 +48,7 @@ pub fn shuffle<T: Element>(mut value: T, from: usize) -> T {
 /// Combines the `value` of every lane, in a fixed order.
 ///
 /// With a commutative `combine`, every lane gets the same result.
+#[doc(alias = "WarpReduce")]
 #[inline(always)]
 #[track_caller]
 pub fn reduce<T: Element>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
@@ -56,6 +61,7 @@ pub fn reduce<T: Element>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
 }
 
 /// The largest `value` of any lane. From sm_80 on it is one instruction, and [`reduce`] is ten.
+#[doc(alias = "__reduce_max_sync")]
 #[inline(always)]
 #[track_caller]
 pub fn max(value: u32) -> u32 {
@@ -66,6 +72,7 @@ pub fn max(value: u32) -> u32 {
 }
 
 /// The smallest `value` of any lane, at the cost of [`max`].
+#[doc(alias = "__reduce_min_sync")]
 #[inline(always)]
 #[track_caller]
 pub fn min(value: u32) -> u32 {

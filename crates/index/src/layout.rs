@@ -128,6 +128,7 @@ impl<const N: usize> Layout<N> {
     }
 
     /// The distance in elements between neighbours along each axis.
+    #[doc(alias("lda", "leading_dimension"))]
     pub fn strides(&self) -> [isize; N] {
         self.strides
     }
@@ -180,6 +181,7 @@ impl<const N: usize> Layout<N> {
 
 impl Layout<2> {
     /// A row-major matrix of `T` whose rows start `pitch` apart.
+    #[doc(alias("cudaMallocPitch", "cudaPitchedPtr"))]
     pub fn pitched<T>(shape: [usize; 2], pitch: Bytes) -> Result<Self, LayoutError> {
         const { assert!(size_of::<T>() > 0, "an element needs a size") };
         let element = Bytes(size_of::<T>());

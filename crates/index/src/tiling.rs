@@ -9,6 +9,7 @@ pub const WHOLE: usize = usize::MAX;
 /// A shape cut into equal tiles, of which the last along each axis may be shorter.
 ///
 /// Tiles are numbered with the last axis varying fastest. Each index lies in exactly one.
+#[doc(alias("grid", "gridDim"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tiling<const N: usize> {
     shape: [usize; N],

@@ -78,6 +78,7 @@ impl<const N: usize> Layout<N> {
     }
 
     /// Reverses the order of the axes.
+    #[doc(alias = "CUBLAS_OP_T")]
     #[must_use]
     pub fn transposed(&self) -> Self {
         self.permute(array::from_fn(|axis| N - 1 - axis)).expect("a reversal is a permutation")

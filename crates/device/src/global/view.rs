@@ -143,6 +143,7 @@ impl<T: Element, A: Axes, M: Readable> ViewBase<'_, T, A, M, Aligned> {
     /// `N` neighbours along the last axis, read up to 16 bytes at a time.
     ///
     /// `N` is a power of two. Faults unless the last position is a multiple of `N` and all lie inside.
+    #[doc(alias = "float4")]
     #[inline(always)]
     #[track_caller]
     pub fn get_vector<const N: usize>(&self, index: A) -> [T; N] {
@@ -165,6 +166,7 @@ impl<T: Element, A: Axes, L: Alignment> ViewMut<'_, T, A, L> {
 
 impl<T: Element, A: Axes> ViewMut<'_, T, A, Aligned> {
     /// Writes `N` neighbours along the last axis, on the terms of [`get_vector`](Self::get_vector).
+    #[doc(alias = "float4")]
     #[inline(always)]
     #[track_caller]
     pub fn set_vector<const N: usize>(&self, index: A, values: [T; N]) {
@@ -176,6 +178,7 @@ impl<T: Element, A: Axes> ViewMut<'_, T, A, Aligned> {
 
 impl<T: AtomicElement, A: Axes> AtomicView<'_, T, A> {
     /// Adds to the element at `index`, and returns its old value. Faults outside the shape.
+    #[doc(alias = "atomicAdd")]
     #[inline(always)]
     #[track_caller]
     pub fn fetch_add(&self, index: A, value: T) -> T {

@@ -14,6 +14,7 @@ use core::marker::PhantomData;
 /// The host passes `tensor.view()`. It must not be empty, and no axis may be longer than 2^30. The inner
 /// axis must be contiguous or, for 16-bit elements, the middle one. The first element and the other strides
 /// must be positive multiples of 16 bytes.
+#[doc(alias("TMA", "CUtensorMap"))]
 pub struct BulkView<'a, T, A> {
     // Invariant: for all of `'a`, `map` describes elements that nothing writes, in boxes of one panel.
     map: Map,

@@ -12,6 +12,7 @@ use core::ops::Range;
 const STEPS: usize = 4;
 
 /// A thread of a warpgroup that multiplies 64 rows of each tile. All 128 make each call together.
+#[doc(alias = "warpgroup")]
 pub struct Consumer<'a, T, const ROWS: usize, const COLS: usize, const STAGES: usize> {
     ring: Pipeline<'a, T, ROWS, COLS, STAGES>,
     /// Counted from the first consumer warp.
@@ -23,6 +24,7 @@ pub struct Consumer<'a, T, const ROWS: usize, const COLS: usize, const STAGES: u
 }
 
 /// `LINES` rows of A or columns of W in shared memory, 128 bytes deep, in the 128-byte swizzle.
+#[doc(alias = "swizzle")]
 #[derive(Clone, Copy)]
 pub struct Slice<'a, T, const LINES: usize> {
     // Invariant: `LINES` / 64 panels of a stage start here.
@@ -102,6 +104,7 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
     /// the slices' depth to take, and faults unless it is a non-empty part of `0..4`.
     ///
     /// Products are exact. Each step's sum is cut towards zero, so a long chain of them drifts.
+    #[doc(alias("wgmma", "wgmma.mma_async"))]
     #[inline(always)]
     #[track_caller]
     pub fn add_product(
@@ -163,6 +166,7 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
     }
 
     /// Waits for the products that it has started, all but the newest `PENDING` groups.
+    #[doc(alias = "wgmma.wait_group")]
     #[inline(always)]
     #[track_caller]
     pub fn finish<const PENDING: usize>(&mut self) {

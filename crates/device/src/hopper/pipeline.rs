@@ -17,6 +17,7 @@ const CONSUMER_REGISTERS: usize = 232;
 ///
 /// The host passes nothing for it, and it must stand before any `Shared` parameter. A stage takes
 /// `128 * (ROWS + COLS)` bytes and the stores `256 * ROWS`, of the 227 KiB that a block can have.
+#[doc(alias = "mbarrier")]
 pub struct Pipeline<'a, T, const ROWS: usize, const COLS: usize, const STAGES: usize> {
     // Invariant: for all of `'a`, `SHARED_BYTES` from this multiple of 1024 are the pipeline's alone. They
     // hold the stages, each consumer warp's buffers for stores, and two barriers for each stage.

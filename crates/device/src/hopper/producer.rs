@@ -35,6 +35,7 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
     ///
     /// Each block of a pair loads half of W's slice for both, so they must agree on `w_corner`. Faults
     /// unless the last two positions of each corner are multiples of 16 bytes.
+    #[doc(alias("cp.async.bulk.tensor", "multicast"))]
     #[inline(always)]
     #[track_caller]
     pub fn load<A: Axes<Array = [usize; 3]>, W: Axes<Array = [usize; 3]>>(

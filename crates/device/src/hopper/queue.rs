@@ -11,6 +11,7 @@ use core::marker::PhantomData;
 ///
 /// The host passes `tensor.view_mut()`, in any layout, with no axis longer than 2^30. It is fastest with
 /// contiguous rows that start and end on 16-byte boundaries.
+#[doc(alias("persistent", "tile_scheduler"))]
 pub struct TileQueue<'a, T, A: Axes, const ROWS: usize, const COLS: usize> {
     // Invariants, for all of `'a`:
     // 1. `raw` is a view that only this launch reaches.

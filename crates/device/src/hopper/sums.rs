@@ -6,6 +6,7 @@ use crate::{arch, unroll};
 ///
 /// It has four sums in each 8 columns. From [`Consumer::place`](super::Consumer::place), sum `[j][i]` lies
 /// `i / 2 * 8` rows down and `8 * j + i % 2` columns across.
+#[doc(alias = "accumulator")]
 pub struct Sums<const COLS: usize> {
     /// Those past `COLS / 8` are never used, and take no register.
     pub(super) quads: [[f32; 4]; 32],

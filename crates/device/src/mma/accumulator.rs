@@ -95,6 +95,7 @@ impl<S: Real, const M: usize, const N: usize> Accumulator<S, M, N> {
     /// Adds the product of `a` and `b`.
     ///
     /// Products are exact. The tensor cores cut an `f32` sum towards zero, so a long chain of them drifts.
+    #[doc(alias("mma.sync", "mma_sync"))]
     #[inline(always)]
     #[track_caller]
     pub fn add_product<T: Factor<Sum = S>>(&mut self, a: &FragmentA<T, M>, b: &FragmentB<T, N>) {

@@ -4,10 +4,12 @@ use super::{Operand, SharedMatrix};
 use crate::unroll;
 
 /// `16 * M` rows of A, [`Operand::DEPTH`] deep. `M` is at most 8.
+#[doc(alias("ldmatrix", "matrix_a"))]
 #[derive(Clone, Copy)]
 pub struct FragmentA<T: Operand, const M: usize>(pub(super) [[T::Register; 4]; M]);
 
 /// `8 * N` columns of B, [`Operand::DEPTH`] deep. `N` is at most 16.
+#[doc(alias("ldmatrix", "matrix_b"))]
 #[derive(Clone, Copy)]
 pub struct FragmentB<T: Operand, const N: usize>(pub(super) [[T::Register; 2]; N]);
 

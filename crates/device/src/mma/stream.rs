@@ -15,6 +15,7 @@ use core::marker::PhantomData;
 /// Each copies 16 bytes at a time if one axis is contiguous, and the start and the other stride are multiples of
 /// 16 bytes. Else it copies an element at a time, which for 16-bit ones is slow. So is a slice whose edge cuts such a
 /// piece. All three sizes are powers of two.
+#[doc(alias = "cp.async")]
 #[derive(Clone, Copy)]
 pub struct SliceStream<'a, T, const LINES: usize, const DEPTH: usize, const THREADS: usize> {
     /// The address of this thread's first piece of 16 bytes in the next slice. It may lie outside the matrix.
