@@ -11,6 +11,7 @@ use std::fmt;
 ///
 /// It keeps that memory alive, and in its queue, so any of the tensors may be dropped. Each run reads and writes
 /// them as they are at its turn in the queue. It may be dropped or leaked while a run is queued.
+#[doc(alias("cudaGraph_t", "cudaGraphExec_t"))]
 pub struct Graph {
     // Dropped before the memory that it names.
     compiled: Option<Box<dyn Replay>>,

@@ -7,6 +7,7 @@ use std::fmt;
 use std::time::Duration;
 
 /// A point in a device's queue, from [`Device::event`]. It is done when the work before it is.
+#[doc(alias = "cudaEvent_t")]
 pub struct Event {
     mark: Box<dyn Mark>,
     device: Device,

@@ -27,6 +27,7 @@ use std::sync::{Arc, Mutex};
 /// A clone is the same device and queue, and [`new_queue`](Self::new_queue) gives another queue. Opening a GPU again
 /// gives another device, with its own kernels, faults and tensors. No call changes the thread's current CUDA context.
 #[derive(Clone)]
+#[doc(alias("cudaStream_t", "stream"))]
 pub struct Device(Arc<Inner>);
 
 struct Inner {

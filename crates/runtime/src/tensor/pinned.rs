@@ -26,6 +26,7 @@ use std::marker::PhantomData;
 /// host never meets a running transfer. It may be leaked during one, and its drop waits for it.
 ///
 /// Pinning is slow and takes memory from the system, so keep a few and use them in turn.
+#[doc(alias("cudaMallocHost", "page-locked"))]
 pub struct Pinned<T, const N: usize> {
     /// `None` only as it is dropped.
     memory: Option<Box<dyn HostMemory>>,

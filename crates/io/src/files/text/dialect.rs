@@ -67,10 +67,14 @@ impl Dialect {
 
     /// Where the delimiter after the first cell of `line` is.
     fn end_of_cell(&self, line: &str) -> Option<usize> {
-        // NumPy pads a complex number inside its brackets.
-        let padded = self.delimiter == BLANKS && line.starts_with('(');
-        let mut at = if padded { line.find(')').unwrap_or(0) } else { 0 };
-        let mut reader = self.reader.borrow_mut();
+        let blanks = self.delimiter == BLANKS;
+        if !line.starts_with('"') {
+            // NumPy pads a complex number inside its brackets.
+            let at = if blanks && line.starts_with('(') { line.find(')').unwrap_or(0) } else { 0 };
+            let ends = |byte| byte == self.delimiter || blanks && byte == b'\t';
+            return line[at..].bytes().position(ends).map(|after| at + after);
+        }
+        let (mut reader, mut at) = (self.reader.borrow_mut(), 0);
         reader.reset();
         while at < line.len() {
             let (state, read, _) = reader.read_field(&line.as_bytes()[at..], &mut [0; 32]);

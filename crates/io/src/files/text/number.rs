@@ -52,14 +52,11 @@ pub fn parse_number(text: &str) -> Option<Value> {
 
 /// A cell's number, which may have a decimal comma or be a truth value.
 pub(super) fn parse_cell(text: &str) -> Option<Value> {
-    if let Some(value) = parse_plain(text) {
-        return Some(Value::Real(value));
-    }
     if let Some(truth) = ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(text)) {
         return Some(Value::Real(truth as f64));
     }
     if !text.contains(',') {
-        return parse_number(text);
+        return parse_plain(text).map(Value::Real).or_else(|| parse_number(text));
     }
     let between_digits = |(at, _): (usize, &str)| {
         text[..at].ends_with(|c: char| c.is_ascii_digit())

@@ -67,10 +67,14 @@ impl<'a> Sink<'a> for Floats<'a> {
             while let [b' ', after @ ..] = rest {
                 rest = after;
             }
-            match fast_float2::parse_partial::<f64, _>(rest) {
-                Ok((value, len)) if value.abs() < EXACT_BELOW => {
+            let quote = usize::from(rest.first() == Some(&b'"'));
+            match fast_float2::parse_partial::<f64, _>(&rest[quote..]) {
+                Ok((value, len))
+                    if value.abs() < EXACT_BELOW
+                        && (quote == 0 || rest.get(len + 1) == Some(&b'"')) =>
+                {
                     self.reals.push(value);
-                    match &rest[len..] {
+                    match &rest[len + 2 * quote..] {
                         [] if self.reals.len() - start == width => return true,
                         [next, after @ ..] if *next == delimiter => rest = after,
                         _ => break,

@@ -68,7 +68,9 @@ impl Backend for Queue {
     }
 
     fn allocate(&self, bytes: usize, _: usize) -> Result<Allocation> {
-        let address = self.gpu.pool.allocate(&self.stream, bytes.max(1))?;
+        // compute-sanitizer takes a `cp.async` of a tensor's last few bytes for a read of all 16.
+        let padded = bytes.max(1).checked_next_multiple_of(16).unwrap_or(bytes);
+        let address = self.gpu.pool.allocate(&self.stream, padded)?;
         if self.is_captured() {
             lock(&self.capture).nodes.insert(address);
         }
