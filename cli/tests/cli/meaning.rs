@@ -44,6 +44,10 @@ fn positions_are_taken_by_name() {
     ] {
         assert_eq!(peak(table(header, row)), plain, "{header}");
     }
+    folder.write("p.csv", table("ch,east\n", "I,X\n"));
+    assert!(
+        folder.run("beamform y.npy --positions p.csv", 0).stderr.contains("it counts as ids do")
+    );
     folder.write("p.csv", table("x_tx,x_rx\n", "X,X\n"));
     folder.refuses("beamform y.npy --positions p.csv", 1, "\"x_tx\" and \"x_rx\" may each be x");
 }
@@ -115,7 +119,7 @@ fn no_part_of_a_model_is_ignored() {
             .write("x.npy", &eye)
             .write_npz("m.npz", &[("w1", eye.clone()), (name, npy(&array![1., 2.]))])
     };
-    for name in ["bias1", "b_1", "bias", "fc1.bias", "weights2"] {
+    for name in ["bias1", "b_1", "bias", "fc1.bias", "weights2", "w_out", "Wout"] {
         with(name).refuses(
             "mlp x.npy --model m.npz",
             1,

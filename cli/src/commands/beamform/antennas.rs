@@ -101,6 +101,14 @@ fn readings(source: &Source, options: &Options, per_unit: f64) -> Result<Vec<Rea
     if let Some(columns) = named_columns(name, &headers)? {
         return Ok(vec![Reading { geometry: geometry(table, columns)?, turned: None }]);
     }
+    let counts = |row: usize| {
+        table[[row, 0]].fract() == 0.0 && table[[row, 0]] == table[[0, 0]] + row as f64
+    };
+    if table.nrows() > 2 && (2..=3).contains(&table.ncols()) && (0..table.nrows()).all(counts) {
+        note(format_args!(
+            "{name}: taking column 1 as x, though it counts as ids do: name the columns x, y and z, or give `--label-columns 1`"
+        ));
+    }
     let turned = format!("{name}: taking each column of {:?} as one position", table.shape());
     let mut readings = Vec::new();
     for (table, turned) in [(table, None), (table.t(), Some(turned))] {

@@ -85,13 +85,15 @@ fn numbered_layers(names: &[String]) -> Result<Vec<Layer>> {
 
 /// Whether `name` looks like that of weights or a bias: `w4`, `b_1`, `bias1`, `fc1.weight`, `intercepts_0`.
 fn is_parameter(name: &str) -> bool {
-    const WORDS: [&str; 9] =
-        ["w", "b", "weight", "weights", "bias", "biases", "kernel", "intercept", "intercepts"];
+    const PARAMETERS: &str = "w b wout bout weight weights bias biases kernel intercept intercepts";
+    // As in `weight_decay`.
+    const SETTINGS: &str = "decay class sample init";
     let name = name.to_ascii_lowercase();
-    let mut words = name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
-    // With no number and other words, as in `weight_decay`, it is a setting.
-    (name.contains(|c: char| c.is_ascii_digit()) || words.clone().count() == 1)
-        && words.any(|word| WORDS.contains(&word))
+    let has = |words: &str| {
+        name.split(|c: char| !c.is_alphabetic())
+            .any(|part| words.split(' ').any(|word| word == part))
+    };
+    has(PARAMETERS) && !has(SETTINGS)
 }
 
 /// The layers of a state dictionary, whose modules must be one stem and a number, as `2` or `fc2` is.

@@ -42,7 +42,9 @@ impl<'a> Body<'a> {
             if !self.dialect.is_empty_row(text) {
                 self.row(line, text, last, sink)?;
                 last = line;
-            } else if last > 0 && text.len() == whole.len() {
+            } else if (self.top > 0 || last > 0 || !text.trim().is_empty())
+                && text.len() == whole.len()
+            {
                 (if text.trim_matches(' ').is_empty() { &mut blank } else { &mut empty })
                     .get_or_insert(line);
             }
@@ -68,11 +70,34 @@ impl<'a> Body<'a> {
             && cells.iter().any(|cell| parse_cell(cell.text).is_some())
     }
 
+    fn if_header(&self) -> String {
+        format!(". If line {0} is a title or a header, give `--header-rows {0}`", self.first)
+    }
+
+    /// What may help with a row that has an empty cell, or a `faulty` one in some column.
+    fn advice(&self, line: usize, text: &str, faulty: Option<(usize, &str)>) -> String {
+        let has_numbers = self.dialect.cells(text).any(|cell| parse_cell(cell.text).is_some());
+        let may_be_header =
+            line == self.first && (self.top == 0 && faulty.is_some() || !has_numbers);
+        let header = if may_be_header { self.if_header() } else { String::new() };
+        let is_label = |&(column, cell): &(usize, &str)| {
+            !self.roles[..column].contains(&Role::Number) && flaw(cell).is_none_or(str::is_empty)
+        };
+        match faulty.filter(is_label) {
+            Some(_) if line > self.first => {
+                ". If the line is a footer or a remark, put # and a space before it".to_owned()
+            }
+            Some((column, _)) if has_numbers => format!(
+                "{header}. If the column holds labels, give `--label-columns {}`",
+                column + 1
+            ),
+            _ => header,
+        }
+    }
+
     /// `last` is the line of the row before.
     fn row(&self, line: usize, text: &'a str, last: usize, sink: &mut impl Sink<'a>) -> Result<()> {
         let first = self.first;
-        let if_header =
-            || format!(". If line {first} is a title or a header, give `--header-rows {first}`");
         let empty = |line, column| {
             format!("{}: the cell is empty: write nan for a missing value", Place { line, column })
         };
@@ -80,7 +105,7 @@ impl<'a> Body<'a> {
             let (found, width) = (self.dialect.cells(text).count(), self.roles.len());
             let hint = match self.dialect.delimiter == b',' && found.max(width) == 2 {
                 true => ". If its commas are decimal commas, give `--decimal comma`".to_owned(),
-                false if last == first => if_header(),
+                false if last == first => self.if_header(),
                 false => String::new(),
             };
             let (place, noun) = (Place { line, column }, if found == 1 { "cell" } else { "cells" });
@@ -93,28 +118,15 @@ impl<'a> Body<'a> {
             match (self.roles.get(column), cell.text.is_empty()) {
                 (Some(Role::Number), false) => {
                     sink.cell(Place { line, column }, cell.text).map_err(|error| {
-                        let is_left = !self.roles[..column].contains(&Role::Number)
-                            && column + 1 < self.roles.len();
-                        let if_labels = format!(
-                            ". If the column holds labels, give `--label-columns {}`",
-                            column + 1
-                        );
-                        let hints = [
-                            (line == first, if_header()),
-                            (is_left && flaw(cell.text).is_none(), if_labels),
-                        ];
-                        anyhow!(
-                            "{error}{}",
-                            hints
-                                .into_iter()
-                                .filter(|hint| hint.0)
-                                .map(|hint| hint.1)
-                                .collect::<String>()
-                        )
+                        anyhow!("{error}{}", self.advice(line, text, Some((column, cell.text))))
                     })?
                 }
-                (Some(Role::Number), true) => bail!(empty(line, column)),
-                (Some(Role::Margin), false) => bail!("{}{}", empty(first, column), if_header()),
+                (Some(Role::Number), true) => {
+                    bail!("{}{}", empty(line, column), self.advice(line, text, None))
+                }
+                (Some(Role::Margin), false) => {
+                    bail!("{}{}", empty(first, column), self.if_header())
+                }
                 (None, false) => return Err(ragged(column)),
                 (Some(Role::Label), _) | (_, true) => {}
             }

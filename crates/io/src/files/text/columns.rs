@@ -38,7 +38,11 @@ pub(super) fn headers<'a>(
         let mut names: Vec<_> = cells.iter().map(|cell| cell.text).collect();
         let fits = names.iter().rposition(|name| !name.is_empty()).is_some_and(|last| last < width);
         names.resize(width, "");
-        if fits && (1..width).all(|at| first.kinds[at] != Kind::Number || !names[at].is_empty()) {
+        // An index of several columns leaves as many names out.
+        let unnamed = names.iter().take_while(|name| name.is_empty()).count();
+        let from = if unnamed + 1 < width { unnamed.max(1) } else { 1 };
+        if fits && (from..width).all(|at| first.kinds[at] != Kind::Number || !names[at].is_empty())
+        {
             match comment(line) {
                 None => plain.push(names),
                 Some(_) if names.iter().any(|name| parse_cell(name).is_some()) => {}
@@ -46,6 +50,8 @@ pub(super) fn headers<'a>(
             }
         }
     }
+    // Names go before a row of units with gaps.
+    plain.sort_by_key(|names| !names[0].is_empty());
     [commented, plain].concat()
 }
 

@@ -54,7 +54,12 @@ impl Dialect {
                 let cells: Vec<_> = dialect.cells(line).take(CELLS).collect();
                 let filled = cells.iter().filter(|cell| !cell.text.is_empty());
                 let numbers = filled.clone().filter(|cell| parse_cell(cell.text).is_some()).count();
-                whole += usize::from(numbers > 0 && numbers == filled.count());
+                let is_whole = numbers > 0 && numbers == filled.count();
+                if is_whole && whole == 0 {
+                    // The numbers in a header say nothing.
+                    cut = 0;
+                }
+                whole += usize::from(is_whole);
                 cut += usize::from(numbers > 0 && cells.len() > 1);
             }
             let allowed = !(decimal_comma && dialect.delimiter == b',');

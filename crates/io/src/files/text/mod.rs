@@ -122,15 +122,18 @@ pub(super) fn read(
     let rows: Vec<_> = rows.map(|line| Row::new(line, &dialect, options)).collect();
 
     let (above, data) = rows.split_at(top::first_data_row(&rows, options, notes)?);
+    let top = options.header_rows.or(above.last().map(|row| row.line)).unwrap_or(0);
     if options.decimal.is_none() && dialect.delimiter == b',' {
-        let one_name = above.last().is_some_and(|row| row.cells.len() == 1);
+        let one_name = lines(text)
+            .take(top)
+            .last()
+            .is_some_and(|(_, line)| !line.trim().is_empty() && dialect.cells(line).count() == 1);
         doubts::check_not_one_column(data, one_name || promised == b'\t')?;
     } else if dialect.delimiter == BLANKS {
         doubts::check_not_spaced(&data[0])?;
     }
     let headers = columns::headers(lines(text).take(data[0].line - 1), &data[0], &dialect);
     let roles = columns::roles(headers.last(), data, options);
-    let top = options.header_rows.or(above.last().map(|row| row.line)).unwrap_or(0);
     columns::describe(above, top, headers.last(), &roles, options, notes);
 
     // The numbers are gathered, and then copied.

@@ -23,7 +23,18 @@ const MATRIX: &str = "float64 [2, 3]: 1.5 -2.0 300.0 4.0 0.25 6.0";
 const LABELLED: &str = "skipping the header on line 1; skipping the row labels in column 1";
 
 /// Each with the notes on it.
-const VARIANTS: [(&str, &str); 41] = [
+const VARIANTS: [(&str, &str); 46] = [
+    ("t,a,b\n,mV,mV\n1.5,-2,300\n4,0.25,6\n", "skipping the title and header on lines 1 to 2"),
+    ("Na,K,Cl\n[1],-,mV\n1.5,-2,300\n4,0.25,6\n", "skipping the title and header on lines 1 to 2"),
+    ("Ch 1\tCh 2\tCh 3\n1.5\t-2\t300\n4\t0.25\t6\n", "skipping the header on line 1"),
+    (
+        ",,a,b,c\nx,1,1.5,-2,300\nx,2,4,0.25,6\n",
+        "skipping the header on line 1; skipping the row labels in columns 1, 2",
+    ),
+    (
+        "a,b,c\n,,\n1.5,-2,300\n4,0.25,6\n",
+        "skipping the header on line 1; skipping rows of empty cells, the first on line 2",
+    ),
     ("1.5,-2,300\n# 1,2,3\n4,0.25,6\n\n", "skipping comments, the first on line 2"),
     (",a,b,c\nctrl,1.5,-2,300\n#2,4,0.25,6\n", LABELLED),
     ("name,a,b,c\n#1,1.5,-2,300\n% change,4,0.25,6\n", LABELLED),
@@ -163,10 +174,16 @@ fn each_fault_has_its_line_and_column() {
         ("a,b\n1,x\nx,y\n2,3", "line 2, column 2: \"x\" is not a number"),
         (
             "name,x\np,1\n7,2",
-            "line 2, column 1: \"p\" is not a number. If line 2 is a title or a header, give `--header-rows 2`. If the column holds labels, give `--label-columns 1`",
+            "line 2, column 1: \"p\" is not a number. If the column holds labels, give `--label-columns 1`",
         ),
         ("name,x,y\np,1,oops\nq,2,3", "line 2, column 3: \"oops\" is not a number"),
         ("a,b\n5%,1\n6%,2", "line 2, column 1: \"5%\" is not a number"),
+        ("date,a,b\n2026-01-01,,\n2026-01-02,1,2", "line 2, column 2: the cell is empty"),
+        ("n,a,b\nx,1.5\ny,3,4.5\nz,5,6", "line 3, column 3: the row has 3 cells"),
+        (
+            "a,b\n1,2\nTotal,2",
+            "line 3, column 1: \"Total\" is not a number. If the line is a footer",
+        ),
         ("1,x\n2,y", "line 1, column 2: \"x\" is not a number"),
         ("a;b\n1,5;2\n#N/D;4\n5;6", "line 3, column 1: \"#N/D\" is not a number: write nan"),
         ("1;2\n#ЗНАЧ!;4", "line 2, column 1: \"#ЗНАЧ!\" is not a number: write nan"),
@@ -180,7 +197,7 @@ fn each_fault_has_its_line_and_column() {
         ("1,2\n#N/A,4", "line 2, column 1: \"#N/A\" is not a number: write nan"),
         ("1 #DIV/0!\n3 4", "line 1, column 2: \"#DIV/0!\""),
         ("a\n<0.01\n4", "line 2, column 1: \"<0.01\""),
-        ("a\n5 kg\n4", "line 2, column 2: \"kg\""),
+        ("a\n5 kg\n4", "line 2, column 1: \"5 kg\""),
         ("a,b\nErr:502,Err:502\n4,5", "line 2, column 1: \"Err:502\""),
         ("5%\n1", "line 1, column 1: \"5%\""),
         ("1\n(5)", "line 2, column 1: \"(5)\" is not a number"),
@@ -238,10 +255,11 @@ fn what_may_be_no_data_is_noted_and_an_option_skips_it() {
     for (text, advice, options) in [
         ("2020,2021\n1.5,2.5\n3,4", "`--header-rows 1`", rows),
         ("400,500\n1.5,2.5\n3,4", "`--header-rows 1`", rows),
+        ("Sample,400,410\nx,1.5,2.5\ny,3,4", "`--header-rows 1`", rows),
         ("ID,a,b\n7,1.5,2.5\n8,3,4", "`--label-columns 1`", labels),
     ] {
         let (array, notes) = read_with(text.as_bytes(), TextOptions::default()).unwrap();
-        assert!(array.len() == 6 && notes.ends_with(advice), "{text:?}: {notes}");
+        assert!(array.len() == 6 && notes.contains(advice), "{text:?}: {notes}");
         assert_eq!(
             read_with(text.as_bytes(), options).unwrap().0.describe(),
             "float64 [2, 2]: 1.5 2.5 3.0 4.0"

@@ -68,8 +68,7 @@ impl<'a> Row<'a> {
             || 2 * numbers > filled
             || self.cells.len() == width
                 && (nearly >= model.numbers()
-                    || numbers > 0 && 2 * nearly >= filled.min(model.numbers())
-                    || 2 * nearly >= filled && filled == width)
+                    || numbers > 0 && 2 * nearly >= filled.min(model.numbers()))
     }
 
     /// Whether, above a header, it is a line such as `2024` or `Samples,100`.
@@ -106,19 +105,28 @@ pub(super) fn first_data_row(
     if options.header_rows.is_some() {
         return Ok(0);
     }
+    let is_labelled = model.kinds[0] == Kind::Text;
     let is_header = |row: &Row<'_>| {
+        let is_lone_label =
+            is_labelled && row.cells.len() > 1 && row.filled() == 1 && row.kinds[0] == Kind::Text;
         let has_corner = row.kinds[0] == Kind::Empty && model.kinds[0] != Kind::Empty;
         row.filled() >= model.numbers().min(model.filled() - usize::from(has_corner)).max(1)
+            && !is_lone_label
             && (has_corner || row.numbers() == 0 && row.kinds.contains(&Kind::Text))
     };
     let header = rows[..end].iter().rposition(is_header);
     let is_data = |&at: &usize| {
         let (row, is_above) = (&rows[at], header.is_some_and(|header| at < header));
         let units = model.filled() == 1 || at > 0 && is_header(&rows[at - 1]);
-        !(is_above && row.is_caption(model)) && (row.filled() == 0 || row.may_be_data(model, units))
+        // Under a header, a label starts a row, whatever follows it.
+        let is_row = is_labelled && header.is_some_and(|header| at > header);
+        !(is_above && row.is_caption(model))
+            && (is_row || row.filled() == 0 || row.may_be_data(model, units))
     };
     let start = (0..end).find(is_data).unwrap_or(end);
-    let has_header = start > 0 && is_header(&rows[start - 1]);
+    let has_header = rows[..start]
+        .last()
+        .is_some_and(|row| is_header(row) || row.kinds[0] == Kind::Empty && row.filled() > 1);
     Ok(start + usize::from(is_header_of_numbers(&rows[start..], has_header, options, notes)?))
 }
 
@@ -141,8 +149,8 @@ fn is_header_of_numbers(
         return Ok(false);
     }
     if is_unnamed(first.cells[0].text) && next.kinds[0] != Kind::Empty {
-        let is_label = next.kinds[0] == Kind::Text || counts && next.cells[0].text == "0";
-        return Ok(!has_header && (is_label || skip || first.kinds[0] != Kind::Empty));
+        let is_plain = next.kinds[0] == Kind::Text || first.kinds[0] != Kind::Empty;
+        return Ok(skip || counts && next.cells[0].text == "0" || !has_header && is_plain);
     }
     if has_header {
         return Ok(false);
@@ -173,7 +181,9 @@ fn is_header_of_numbers(
     let whole: HashSet<_> = names.map(|name| name.text).filter(|name| is_integer(name)).collect();
     let fractions: HashSet<_> =
         below.filter(|(_, cell)| !is_integer(cell.text)).map(|(at, _)| at).collect();
-    if years
+    // A table with labels seldom lacks a header.
+    if first.kinds[0] == Kind::Text
+        || years
         || whole.len() == first.numbers() && whole.len() > 1 && 2 * fractions.len() >= whole.len()
     {
         notes.push(format!(
