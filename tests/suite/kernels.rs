@@ -63,7 +63,7 @@ fn every_width_of_element_arrives_whole() {
 }
 
 #[test]
-fn threads_know_who_they_are() {
+fn each_thread_knows_who_it_is() {
     let device = device();
     let mut out = device.unwritten([192, 4]).unwrap();
     device.launch(identify, (out.view_mut(),)).unwrap();

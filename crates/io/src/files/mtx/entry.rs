@@ -28,33 +28,26 @@ impl Entry for f64 {
     }
 }
 
-impl Entry for i64 {
-    fn parse(words: &[&str]) -> Option<Self> {
-        words[0].parse().ok()
-    }
+macro_rules! integer_entry {
+    ($type:ty) => {
+        impl Entry for $type {
+            fn parse(words: &[&str]) -> Option<Self> {
+                words[0].parse().ok()
+            }
 
-    fn plus(self, other: Self) -> Option<Self> {
-        self.checked_add(other)
-    }
+            fn plus(self, other: Self) -> Option<Self> {
+                self.checked_add(other)
+            }
 
-    fn mirrored(self, symmetry: Symmetry) -> Option<Self> {
-        if symmetry == Symmetry::Skew { self.checked_neg() } else { Some(self) }
-    }
+            fn mirrored(self, symmetry: Symmetry) -> Option<Self> {
+                if symmetry == Symmetry::Skew { self.checked_neg() } else { Some(self) }
+            }
+        }
+    };
 }
 
-impl Entry for u64 {
-    fn parse(words: &[&str]) -> Option<Self> {
-        words[0].parse().ok()
-    }
-
-    fn plus(self, other: Self) -> Option<Self> {
-        self.checked_add(other)
-    }
-
-    fn mirrored(self, symmetry: Symmetry) -> Option<Self> {
-        if symmetry == Symmetry::Skew { self.checked_neg() } else { Some(self) }
-    }
-}
+integer_entry!(i64);
+integer_entry!(u64);
 
 impl Entry for Complex<f64> {
     fn parse(words: &[&str]) -> Option<Self> {
