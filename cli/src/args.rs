@@ -85,6 +85,11 @@ pub(crate) struct Options {
 }
 
 impl Options {
+    /// Fails if a result of `shape` could not be saved where `-o` says.
+    pub(crate) fn check_output(&self, shape: &[usize]) -> anyhow::Result<()> {
+        self.output.as_ref().map_or(Ok(()), |output| output.check_writable(shape))
+    }
+
     pub(crate) fn text(&self) -> TextOptions {
         let Self { decimal, numbered_header, header_rows, label_columns, .. } = *self;
         TextOptions { decimal, numbered_header, header_rows, label_columns }

@@ -20,9 +20,7 @@ pub(crate) struct Session<'a> {
 impl<'a> Session<'a> {
     /// Fails before any work if a result of `shape` could not be saved.
     pub(crate) fn open(options: &'a Options, is_example: bool, shape: &[usize]) -> Result<Self> {
-        if let Some(destination) = &options.output {
-            destination.check_writable(shape)?;
-        }
+        options.check_output(shape)?;
         progress::step("computing", None);
         // Left to start itself, the pool would panic if it could not.
         let pool = rayon::ThreadPoolBuilder::new().build_global();

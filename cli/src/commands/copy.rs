@@ -13,7 +13,7 @@ pub(crate) fn run(args: &CopyArgs, options: &Options) -> Result<()> {
     let (mut slices, mut order) = (args.slice.clone(), args.permute.clone());
     if let Some((_, shape)) = args.input.as_ref().and_then(Source::peek) {
         let part = Selection::new(&shape, slices.as_ref(), order.as_ref()).context("copy")?.shape();
-        options.output.as_ref().map_or(Ok(()), |output| output.check_writable(&part))?;
+        options.check_output(&part)?;
     }
     let mut input = match &args.input {
         Some(source) => source.load(options.text())?,

@@ -15,7 +15,7 @@ use ndarray::{Array2, ArrayView1, ArrayViewMut1};
 pub(crate) fn run(args: &ScaleArgs, options: &Options) -> Result<()> {
     if let Some((_, shape)) = args.input.as_ref().and_then(Source::peek) {
         Selection::new(&shape, args.slice.as_ref(), None).context("scale")?;
-        options.output.as_ref().map_or(Ok(()), |output| output.check_writable(&shape))?;
+        options.check_output(&shape)?;
     }
     let (mut input, slices) = match &args.input {
         Some(source) => (source.load(options.text())?, args.slice.clone()),

@@ -26,12 +26,6 @@ pub(super) enum Symmetry {
 }
 
 impl Banner {
-    /// Whether `text` starts like one.
-    pub(super) fn starts(text: &str) -> bool {
-        let start = text.trim_start().trim_start_matches('%').split_whitespace().take(2);
-        start.map(str::to_ascii_lowercase).eq(["matrixmarket", "matrix"])
-    }
-
     pub(super) fn parse(line: &str) -> Result<Self> {
         let line = line.to_ascii_lowercase();
         let words: Vec<_> = line.trim_start().trim_start_matches('%').split_whitespace().collect();

@@ -15,7 +15,10 @@ use inbounds_runtime::Complex;
 
 /// Whether `text` is in this format, whatever its file is called.
 pub(super) fn is_market(text: &str) -> bool {
-    Banner::starts(text)
+    let mut words = text.trim_start().trim_start_matches('%').split_whitespace();
+    ["matrixmarket", "matrix"]
+        .iter()
+        .all(|due| words.next().is_some_and(|word| word.eq_ignore_ascii_case(due)))
 }
 
 /// The lines below the banner that are neither blank nor comments.

@@ -27,11 +27,11 @@ pub(super) fn headers<'a>(
     dialect: &Dialect,
 ) -> Vec<Vec<&'a str>> {
     let width = first.cells.len();
+    // R's write.table leaves out the cell above the labels.
+    let is_r = first.cells[0].quoted && first.cells.get(1).is_some_and(|cell| !cell.quoted);
     let (mut commented, mut plain) = (Vec::new(), Vec::new());
     for (_, line) in lines {
         let mut cells: Vec<_> = dialect.cells(comment(line).unwrap_or(line)).collect();
-        // R's write.table leaves out the cell above the labels.
-        let is_r = first.cells[0].quoted && first.cells.get(1).is_some_and(|cell| !cell.quoted);
         if cells.len() + 1 == width && is_r && cells.iter().all(|name| name.quoted) {
             cells.insert(0, Default::default());
         }
