@@ -11,6 +11,9 @@ use crate::index::Axis;
 use crate::{Alignment, Element, Shared, SharedArray, View, arch, block, check, thread, unroll};
 use core::marker::PhantomData;
 
+/// Whether the GPU that this code is compiled for has `cp.async`. The simulator does.
+pub const IS_ASYNC: bool = arch::HAS_CP_ASYNC;
+
 /// Makes a group of the copies that this thread has started since the last call.
 #[doc(alias("cp.async.commit_group", "__pipeline_commit"))]
 #[inline(always)]

@@ -16,6 +16,9 @@ use inbounds_device::mma::{
 };
 use inbounds_device::prelude::*;
 
+/// All that a block can have on a GPU without `cp.async`. Tiles that need more are not built for it.
+const SM_75_SHARED_BYTES: usize = 64 << 10;
+
 /// The elements of shared memory that [`mma_gemm`] needs: for its stages, and then for each K group's accumulators.
 pub const fn shared_len<
     T: Operand + Number,
@@ -67,7 +70,10 @@ pub fn mma_gemm<
 ) {
     const { assert!(THREADS == warp::SIZE * K_GROUPS * (BM / 16 / TM) * (BN / 8 / TN)) };
     const { assert!(BK.is_multiple_of(K_GROUPS * T::DEPTH) && THREADS.is_multiple_of(BN / RUN)) };
-    if const { !mma::is_built::<F>() } {
+    if const {
+        let len = shared_len::<T, PARTS, BM, BN, BK, K_GROUPS, THREADS, STAGES>();
+        !mma::is_built::<F>() || !pipeline::IS_ASYNC && len * size_of::<T>() > SM_75_SHARED_BYTES
+    } {
         mma::omit();
     }
 
@@ -152,19 +158,23 @@ pub fn mma_gemm<
             #[inline(always)]
             |part| w_streams[part].slice(shared, offsets(write_stage, part).1).transposed(),
         );
+        // Without `cp.async` the copies wait in registers, and need the whole slice's products to hide behind.
+        let w_step = usize::from(pipeline::IS_ASYNC && BK > K_GROUPS * T::DEPTH);
+        let (mut a_in_flight, mut w_in_flight) = (None, None);
         unroll!(step in 0..BK / K_GROUPS / T::DEPTH => {
             // Load this step's fragments from shared memory (`ldmatrix`).
             let k = (step * K_GROUPS + k_group) * T::DEPTH;
             let a = per_part::<_, PARTS>(#[inline(always)] |part| FragmentA::<T, TM>::load(a[part], row, k));
             let w = per_part::<_, PARTS>(#[inline(always)] |part| FragmentB::<T, TN>::load(w[part], k, col));
             if step == 0 {
-                unroll!(part in 0..PARTS => a_copies[part].start());
+                unroll!(part in 0..PARTS => a_in_flight = Some(a_copies[part].start()));
             }
-            if step == usize::from(BK > K_GROUPS * T::DEPTH) {
-                unroll!(part in 0..PARTS => w_copies[part].start());
+            if step == w_step {
+                unroll!(part in 0..PARTS => w_in_flight = Some(w_copies[part].start()));
             }
             F::step(&mut sums, &a, &w, &options);
         });
+        drop((a_in_flight, w_in_flight));
         pipeline::commit();
     }
 

@@ -58,7 +58,7 @@ mod stream;
 pub use accumulator::Accumulator;
 pub use fragment::{FragmentA, FragmentB};
 pub use matrix::SharedMatrix;
-pub use stream::{SliceCopy, SliceStream};
+pub use stream::{SliceCopy, SliceInFlight, SliceStream};
 
 use crate::{Complex, Element, Real, bf16, f16};
 use bytemuck::Pod;

@@ -190,7 +190,7 @@ impl<'a, T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usiz
             return Some(order.pieces(run, along, extents));
         }
         let corner = self.from.wrapping_sub(distance(run, along, dense));
-        if const { arch::COPIES_PARTS && size_of::<T>() == 2 } && self.is_aligned {
+        if const { arch::HAS_CP_ASYNC && size_of::<T>() == 2 } && self.is_aligned {
             for piece in loops::every(thread, THREADS, Self::COPIES) {
                 arch::keep_rolled();
                 let (run, along) = order.locate(piece as u32 * width);
@@ -278,21 +278,62 @@ pub struct SliceCopy<'a, 'r, T, const LINES: usize, const DEPTH: usize, const TH
     marker: PhantomData<(View<'a, T, crate::index::Row>, SharedSlice<'r, T>)>,
 }
 
-impl<T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usize>
-    SliceCopy<'_, '_, T, LINES, DEPTH, THREADS>
+impl<'a, 'r, T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usize>
+    SliceCopy<'a, 'r, T, LINES, DEPTH, THREADS>
 {
-    /// Starts it, with no branch.
+    const PIECES: usize = SliceStream::<T, LINES, DEPTH, THREADS>::COPIES.div_ceil(THREADS);
+
+    /// The bytes in shared memory from one of this thread's pieces to the next.
+    #[inline(always)]
+    fn shared_step(&self) -> u32 {
+        let order = SliceStream::<T, LINES, DEPTH, THREADS>::order(self.by_columns);
+        order.pitch << order.log_step
+    }
+
+    /// Starts it, with no branch. Drop the result before the next [`commit`](crate::pipeline::commit).
+    ///
+    /// Without `cp.async` the result holds the loaded pieces in registers, and stores them when it is dropped. Work
+    /// between the two hides the loads' latency.
     #[inline(always)]
     #[track_caller]
-    pub fn start(self) {
-        let Order { log_step, pitch, .. } =
-            SliceStream::<T, LINES, DEPTH, THREADS>::order(self.by_columns);
+    pub fn start(self) -> SliceInFlight<'a, 'r, T, LINES, DEPTH, THREADS> {
         let (mut to, mut from, caller) = (self.to, self.from, Caller::here());
-        unroll!(i in 0..SliceStream::<T, LINES, DEPTH, THREADS>::COPIES.div_ceil(THREADS) => {
+        let mut held = [arch::Held::default(); 32];
+        unroll!(i in 0..Self::PIECES => {
             // SAFETY: the invariant.
-            unsafe { arch::start_vector_copy_if(self.is_active, to, from, (i as u32) < self.pieces, caller) };
-            (to, from) = (arch::opaque_count(to + (pitch << log_step)), arch::opaque(from.wrapping_add(self.step)));
+            held[i] = unsafe { arch::start_vector_copy_if(self.is_active, to, from, (i as u32) < self.pieces, caller) };
+            (to, from) = (arch::opaque_count(to + self.shared_step()), arch::opaque(from.wrapping_add(self.step)));
         });
+        SliceInFlight { copy: self, held }
+    }
+}
+
+/// A [`SliceCopy`] that has started.
+pub struct SliceInFlight<
+    'a,
+    'r,
+    T: Operand,
+    const LINES: usize,
+    const DEPTH: usize,
+    const THREADS: usize,
+> {
+    copy: SliceCopy<'a, 'r, T, LINES, DEPTH, THREADS>,
+    held: [arch::Held; 32],
+}
+
+impl<T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usize> Drop
+    for SliceInFlight<'_, '_, T, LINES, DEPTH, THREADS>
+{
+    #[inline(always)]
+    fn drop(&mut self) {
+        if const { !arch::HAS_CP_ASYNC } {
+            let mut to = self.copy.to;
+            unroll!(i in 0..SliceCopy::<T, LINES, DEPTH, THREADS>::PIECES => {
+                // SAFETY: the copy's invariant.
+                unsafe { arch::end_vector_copy_if(self.copy.is_active, to, self.held[i]) };
+                to = arch::opaque_count(to + self.copy.shared_step());
+            });
+        }
     }
 }
 

@@ -50,42 +50,74 @@ pub(crate) unsafe fn start_copy(to: u32, from: u64, bytes: usize, read: bool, _:
     }
 }
 
-/// [`start_copy`] of 16 bytes, if `is_active`. From sm_80 on that takes no branch.
+/// What a copy of 16 bytes keeps in registers between its start and its end.
+pub(crate) type Held = [u32; if HAS_CP_ASYNC { 0 } else { 4 }];
+
+/// [`start_copy`] of 16 bytes, if `is_active`, with no branch. The result goes to [`end_vector_copy_if`].
 ///
 /// # Safety
 /// As for [`start_copy`], if `is_active`.
 #[inline(always)]
 pub(crate) unsafe fn start_vector_copy_if(
     is_active: bool,
-    to: u32,
+    _to: u32,
     from: u64,
     read: bool,
-    _caller: Caller,
-) {
+    _: Caller,
+) -> Held {
     // SAFETY: the caller's promise.
     unsafe {
         #[cfg(sm_80)]
-        asm!(
-            "{{ .reg .pred due, skip; setp.ne.u32 due, {due}, 0; setp.eq.u32 skip, {read}, 0;",
-            "@due cp.async.cg.shared.global.L2::128B [{to}], [{from}], 16, skip; }}",
-            due = in(reg32) u32::from(is_active), read = in(reg32) u32::from(read),
-            to = in(reg32) to, from = in(reg64) from,
-            options(nostack),
-        );
+        {
+            asm!(
+                "{{ .reg .pred due, skip; setp.ne.u32 due, {due}, 0; setp.eq.u32 skip, {read}, 0;",
+                "@due cp.async.cg.shared.global.L2::128B [{to}], [{from}], 16, skip; }}",
+                due = in(reg32) u32::from(is_active), read = in(reg32) u32::from(read),
+                to = in(reg32) _to, from = in(reg64) from,
+                options(nostack),
+            );
+            []
+        }
         #[cfg(not(sm_80))]
-        if is_active {
-            start_copy(to, from, 16, read, _caller);
+        {
+            let [mut a, mut b, mut c, mut d] = [0; 4];
+            asm!(
+                "{{ .reg .pred due; setp.ne.u32 due, {due}, 0;",
+                "@due ld.global.nc.L2::128B.v4.b32 {{{}, {}, {}, {}}}, [{from}]; }}",
+                inout(reg32) a, inout(reg32) b, inout(reg32) c, inout(reg32) d,
+                due = in(reg32) u32::from(is_active & read), from = in(reg64) from,
+                options(nostack),
+            );
+            [a, b, c, d]
         }
     }
 }
 
-/// Whether [`start_partial_copy`] can read part of its 16 bytes.
-pub(crate) const COPIES_PARTS: bool = cfg!(sm_80);
+/// Stores what [`start_vector_copy_if`] has loaded, on a GPU without `cp.async`.
+///
+/// # Safety
+/// If `is_active`, the 16 bytes at `to` must be shared memory, and aligned.
+#[inline(always)]
+pub(crate) unsafe fn end_vector_copy_if(_is_active: bool, _to: u32, _held: Held) {
+    #[cfg(not(sm_80))]
+    // SAFETY: the caller's promise.
+    unsafe {
+        asm!(
+            "{{ .reg .pred due; setp.ne.u32 due, {due}, 0; @due st.shared.v4.b32 [{to}], {{{}, {}, {}, {}}}; }}",
+            in(reg32) _held[0], in(reg32) _held[1], in(reg32) _held[2], in(reg32) _held[3],
+            due = in(reg32) u32::from(_is_active), to = in(reg32) _to,
+            options(nostack),
+        );
+    }
+}
+
+/// Whether there is `cp.async`. Only that can read part of its 16 bytes.
+pub(crate) const HAS_CP_ASYNC: bool = cfg!(sm_80);
 
 /// Starts to fill 16 bytes at `to`: the first `read` from `from`, and the rest with zeros.
 ///
 /// # Safety
-/// As for [`start_copy`], with `read` bytes at `from`. That is 0 or 16, unless [`COPIES_PARTS`].
+/// As for [`start_copy`], with `read` bytes at `from`. That is 0 or 16, unless [`HAS_CP_ASYNC`].
 #[inline(always)]
 pub(crate) unsafe fn start_partial_copy(to: u32, from: u64, read: u32, _caller: Caller) {
     // SAFETY: the caller's promise.

@@ -86,14 +86,19 @@ pub(crate) unsafe fn start_vector_copy_if(
     from: u64,
     read: bool,
     at: Caller,
-) {
+) -> Held {
     if is_active {
         // SAFETY: the caller's promise.
         unsafe { start_copy(to, from, VECTOR_BYTES, read, at) };
     }
+    []
 }
 
-pub(crate) const COPIES_PARTS: bool = true;
+pub(crate) type Held = [u32; 0];
+
+pub(crate) unsafe fn end_vector_copy_if(_: bool, _: u32, _: Held) {}
+
+pub(crate) const HAS_CP_ASYNC: bool = true;
 
 pub(crate) unsafe fn start_partial_copy(to: u32, from: u64, read: u32, at: Caller) {
     thread::start_copy(Address::shared(to), Address(from), [VECTOR_BYTES, read as usize], at.0);
