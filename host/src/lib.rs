@@ -23,10 +23,12 @@ pub mod kernel;
 pub mod ops;
 
 pub use inbounds_runtime::{
-    Argument, Arguments, Bytes, Cause, Complex, Device, DeviceChoice, DeviceInfo, Element, Error,
+    Argument, Arguments, Blocks, Bytes, Cause, Complex, Device, DeviceChoice, DeviceInfo, Error,
     ErrorKind, Event, Fault, Graph, Kernel, Layout, Pinned, Rates, RawTensor, Region, Result, Site,
     Tensor, TensorView, TensorViewMut, Tiled, bf16, f16, index, ndarray,
 };
+#[doc(inline)]
+pub use kernel::Element;
 
 /// For this workspace's own tests, benchmark and command line. Not a stable interface.
 #[doc(hidden)]

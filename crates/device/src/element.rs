@@ -1,26 +1,44 @@
 //! The types that device memory can hold.
 
-use crate::sealed::Sealed;
+use crate::abi::Plain;
+use crate::sealed::{Builtin, Sealed};
 use bytemuck::Pod;
 use core::fmt::Debug;
 use half::{bf16, f16};
 use num_complex::Complex;
 
-/// Plain data of 1, 2, 4, 8 or 16 bytes, for which every bit pattern is valid.
+/// Plain data, for which every bit pattern is valid: a number, or a struct that derives this trait.
 ///
-/// Fresh memory and races give arbitrary bits, so the trait is sealed.
+/// ```
+/// use inbounds_device::prelude::*;
+///
+/// #[derive(Clone, Copy, Debug, PartialEq, Element)]
+/// #[repr(C)]
+/// pub struct Body {
+///     pub position: [f32; 3],
+///     pub mass: f32,
+/// }
+/// ```
+///
+/// Fresh memory and races give arbitrary bits, so only the derive can implement it.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not an element type",
-    note = "elements are the fixed-width integers, `bf16`, `f16`, `f32`, `f64`, and `Complex` of the last two"
+    message = "`{Self}` is not an `Element`",
+    note = "elements are the fixed-width integers, `bf16`, `f16`, `f32`, `f64`, and `Complex` of the last two",
+    note = "a struct of those becomes one with `#[derive(Clone, Copy, Debug, PartialEq, Element)]` and `#[repr(C)]`"
 )]
-pub trait Element: Pod + Debug + PartialEq + Send + Sync + Sealed {
-    /// NumPy's name for the type.
+pub trait Element: Pod + Debug + PartialEq + Send + Sync + Sealed + Plain {
+    /// NumPy's name for the type, or a struct's own.
     const NAME: &'static str;
 }
 
+impl<T: Plain> Sealed for T {}
+
 macro_rules! elements {
     ($($type:ty: $name:literal),+ $(,)?) => {$(
-        impl Sealed for $type {}
+        impl Builtin for $type {}
+
+        // SAFETY: it has from 1 to 16 bytes.
+        unsafe impl Plain for $type {}
 
         impl Element for $type {
             const NAME: &'static str = $name;
@@ -35,32 +53,22 @@ elements! {
     f32: "float32", f64: "float64", Complex<f32>: "complex64", Complex<f64>: "complex128",
 }
 
-/// An element that can be added to atomically. Integers wrap.
-///
-/// In global memory the GPU flushes subnormal `f32` terms to zero.
-pub trait AtomicElement: Element {
-    #[doc(hidden)]
-    const IS_FLOAT: bool;
-}
-
-impl AtomicElement for u32 {
-    const IS_FLOAT: bool = false;
-}
-
-impl AtomicElement for i32 {
-    const IS_FLOAT: bool = false;
-}
-
-impl AtomicElement for f32 {
-    const IS_FLOAT: bool = true;
-}
-
 /// The size in bytes of the widest single access.
 pub(crate) const VECTOR_BYTES: usize = 16;
+
+/// The bytes of each access to a `V`, and so its alignment: the largest power of two up to 16 that divides its size.
+pub(crate) const fn unit<V>() -> usize {
+    crate::abi::unit_of(size_of::<V>())
+}
+
+/// The fewest `T` that make a multiple of 16 bytes.
+pub(crate) const fn per_vector<T>() -> usize {
+    VECTOR_BYTES / unit::<T>()
+}
 
 /// The alignment in bytes that an access to `[T; N]` needs.
 pub(crate) const fn vector_alignment<T, const N: usize>() -> usize {
     let bytes = size_of::<[T; N]>();
     assert!(N.is_power_of_two() && bytes <= 64, "a vector is 2^n elements and at most 64 bytes");
-    if bytes < VECTOR_BYTES { bytes } else { VECTOR_BYTES }
+    unit::<[T; N]>()
 }

@@ -20,8 +20,10 @@
 //! | [`View`] | a whole array to read | `tensor.view()` |
 //! | [`TileView`] | this block's tile of an array, to read | `tensor.view()` |
 //! | [`TileMut`] | this block's tile of an array, to read and write | `tensor.view_mut()` |
-//! | an `Option` of those three | the view or tile, if there is one | `Some(..)` or `None` |
-//! | [`AtomicView`] | a whole array that all blocks add to or store to | `tensor.view_mut()` |
+//! | [`AtomicView`] | a whole array that all blocks use [atomically](atomic) | `tensor.view_mut()` |
+//! | [`ScatterView`] | a whole array that all blocks read and write | `tensor.view_mut()` |
+//! | an `Option` of those five | the view or tile, if there is one | `Some(..)` or `None` |
+//! | [`Grid`] | its place in a launch that needs no tile | `Blocks` |
 //! | [`Shared`] | a shared array of fixed size | nothing |
 //! | [`SharedSlice`] | a shared array sized by the launch | its length |
 //! | the types of [`hopper`] | operands and shared memory for the tensor cores | see there |
@@ -34,7 +36,15 @@
 #![no_std]
 #![cfg_attr(
     target_arch = "nvptx64",
-    feature(asm_experimental_arch, core_float_math, link_llvm_intrinsics, stdarch_nvptx),
+    feature(
+        abi_unadjusted,
+        const_eval_select,
+        core_intrinsics,
+        asm_experimental_arch,
+        core_float_math,
+        link_llvm_intrinsics,
+        stdarch_nvptx
+    ),
     allow(internal_features)
 )]
 
@@ -47,12 +57,14 @@ extern crate std;
 #[doc(hidden)]
 pub mod abi;
 mod arch;
+pub mod atomic;
 pub mod block;
 mod by_value;
 mod check;
 mod element;
 mod float;
 mod global;
+mod grid;
 pub mod hint;
 pub mod hopper;
 mod instances;
@@ -60,42 +72,57 @@ pub mod loops;
 pub mod mma;
 pub mod pipeline;
 mod real;
+mod scan;
 mod shared;
 mod shared_slice;
 pub mod thread;
 mod unroll;
+mod value;
 pub mod warp;
 
+pub use atomic::AtomicElement;
 pub use by_value::ByValue;
-pub use element::{AtomicElement, Element};
+pub use element::Element;
 pub use float::Float;
+pub use global::cells::Cell;
 pub use global::kinds::{
-    Access, Aligned, Alignment, Atomic, ReadOnly, ReadWrite, Readable, Strided,
+    Access, Aligned, Alignment, Atomic, Changeable, ReadOnly, ReadWrite, Readable, Scattered,
+    Strided, Writable,
 };
-pub use global::tile::{Cell, TileBase, TileMut, TileView};
-pub use global::view::{AtomicView, View, ViewBase, ViewMut};
+pub use global::tile::{TileBase, TileMut, TileView};
+pub use global::view::{AtomicView, ScatterView, View, ViewBase, ViewMut};
+pub use grid::Grid;
 pub use half::{bf16, f16};
 pub use inbounds_index as index;
-pub use inbounds_macros::kernel;
+pub use inbounds_macros::{Element, kernel};
 #[doc(hidden)]
 pub use inbounds_macros::{
+    ElementInInbounds as __ElementInInbounds, ElementInRuntime as __ElementInRuntime,
     apply_table as __apply_table, define_tables as __define_tables,
     kernel_in_inbounds as __kernel_in_inbounds, kernel_in_runtime as __kernel_in_runtime,
 };
+#[cfg(target_arch = "nvptx64")]
+pub use inbounds_macros::{eprint, eprintln, print, println};
 pub use num_complex::Complex;
 pub use real::Real;
+pub use scan::Scan;
 pub use shared::{Padded, Shared, SharedArray, SharedData};
 pub use shared_slice::SharedSlice;
+#[cfg(not(target_arch = "nvptx64"))]
+#[doc(no_inline)]
+pub use std::{eprint, eprintln, print, println};
 #[doc(hidden)]
 pub use unroll::unroll as __unroll;
+pub use value::Value;
 
 /// The names that most kernels need.
 pub mod prelude {
+    pub use crate::atomic::{AcqRel, Acquire, Relaxed, Release};
     pub use crate::index::{Col, Row, Tile1, Tile2, Tile3, WHOLE, axes};
     pub use crate::{
-        Aligned, Alignment, AtomicView, ByValue, Complex, Element, Float, Padded, Real, Shared,
-        SharedSlice, Strided, TileMut, TileView, View, ViewMut, bf16, block, f16, hint, kernel,
-        pipeline, thread, unroll, warp,
+        Aligned, Alignment, AtomicView, ByValue, Complex, Element, Float, Grid, Padded, Real,
+        ScatterView, Shared, SharedSlice, Strided, TileMut, TileView, View, ViewMut, bf16, block,
+        eprint, eprintln, f16, hint, kernel, pipeline, print, println, thread, unroll, warp,
     };
 }
 
@@ -108,4 +135,7 @@ pub mod kernel {
 
 mod sealed {
     pub trait Sealed {}
+
+    /// A type of this crate's choosing. `Sealed` is not enough for a trait that a derived element could implement.
+    pub trait Builtin {}
 }

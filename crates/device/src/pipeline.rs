@@ -5,7 +5,8 @@
 //!
 //! These are `cp.async` from sm_80 on. On sm_75 each copy is done when it is started.
 
-use crate::abi::RawView;
+use crate::abi::{Label, RawView};
+use crate::arch::{Caller, Space};
 use crate::element::VECTOR_BYTES;
 use crate::index::Axis;
 use crate::{Alignment, Element, Shared, SharedArray, View, arch, block, check, thread, unroll};
@@ -35,7 +36,7 @@ pub fn wait<const PENDING: usize>() {
 ///
 /// All `THREADS` threads of the block make the same calls, and each copies its share: 16 bytes at a
 /// time from an [`Aligned`](crate::Aligned) view, else an element at a time, coalesced along
-/// whichever axis has the smaller stride. Elements are 4, 8 or 16 bytes.
+/// whichever axis has the smaller stride. Single elements are copied asynchronously only if they have 4, 8 or 16 bytes.
 ///
 /// `THREADS / 8` copies, or a whole row if that is less, lie side by side. That count must divide
 /// the row and `THREADS`, and the rows that the block covers at once must divide the tile's.
@@ -58,7 +59,11 @@ impl<'a, T: Element, L: Alignment, const COLS: usize, const THREADS: usize>
     TileStream<'a, T, L, COLS, THREADS>
 {
     /// The elements in one copy.
-    const WIDTH: usize = if L::ALIGNED { VECTOR_BYTES / size_of::<T>() } else { 1 };
+    const WIDTH: usize = if L::ALIGNED && VECTOR_BYTES.is_multiple_of(size_of::<T>()) {
+        VECTOR_BYTES / size_of::<T>()
+    } else {
+        1
+    };
     /// The block covers a patch of `PATCH_ROWS` by `ACROSS` copies at once.
     const ACROSS: usize =
         if COLS / Self::WIDTH < THREADS / 8 { COLS / Self::WIDTH } else { THREADS / 8 };
@@ -70,7 +75,6 @@ impl<'a, T: Element, L: Alignment, const COLS: usize, const THREADS: usize>
     #[track_caller]
     pub fn new<A: Axis, B: Axis>(matrix: View<'a, T, (A, B), L>) -> Self {
         const {
-            assert!(size_of::<T>() >= 4, "a stream copies elements of 4, 8 or 16 bytes");
             assert!(THREADS.is_multiple_of(Self::ACROSS) && COLS.is_multiple_of(Self::PATCH_COLS));
         }
         assert!(block::size() == THREADS, "a stream needs the kernel's own number of threads");
@@ -116,11 +120,11 @@ impl<'a, T: Element, L: Alignment, const COLS: usize, const THREADS: usize>
         part: usize,
         parts: usize,
     ) {
-        check::index(part, parts);
+        check::index(part, parts, Label::NONE);
         let (down_count, across_count) = (ROWS / Self::PATCH_ROWS, COLS / Self::PATCH_COLS);
         let per_part = (down_count * across_count).div_ceil(parts);
         const { assert!(R::LEN == COLS && ROWS.is_multiple_of(Self::PATCH_ROWS)) };
-        let caller = arch::Caller::here();
+        let caller = Caller::here();
         let (size, [down, across]) = (size_of::<T>(), self.strides);
         let corner = tile.address() + self.row * R::BYTES as u32 + self.col * size as u32;
         unroll!(i in 0..ROWS / Self::PATCH_ROWS => {
@@ -139,7 +143,12 @@ impl<'a, T: Element, L: Alignment, const COLS: usize, const THREADS: usize>
                 // in the patch, and the patches fill the tile exactly. If `inside`, the element at
                 // `from` is in the matrix, which nothing writes. For a wide copy, the matrix's rows,
                 // the tile's rows and the column's offset are all multiples of 16 bytes.
-                unsafe { arch::start_copy(to, from, Self::WIDTH * size, inside, caller) }
+                unsafe {
+                    match Self::WIDTH {
+                        1 => copy_element::<T>(to, from, inside, caller),
+                        _ => arch::start_copy(to, from, VECTOR_BYTES, inside, caller),
+                    }
+                }
             });
         });
         if part + 1 < parts {
@@ -148,5 +157,21 @@ impl<'a, T: Element, L: Alignment, const COLS: usize, const THREADS: usize>
         self.source = arch::opaque(self.source.wrapping_add(ROWS.wrapping_mul(down) as u64));
         // Wrapping round to a positive count would take 2^48 calls or more.
         self.rows_left = self.rows_left.wrapping_sub(ROWS as isize);
+    }
+}
+
+/// # Safety
+/// As for `arch::start_copy`, of one `T`.
+#[inline(always)]
+pub(crate) unsafe fn copy_element<T: Element>(to: u32, from: u64, read: bool, caller: Caller) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if const { matches!(size_of::<T>(), 4 | 8 | 16) } {
+            arch::start_copy(to, from, size_of::<T>(), read, caller);
+        } else {
+            let value =
+                if read { arch::load_at(Space::Constant, from, caller) } else { T::zeroed() };
+            arch::store_shared(to, value, caller);
+        }
     }
 }

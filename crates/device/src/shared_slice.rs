@@ -1,7 +1,8 @@
 //! Arrays in shared memory whose length is known only at run time.
 
-use crate::abi::FaultCode;
-use crate::element::vector_alignment;
+use crate::abi::{FaultCode, Label};
+use crate::element::{unit, vector_alignment};
+use crate::shared::offset;
 use crate::{Element, Shared, SharedData, arch, check};
 use core::marker::PhantomData;
 
@@ -14,6 +15,7 @@ pub struct SharedSlice<'a, X> {
     address: u32,
     stride: u32,
     len: usize,
+    label: Label,
     marker: PhantomData<Shared<'a, X>>,
 }
 
@@ -30,10 +32,15 @@ impl<'a, X: SharedData> SharedSlice<'a, X> {
     /// # Safety
     /// `len` items from `address` must be this block's shared memory, aligned to 16 bytes.
     #[inline(always)]
-    pub(crate) unsafe fn from_address(address: u32, len: usize) -> Self {
+    pub(crate) unsafe fn from_address(address: u32, len: usize, label: Label) -> Self {
         // Only items of no size can be more. A narrow length takes one comparison, not two.
         let len = arch::opaque_count(len as u32) as usize;
-        Self { address, stride: X::BYTES as u32, len, marker: PhantomData }
+        Self { address, stride: X::BYTES as u32, len, label, marker: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(crate) fn label(&self) -> Label {
+        self.label
     }
 
     #[inline(always)]
@@ -51,7 +58,7 @@ impl<'a, X: SharedData> SharedSlice<'a, X> {
     #[inline(always)]
     #[track_caller]
     pub fn first(&self, len: usize) -> Self {
-        check::start(len, self.len);
+        check::start(len, self.len, self.label);
         Self { len, ..*self }
     }
 
@@ -65,9 +72,11 @@ impl<'a, X: SharedData> SharedSlice<'a, X> {
     #[inline(always)]
     #[track_caller]
     pub fn at(&self, index: usize) -> Shared<'a, X> {
-        check::index(index, self.len);
+        check::index(index, self.len, self.label);
         // SAFETY: invariant 1.
-        unsafe { Shared::from_address(self.address + index as u32 * self.stride) }
+        unsafe {
+            Shared::from_address(offset(self.address, index, self.stride as usize), self.label)
+        }
     }
 }
 
@@ -77,10 +86,15 @@ impl<'a, T: Element> SharedSlice<'a, T> {
     #[inline(always)]
     #[track_caller]
     pub fn reuse_as<X: SharedData>(&self) -> Shared<'a, X> {
-        const { assert!(size_of::<X::Element>() >= size_of::<T>(), "its elements must be no smaller") };
-        check::start(X::BYTES.div_ceil(size_of::<T>()), self.len);
+        const {
+            assert!(
+                unit::<X::Element>() >= unit::<T>(),
+                "its elements must be no smaller, nor less aligned"
+            )
+        };
+        check::start(X::BYTES.div_ceil(size_of::<T>()), self.len, self.label);
         // SAFETY: by invariant 2 those bytes are the slice's, and start on 16.
-        unsafe { Shared::from_address(self.address) }
+        unsafe { Shared::from_address(self.address, self.label) }
     }
 
     /// The `N` elements from `start` on, at most 32, for one check. Faults unless all lie inside.
@@ -89,15 +103,13 @@ impl<'a, T: Element> SharedSlice<'a, T> {
     pub fn get_array<const N: usize>(&self, start: usize) -> [T; N] {
         const { assert!(0 < N && N <= 32, "from 1 to 32 elements move at once") };
         if start >= (self.len as u32).saturating_sub(N as u32 - 1) as usize {
-            arch::fault(FaultCode::OutOfBounds, start.saturating_add(N - 1), self.len)
+            arch::fault(FaultCode::OutOfBounds, self.label, start.saturating_add(N - 1), self.len)
         }
-        let (first, mut values) =
-            (self.address + (start * size_of::<T>()) as u32, [T::zeroed(); N]);
+        let (first, mut values) = (offset(self.address, start, size_of::<T>()), [T::zeroed(); N]);
         seq_macro::seq!(I in 0..32 {
             if let Some(value) = values.get_mut(I) {
-                let offset: usize = I;
                 // SAFETY: the element lies inside, where invariant 2 puts it.
-                *value = unsafe { Shared::<T>::from_address(first + (offset * size_of::<T>()) as u32) }.get();
+                *value = unsafe { Shared::<T>::from_address(offset(first, I, size_of::<T>()), self.label) }.get();
             }
         });
         values
@@ -116,19 +128,25 @@ impl<'a, T: Element> SharedSlice<'a, T> {
         len: usize,
     ) -> SharedSlice<'a, [T; N]> {
         const { vector_alignment::<T, N>() };
-        check::multiple(start, N);
-        check::multiple(step, N);
+        check::multiple(start, N, self.label);
+        check::multiple(step, N, self.label);
         // No slice is this long, and the sum below cannot wrap.
         let narrow = |value: usize| value.min(u32::MAX as usize) as u32;
         let (start, step) = (narrow(start), narrow(step));
         if len > 0 {
             let last = start as usize + step as usize * narrow(len - 1) as usize;
-            check::index(last | (N - 1), self.len);
+            check::index(last | (N - 1), self.len, self.label);
         }
         let len = arch::opaque_count(narrow(len));
         // The last run lies inside, so the others do. By invariant 2 each is aligned to its size.
         let bytes = |elements: u32| elements.wrapping_mul(size_of::<T>() as u32);
         let address = self.address.wrapping_add(bytes(start));
-        SharedSlice { address, stride: bytes(step), len: len as usize, marker: PhantomData }
+        SharedSlice {
+            address,
+            stride: bytes(step),
+            len: len as usize,
+            label: self.label,
+            marker: PhantomData,
+        }
     }
 }

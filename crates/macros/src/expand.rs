@@ -2,7 +2,8 @@
 //!
 //! None of the user's tokens is put inside an `unsafe` block.
 
-use crate::parse::{Instance, Kernel};
+use crate::arms;
+use crate::parse::{Instance, Kernel, Param};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use std::path::PathBuf;
@@ -19,17 +20,25 @@ pub(crate) fn expand(kernel: &Kernel, abi: &TokenStream) -> TokenStream {
 /// A type with the kernel's generics, which holds the user's function and a way into it.
 fn body(kernel: &Kernel, holder: &Ident, abi: &TokenStream) -> TokenStream {
     let Kernel { function, params, threads, blocks_per_sm, hopper, .. } = kernel;
-    let (vis, block, inputs) = (&function.vis, &function.block, &function.sig.inputs);
+    let (vis, block, inputs) =
+        (&function.vis, arms::marked(&function.block, abi), &function.sig.inputs);
     let attributes = function.attrs.iter().filter(|attribute| !attribute.path().is_ident("doc"));
     let (generics, arguments, bounds) = function.sig.generics.split_for_impl();
     let types = function.sig.generics.type_params().map(|param| &param.ident);
-    let (specs, takes): (Vec<_>, Vec<_>) = params
-        .iter()
-        .map(|param| match (&param.ty, param.is_fixed_shared) {
-            (ty, true) => (quote!(.shared::<#ty>()), quote!(#abi::FixedShared::take(&mut frame))),
-            (ty, false) => (quote!(.param::<#ty>()), quote!(#abi::Param::take(&mut frame))),
+    let elements = params.iter().filter_map(|param| param.element.as_ref());
+    let (specs, takes): (Vec<_>, Vec<_>) = (params.iter().zip(0u8..=u8::MAX))
+        .map(|(param, number)| match (&param.ty, param.is_fixed_shared) {
+            (ty, true) => {
+                (quote!(.shared::<#ty>()), quote!(#abi::FixedShared::take(frame.at(#number))))
+            }
+            (ty, false) => (quote!(.param::<#ty>()), quote!(#abi::Param::take(frame.at(#number)))),
         })
         .unzip();
+    let parameters =
+        params.iter().map(|Param { name, ty, is_fixed_shared, .. }| match is_fixed_shared {
+            true => quote!(#abi::Parameter::shared::<#ty>(#name)),
+            false => quote!(#abi::Parameter::of::<#ty>(#name)),
+        });
     quote! {
         #[doc(hidden)]
         #[allow(non_camel_case_types)]
@@ -38,16 +47,23 @@ fn body(kernel: &Kernel, holder: &Ident, abi: &TokenStream) -> TokenStream {
         #[allow(dead_code)]
         impl #generics #holder #arguments #bounds {
             const SPEC: #abi::Spec = {
+                #(#abi::require_element::<#elements>();)*
                 let spec = #abi::Spec::new(#threads, #hopper) #(#specs)*;
-                ::core::assert!(spec.tiled, "a kernel needs a `TileMut` or `TileView`: each block takes a tile");
+                ::core::assert!(spec.tiled, "a kernel needs a `TileMut`, a `TileView` or a `Grid`, to give its number of blocks");
                 spec
             };
+            const PARAMETERS: &'static [#abi::Parameter] = &[#(#parameters),*];
             const BLOCKS_PER_SM: usize = #blocks_per_sm;
 
             #[inline(always)]
-            #[allow(clippy::too_many_arguments, clippy::type_complexity)]
+            #[allow(unused_braces, clippy::too_many_arguments, clippy::type_complexity)]
             #(#attributes)*
-            fn body(#inputs) #block
+            fn body(#inputs) {
+                #[cfg(target_arch = "nvptx64")]
+                #[allow(unused_imports)]
+                use #abi::macros::{assert, assert_eq, assert_ne, panic};
+                #block
+            }
 
             #[inline(always)]
             unsafe fn enter(words: &[u64]) {
@@ -70,8 +86,6 @@ fn instance(
     abi: &TokenStream,
 ) -> TokenStream {
     let Instance { arguments, name, entry } = instance;
-    let params =
-        kernel.params.iter().filter(|param| !param.is_fixed_shared).map(|param| &param.name);
     let ptx = embedded_ptx(entry);
     let wait = kernel.dependent_launch.then(|| quote!(#abi::wait_for_previous();));
     // Each kernel is built either for sm_90a or for the rest. `inbounds-ptx-build` makes the former build
@@ -114,7 +128,7 @@ fn instance(
                     static CODE: #abi::Code = #abi::Code {
                         name: #name,
                         entry: #entry,
-                        params: &[#(#params),*],
+                        parameters: __Instance::PARAMETERS,
                         spec: __Instance::SPEC,
                         simulate: __Instance::enter,
                         ptx: #ptx,

@@ -1,6 +1,9 @@
-//! The `#[kernel]` attribute. Use it through `inbounds`, `inbounds-runtime` or `inbounds-device`.
+//! The `#[kernel]` attribute, `#[derive(Element)]`, and `print!` and `panic!` for the GPU. Use them through `inbounds`, `inbounds-runtime` or `inbounds-device`.
 
+mod arms;
+mod element;
 mod expand;
+mod format;
 mod parse;
 mod table;
 
@@ -21,7 +24,7 @@ use syn::parse::ParseStream;
 /// | `hopper` | uses `inbounds_device::hopper`, and so runs only on compute capability 9.0 and the simulator |
 ///
 /// Each `N` is a constant expression, and may use the kernel's generic parameters. The kernel needs
-/// at least one `TileMut` or `TileView`, and the launch has a block for each of its tiles. A
+/// a `TileMut` or `TileView`, and the launch has a block for each of its tiles, or else a `Grid`. A
 /// parameter whose type is written `Shared<..>` or `Pipeline<..>` takes no argument.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
@@ -40,6 +43,64 @@ pub fn kernel_in_inbounds(options: TokenStream, function: TokenStream) -> TokenS
 #[proc_macro_attribute]
 pub fn kernel_in_runtime(options: TokenStream, function: TokenStream) -> TokenStream {
     rewrite(options, function, quote!(::inbounds_runtime::kernel::abi))
+}
+
+/// Makes a `#[repr(C)]` struct an `Element`, and so also `bytemuck::Pod`.
+///
+/// Its fields are fixed-width numbers, elements and arrays of those. It has no padding, no generics, and at most 256 bytes.
+/// It must also derive `Clone`, `Copy`, `Debug` and `PartialEq`.
+#[proc_macro_derive(Element)]
+pub fn element(input: TokenStream) -> TokenStream {
+    run(input, |input| element::derive(input, &quote!(::inbounds_device)))
+}
+
+/// Makes a struct an `Element`. It is `inbounds_device::Element`, whose page has the rules, for a crate that depends on
+/// `inbounds` alone.
+#[proc_macro_derive(ElementInInbounds)]
+pub fn element_in_inbounds(input: TokenStream) -> TokenStream {
+    run(input, |input| element::derive(input, &quote!(::inbounds::kernel)))
+}
+
+/// Makes a struct an `Element`. It is `inbounds_device::Element`, whose page has the rules, for a crate that depends on
+/// `inbounds-runtime` alone.
+#[proc_macro_derive(ElementInRuntime)]
+pub fn element_in_runtime(input: TokenStream) -> TokenStream {
+    run(input, |input| element::derive(input, &quote!(::inbounds_runtime::kernel)))
+}
+
+/// Each stands in for the standard macro of its name on the GPU.
+macro_rules! for_the_gpu {
+    ($($name:ident: $function:ident($($argument:expr),*);)+) => {$(
+        #[doc = concat!("`", stringify!($name), "!` on the GPU.")]
+        #[proc_macro]
+        pub fn $name(input: TokenStream) -> TokenStream {
+            run(input, |input| format::$function(input, $($argument),*))
+        }
+    )+};
+}
+
+for_the_gpu! {
+    print: print(false, "");
+    println: print(false, "\n");
+    eprint: print(true, "");
+    eprintln: print(true, "\n");
+    panic: panic();
+    assert: assert();
+    assert_eq: assert_pair(quote!(==));
+    assert_ne: assert_pair(quote!(!=));
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn rendered(input: TokenStream) -> TokenStream {
+    run(input, format::rendered)
+}
+
+fn run(
+    input: TokenStream,
+    expand: impl FnOnce(proc_macro2::TokenStream) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    expand(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 #[doc(hidden)]

@@ -6,8 +6,8 @@ use quote::ToTokens;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use syn::parse::{Parse, Parser};
 use syn::{
-    AngleBracketedGenericArguments, Error, Expr, FnArg, GenericParam, ItemFn, Pat, Path, Result,
-    ReturnType, Token, Type,
+    AngleBracketedGenericArguments, Error, Expr, FnArg, GenericArgument, GenericParam, ItemFn, Pat,
+    Path, PathArguments, PathSegment, Result, ReturnType, Token, Type,
 };
 
 pub(crate) struct Kernel {
@@ -31,6 +31,8 @@ pub(crate) struct Param {
     pub(crate) ty: Type,
     /// A shared array of fixed size, which takes no argument.
     pub(crate) is_fixed_shared: bool,
+    /// The element type, if it is written as a view.
+    pub(crate) element: Option<Type>,
 }
 
 pub(crate) struct Instance {
@@ -177,16 +179,42 @@ impl Param {
             return Err(Error::new_spanned(&typed.ty, message));
         }
         let is_fixed_shared = is_pipeline || is_named(&typed.ty, "Shared");
-        Ok(Self { name, ty: (*typed.ty).clone(), is_fixed_shared })
+        Ok(Self {
+            name,
+            ty: (*typed.ty).clone(),
+            is_fixed_shared,
+            element: element_of(&typed.ty).cloned(),
+        })
+    }
+}
+
+fn last_segment(ty: &Type) -> Option<&PathSegment> {
+    match ty {
+        Type::Path(ty) => ty.path.segments.last(),
+        Type::Group(group) => last_segment(&group.elem),
+        _ => None,
     }
 }
 
 fn is_named(ty: &Type, name: &str) -> bool {
-    match ty {
-        Type::Path(ty) => ty.path.segments.last().is_some_and(|last| last.ident == name),
-        Type::Group(group) => is_named(&group.elem, name),
-        _ => false,
+    last_segment(ty).is_some_and(|last| last.ident == name)
+}
+
+fn element_of(ty: &Type) -> Option<&Type> {
+    let PathArguments::AngleBracketed(list) = &last_segment(ty)?.arguments else { return None };
+    let mut types = list.args.iter().filter_map(|argument| match argument {
+        GenericArgument::Type(ty) => Some(ty),
+        _ => None,
+    });
+    let first = types.next()?;
+    if is_named(ty, "Option") {
+        return element_of(first);
     }
+    // A user's alias of one of these names would not have the axes too.
+    let is_view = ["View", "TileView", "TileMut", "AtomicView", "ScatterView"]
+        .iter()
+        .any(|name| is_named(ty, name));
+    types.next().filter(|_| is_view).and(Some(first))
 }
 
 impl Instance {

@@ -89,6 +89,8 @@ fn crate_root(source: &Path, dir: &Path) -> Result<PathBuf, Error> {
     let text = format!(
         "#![no_std]\nextern crate inbounds_device as inbounds;\n\
          extern crate inbounds_device as inbounds_runtime;\n\
+         #[macro_use(assert, assert_eq, assert_ne, eprint, eprintln, panic, print, println)]\n\
+         extern crate inbounds_macros;\n\
          #[path = {folder:?}]\nmod src {{ pub mod {name}; }}\npub use src::{name};\n"
     );
     let root = dir.join("lib.rs");
@@ -102,12 +104,13 @@ fn manifest(
     device: &Path,
     dependencies: &[String],
 ) -> Result<String, Error> {
-    let dependencies = dependencies.join("\n");
+    let (dependencies, macros) =
+        (dependencies.join("\n"), PathBuf::from(device_says("MACROS_DIR")?));
     let mut text = format!(
         "[workspace]\n\n\
          [package]\nname = \"{name}\"\nedition = \"2024\"\n\n\
          [lib]\npath = {root:?}\n\n\
-         [dependencies]\ninbounds-device.path = {device:?}\n{dependencies}\n\n\
+         [dependencies]\ninbounds-device.path = {device:?}\ninbounds-macros.path = {macros:?}\n{dependencies}\n\n\
          [patch.crates-io]\ninbounds-device.path = {device:?}\n"
     );
     for sibling in ["index", "macros", "sim"] {

@@ -1,10 +1,12 @@
 //! Copies between any two layouts.
 
-use crate::{Element, Error, ErrorKind, Result, Tensor, TensorView, TensorViewMut};
+use crate::{Element, Error, ErrorKind, Layout, Result, Tensor, TensorView, TensorViewMut};
 use inbounds_device::ByValue;
+use inbounds_device::abi::unit_of;
 use inbounds_kernels_copy::plan::{self, Pair, Staged};
 use inbounds_kernels_copy::{
-    Wide, copy_direct, copy_flat, copy_rows, copy_staged, instances, transpose_ragged,
+    RANK as MAX_RANK, Wide, copy_direct, copy_flat, copy_rows, copy_staged, instances,
+    transpose_ragged,
 };
 
 /// Queues a copy of each element of `from` to the same index of `to`, bit for bit.
@@ -64,6 +66,22 @@ impl<T: Element, const N: usize> TensorView<'_, T, N> {
     }
 }
 
+fn long_axes<const N: usize>(layout: Layout<N>) -> impl Iterator<Item = usize> {
+    (0..N).filter(move |&axis| layout.shape()[axis] > 1)
+}
+
+/// `layout` in the widest words that divide an `E`, which make the last axis.
+fn in_words<E, const N: usize>(layout: Layout<N>) -> Result<Layout<MAX_RANK>> {
+    let words = size_of::<E>() / unit_of(size_of::<E>());
+    let (mut shape, mut strides) = ([1; MAX_RANK], [1; MAX_RANK]);
+    for (place, axis) in long_axes(layout).enumerate() {
+        (shape[place], strides[place]) =
+            (layout.shape()[axis], layout.strides()[axis] * words as isize);
+    }
+    shape[MAX_RANK - 1] = words;
+    Ok(Layout::strided(shape, strides, layout.offset() * words)?)
+}
+
 /// The two have one shape. The kernels move bits, so each takes the views as words of its own type.
 fn launch<E: Element, const RANK: usize>(
     from: TensorView<'_, E, RANK>,
@@ -72,8 +90,18 @@ fn launch<E: Element, const RANK: usize>(
     if to.layout().is_empty() {
         return Ok(());
     }
-    let device = from.device();
-    let pair = &Pair::new(from.layout(), to.layout(), size_of::<E>()).widened();
+    let (device, unit) = (from.device(), unit_of(size_of::<E>()));
+    let pair = if unit == size_of::<E>() {
+        Pair::new(from.layout(), to.layout(), unit)
+    } else if let Some(axis) = long_axes(to.layout()).nth(MAX_RANK - 1) {
+        // The words of a struct are one more axis, for which the kernels have no room.
+        let mut to = to;
+        return (0..to.shape()[axis])
+            .try_for_each(|i| launch(from.slice(axis, i..=i)?, to.view_mut().slice(axis, i..=i)?));
+    } else {
+        Pair::new(in_words::<E, RANK>(from.layout())?, in_words::<E, RANK>(to.layout())?, unit)
+    };
+    let pair = &pair.widened();
     macro_rules! launch {
         ($kernel:expr, $plan:expr, $($rest:expr),+) => {{
             let from = from.recast($plan.from.layout)?.tiles($plan.from.tile);

@@ -4,6 +4,8 @@
 //! the rest of this crate does not exist. [`Device::launch`](crate::Device::launch) has an example.
 
 #[doc(inline)]
+pub use inbounds_device::__ElementInRuntime as Element;
+#[doc(inline)]
 pub use inbounds_device::__kernel_in_runtime as kernel;
 #[doc(inline)]
 pub use inbounds_device::*;
@@ -11,7 +13,7 @@ pub use inbounds_device::*;
 /// The names that most kernels need.
 pub mod prelude {
     #[doc(no_inline)]
-    pub use super::kernel;
+    pub use super::{Element, kernel};
     #[doc(no_inline)]
     pub use inbounds_device::prelude::*;
 }

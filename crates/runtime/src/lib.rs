@@ -32,10 +32,12 @@ pub use copy::copy;
 pub use device::{Device, DeviceChoice, DeviceInfo, Event, Rates, Region};
 pub use error::{Error, ErrorKind, Fault, Result};
 pub use graph::Graph;
-pub use inbounds_device::{Element, bf16, f16};
+pub use inbounds_device::{bf16, f16};
 pub use inbounds_index::{self as index, Bytes, Layout};
 pub use inbounds_sim::{Cause, Site};
-pub use launch::{Argument, Arguments, Kernel, Tiled};
+#[doc(inline)]
+pub use kernel::Element;
+pub use launch::{Argument, Arguments, Blocks, Kernel, Tiled};
 pub use ndarray;
 pub use num_complex::Complex;
 pub use tensor::{Pinned, RawTensor, Tensor, TensorView, TensorViewMut};

@@ -1,15 +1,18 @@
-//! The memory side of a running block: loads, stores, atomics and asynchronous copies.
+//! The memory side of a running block: loads, stores and asynchronous copies.
 //!
 //! A pair of blocks runs as one, with the second's threads and shared memory after the first's.
 
 use crate::hopper::Hopper;
 use crate::mma::Exchange;
-use crate::race::{Access, History, Kind};
-use crate::{Address, Cause, Launch, Memory, WARP};
+use crate::order::Past;
+use crate::race::{Access, History, Kind, Time};
+use crate::watch::Watch;
+use crate::{Address, Cause, Fault, Global, Launch, Memory, Site, Subject, WARP};
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::panic::Location;
-use std::sync::Arc;
 
 pub(crate) type Caller = &'static Location<'static>;
 
@@ -31,22 +34,48 @@ struct CopyQueue {
     committed_groups: usize,
 }
 
+/// By memory and unit.
+type Histories = FxHashMap<(usize, usize), History>;
+
+/// What the blocks that run together share. The running one holds it.
+#[derive(Default)]
+pub(crate) struct Commons {
+    pub(crate) watch: Watch,
+    /// What an acquire gets from each atomic, by its address and, in shared memory, its block.
+    pub(crate) released: FxHashMap<(Address, usize), Past>,
+    scattered: Histories,
+}
+
 pub(crate) struct Block {
     /// The index of the first block.
     first: usize,
+    /// The blocks in the launch.
+    pub(crate) count: usize,
     /// The threads in one block.
     pub(crate) size: usize,
     pub(crate) thread: usize,
-    pub(crate) block_barriers: [u32; 2],
-    pub(crate) warp_barriers: Vec<u32>,
+    block_barriers: [u32; 2],
+    warp_barriers: Vec<u32>,
+    /// For each thread.
+    pub(crate) releases: Vec<u32>,
+    pub(crate) pasts: Vec<Past>,
+    pub(crate) commons: Commons,
+    /// The number of atomics so far.
+    pub(crate) atomics: u32,
+    /// A hash of the last plain access, which tells a loop that works from one that waits.
+    pub(crate) last_plain: Cell<u64>,
+    /// The watch's round in which a thread last waited, and its line, index and atomic.
+    pub(crate) waited_in: u64,
+    pub(crate) last_wait: Option<(Caller, usize, Address)>,
+    /// What a fault is about.
+    pub(crate) blamed: Cell<Subject>,
     pub(crate) hopper: Hopper,
     pub(crate) exchanges: Vec<Exchange>,
     pub(crate) checked: bool,
-    globals: Vec<Arc<Memory>>,
+    globals: Vec<Global>,
     shared: Memory,
     shared_history: Vec<History>,
-    /// By memory and element.
-    global_history: FxHashMap<(usize, usize), History>,
+    global_history: Histories,
     copies: Vec<CopyQueue>,
 }
 
@@ -59,10 +88,19 @@ impl Block {
         let tracked = if launch.checked { shared.elements(0, bytes).len() } else { 0 };
         Self {
             first: 0,
+            count: launch.blocks,
             size: launch.threads,
             thread: 0,
             block_barriers: [0; 2],
             warp_barriers: vec![0; threads.div_ceil(WARP)],
+            releases: vec![0; threads],
+            pasts: vec![Past::default(); threads],
+            commons: Commons::default(),
+            atomics: 0,
+            last_plain: Cell::new(0),
+            waited_in: 0,
+            last_wait: None,
+            blamed: Cell::new(Subject::Nothing),
             hopper: Hopper::default(),
             exchanges: vec![Exchange::default(); threads.div_ceil(WARP)],
             checked: launch.checked,
@@ -92,7 +130,9 @@ impl Block {
 
     /// Becomes block `first` and any partner, with nothing left of the block before.
     pub(crate) fn start(&mut self, first: usize) {
-        self.first = first;
+        (self.first, self.atomics, self.waited_in) = (first, 0, 0);
+        self.blamed.set(Subject::Nothing);
+        self.pasts.fill(Past::default());
         if self.copies.len() > self.size {
             self.hopper = Hopper::new(self.copies.len());
         }
@@ -107,7 +147,7 @@ impl Block {
     pub(crate) fn memory(&self, address: Address, len: usize) -> Result<&Memory, Cause> {
         let memory = match address.slot() {
             None => Some(&self.shared),
-            Some(slot) => self.globals.get(slot).map(Arc::as_ref),
+            Some(slot) => self.globals.get(slot).map(|global| &*global.memory),
         };
         memory.filter(|memory| memory.allows(address.offset(), len)).ok_or_else(|| {
             let message = format!("illegal access of {len} bytes at address {:#x}", address.0);
@@ -115,48 +155,109 @@ impl Block {
         })
     }
 
+    pub(crate) fn fault(&self, site: Site, cause: Cause) -> Fault {
+        let subject = match self.blamed.get() {
+            Subject::Element(address) if address.slot().is_none() => {
+                Subject::Element(Address(address.0 % u64::from(CLUSTER_STRIDE)))
+            }
+            subject => subject,
+        };
+        Fault::new(self.first, self.size, site, cause, subject)
+    }
+
+    #[inline]
+    pub(crate) fn time(&self, thread: usize) -> Time {
+        let rank = usize::from(thread >= self.size);
+        Time {
+            block: (self.first + rank) as u32,
+            thread: thread as u16,
+            block_barriers: self.block_barriers[rank],
+            warp_barriers: self.warp_barriers[thread / WARP],
+            releases: self.releases[thread],
+        }
+    }
+
     #[inline]
     fn access(&self, kind: Kind, location: Caller) -> Access {
-        Access {
-            location,
-            kind,
-            thread: self.thread as u16,
-            block_barriers: self.block_barriers[self.rank()],
-            warp_barriers: self.warp_barriers[self.thread / WARP],
+        Access { location, kind, time: self.time(self.thread) }
+    }
+
+    /// Orders all that these `threads` have done before all that they do next. They are whole blocks, or else lanes.
+    pub(crate) fn pass_barrier(&mut self, threads: Range<usize>, is_of_blocks: bool) {
+        if !self.checked {
+            return;
         }
+        let count = |passed: &mut u32| *passed = passed.wrapping_add(1);
+        if is_of_blocks {
+            self.block_barriers[threads.start / self.size..threads.end / self.size]
+                .iter_mut()
+                .for_each(count);
+        } else if threads.len() == WARP {
+            count(&mut self.warp_barriers[threads.start / WARP]);
+        } else {
+            threads.clone().for_each(|thread| self.pasts[thread] = self.release(thread));
+        }
+        Past::pool(&mut self.pasts[threads]);
     }
 
     /// Checks an access against the earlier ones, and adds it to them.
     #[inline]
-    fn track(&mut self, address: Address, len: usize, kind: Kind, at: Caller) -> Result<(), Cause> {
+    pub(crate) fn track(
+        &mut self,
+        address: Address,
+        len: usize,
+        kind: Kind,
+        at: Caller,
+    ) -> Result<(), Cause> {
         if !self.checked {
             return Ok(());
         }
         let access = self.access(kind, at);
-        for element in self.memory(address, len)?.elements(address.offset(), len) {
-            match address.slot() {
-                None => self.shared_history[element].record(access, true)?,
-                Some(slot) => {
-                    self.global_history.entry((slot, element)).or_default().record(access, false)?
+        let (offset, past) = (address.offset(), &self.pasts[self.thread]);
+        let unit = self.memory(address, len)?.element_bytes();
+        let unit = address.slot().map_or(unit, |slot| self.globals[slot].unit);
+        for number in offset >> unit.ilog2()..=(offset + len - 1) >> unit.ilog2() {
+            let history = match address.slot() {
+                None => &mut self.shared_history[number],
+                Some(slot) if self.globals[slot].is_scattered => {
+                    self.commons.scattered.entry((slot, number)).or_default()
                 }
+                Some(slot) => self.global_history.entry((slot, number)).or_default(),
+            };
+            if let Err(race) = history.record(access, past, address.slot().is_none()) {
+                self.blamed.set(Subject::Element(address.at_least(number * unit)));
+                return Err(race);
             }
         }
         Ok(())
     }
 
-    /// The memory that holds `len` written bytes at `address`.
+    /// The memory that holds `len` written bytes at `address`, for a read that is `atomic` or not.
     #[inline]
-    fn written(&self, address: Address, len: usize) -> Result<&Memory, Cause> {
+    pub(crate) fn written(
+        &self,
+        address: Address,
+        len: usize,
+        atomic: bool,
+    ) -> Result<&Memory, Cause> {
         let memory = self.memory(address, len)?;
-        match memory.first_unwritten(address.offset(), len) {
-            Some(_) => Err(Cause::UnwrittenRead { shared: address.slot().is_none() }),
-            None => Ok(memory),
-        }
+        let Some(element) = memory.first_unwritten(address.offset(), len) else {
+            return Ok(memory);
+        };
+        self.blamed.set(Subject::Element(address.at_least(element * memory.element_bytes())));
+        Err(Cause::UnwrittenRead { shared: address.slot().is_none(), atomic })
+    }
+
+    #[inline]
+    fn note_plain(&self, address: Address, data: &[u8]) {
+        let word = data.first_chunk().map_or(data[0].into(), |word| u32::from_ne_bytes(*word));
+        self.last_plain.set(address.0 ^ u64::from(word) << 24);
     }
 
     #[inline]
     pub(crate) fn load_constant(&self, address: Address, out: &mut [u8]) -> Result<(), Cause> {
-        self.written(address, out.len())?.read(address.offset(), out);
+        self.written(address, out.len(), false)?.read(address.offset(), out);
+        self.note_plain(address, out);
         Ok(())
     }
 
@@ -172,26 +273,11 @@ impl Block {
     }
 
     #[inline]
-    pub(crate) fn store(
-        &mut self,
-        address: Address,
-        data: &[u8],
-        kind: Kind,
-        at: Caller,
-    ) -> Result<(), Cause> {
-        self.track(address, data.len(), kind, at)?;
+    pub(crate) fn store(&mut self, address: Address, data: &[u8], at: Caller) -> Result<(), Cause> {
+        self.track(address, data.len(), Kind::Write, at)?;
+        self.note_plain(address, data);
         self.memory(address, data.len())?.write(address.offset(), data);
         Ok(())
-    }
-
-    pub(crate) fn update(
-        &mut self,
-        address: Address,
-        change: impl Fn(u32) -> u32,
-        at: Caller,
-    ) -> Result<u32, Cause> {
-        self.track(address, 4, Kind::Atomic, at)?;
-        Ok(self.written(address, 4)?.update(address.offset(), change))
     }
 
     pub(crate) fn start_copy(

@@ -1,8 +1,8 @@
 //! What a thread of a pair of blocks can also do: Hopper's instructions. Each panics outside a launch.
 
 use crate::block::{CLUSTER_STRIDE, Caller};
-use crate::scheduler::{Rendezvous, Stop};
-use crate::thread::{suspend, with_block, with_block_at};
+use crate::scheduler::{Rendezvous, suspend_at};
+use crate::thread::{with_block, with_block_at};
 use crate::{Product, TensorMap};
 use std::panic::Location;
 
@@ -14,7 +14,7 @@ pub fn in_block(address: u32, rank: u32) -> u32 {
 /// Waits for both blocks.
 #[track_caller]
 pub fn sync() {
-    suspend(Stop::Wait(Location::caller(), Rendezvous::Cluster));
+    suspend_at(Location::caller(), Rendezvous::Cluster);
 }
 
 /// Sets up a memory barrier whose phases each take this many `arrivals`.
@@ -36,7 +36,7 @@ pub fn arrive(barrier: u32, bytes: u32) {
 #[track_caller]
 pub fn mbarrier_wait(barrier: u32, parity: u32) {
     if !with_block(|block| Ok(block.hopper.try_wait(block.thread, barrier, parity))) {
-        suspend(Stop::Wait(Location::caller(), Rendezvous::Phase { barrier, parity }));
+        suspend_at(Location::caller(), Rendezvous::Phase { barrier, parity });
     }
 }
 

@@ -1,15 +1,14 @@
 //! Spreads the blocks of a launch across cores.
 
-use crate::block::Block;
-use crate::thread::{self, BLOCK};
-use crate::{Fault, Memory, scheduler};
+use crate::{Fault, Memory, resident, scheduler, thread};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::io;
 use std::sync::{Arc, Mutex, OnceLock};
 
-/// Each worker keeps up to 1,024 stacks of two mappings, and Linux allows a process 65,530.
+/// A stack takes two mappings, and Linux allows a process 65,530.
 const MAX_WORKERS: usize = 16;
+const KEPT_STACKS: usize = 1024;
 
 /// A pool of our own, so that a program's other work never runs on a worker amid a block.
 fn workers() -> io::Result<&'static ThreadPool> {
@@ -26,6 +25,17 @@ fn workers() -> io::Result<&'static ThreadPool> {
     Ok(WORKERS.get_or_init(|| pool))
 }
 
+/// An allocation, as one launch uses it.
+#[derive(Clone)]
+pub struct Global {
+    /// Its bytes.
+    pub memory: Arc<Memory>,
+    /// The size of the smallest access to it, a power of two.
+    pub unit: usize,
+    /// Whether one block's plain access can meet another's write.
+    pub is_scattered: bool,
+}
+
 /// The geometry and memory of one launch.
 pub struct Launch {
     /// The number of blocks.
@@ -36,10 +46,12 @@ pub struct Launch {
     pub paired: bool,
     /// The size of each block's shared memory.
     pub shared_bytes: usize,
-    /// The size of the smallest element in shared memory.
+    /// The size of the smallest access to shared memory, a power of two.
     pub shared_element: usize,
     /// All the global memory that the kernel can reach.
-    pub memories: Vec<Arc<Memory>>,
+    pub memories: Vec<Global>,
+    /// Whether a block can see what another writes. They then run on one worker.
+    pub cooperates: bool,
     /// Whether to look for races, unwritten reads and divergent barriers.
     pub checked: bool,
 }
@@ -50,23 +62,31 @@ impl Launch {
         1 + usize::from(self.paired)
     }
 
-    /// Calls `kernel` once for each thread of each block. The lowest block that faults is reported.
-    /// It is an error if the system has no room for the threads or their stacks.
+    /// The most blocks of `threads` that can wait for one another.
+    pub fn most_resident(threads: usize) -> usize {
+        resident::MAX_THREADS / threads
+    }
+
+    /// Calls `kernel` once for each thread of each block. It is an error if the system has no room for the threads or
+    /// their stacks.
+    ///
+    /// The same launch always gives the same fault: that of the lowest block or, if they cooperate, the first.
     pub fn run(&self, kernel: &(dyn Fn() + Sync)) -> io::Result<Option<Fault>> {
-        let run_block = |state: &mut Option<Block>, turn: usize| {
-            if let Err(error) = scheduler::reserve_stacks(self.threads * self.cluster_size()) {
-                return Some(Err(error));
+        let numbers = 0..self.blocks / self.cluster_size();
+        workers()?.install(|| {
+            if self.cooperates {
+                let outcome = resident::run(self, kernel, numbers, &mut Vec::new());
+                scheduler::keep_stacks(KEPT_STACKS);
+                return outcome;
             }
-            let first = turn * self.cluster_size();
-            let mut block = state.take().unwrap_or_else(|| Block::new(self));
-            block.start(first);
-            BLOCK.set(Some(block));
-            let outcome = scheduler::run_block(self, kernel);
-            *state = BLOCK.take();
-            outcome.err().map(|(site, cause)| Ok(Fault::new(first, self.threads, site, cause)))
-        };
-        let blocks =
-            (0..self.blocks / self.cluster_size()).into_par_iter().map_init(|| None, run_block);
-        workers()?.install(|| blocks.find_map_first(|fault| fault)).transpose()
+            let alone = |spare: &mut _, number| {
+                resident::run(self, kernel, number..number + 1, spare).transpose()
+            };
+            numbers
+                .into_par_iter()
+                .map_init(Vec::new, alone)
+                .find_map_first(|fault| fault)
+                .transpose()
+        })
     }
 }

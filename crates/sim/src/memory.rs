@@ -24,12 +24,18 @@ impl Address {
     }
 
     /// The index into `Launch::memories`, or `None` for shared memory.
-    pub(crate) fn slot(self) -> Option<usize> {
+    pub fn slot(self) -> Option<usize> {
         ((self.0 >> Self::OFFSET_BITS) as usize).checked_sub(1)
     }
 
-    pub(crate) fn offset(self) -> usize {
+    /// The byte within that memory.
+    pub fn offset(self) -> usize {
         (self.0 & ((1 << Self::OFFSET_BITS) - 1)) as usize
+    }
+
+    /// This byte, or that at `offset` in the same memory if it is later.
+    pub(crate) fn at_least(self, offset: usize) -> Self {
+        Self(self.0 + offset.saturating_sub(self.offset()) as u64)
     }
 }
 
@@ -44,9 +50,10 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Unwritten memory for elements of `element` bytes, or `None` when the host has too little.
+    /// Unwritten memory for elements of `element` bytes, or `None` when the host has too little. An element whose size
+    /// is no power of two counts as several.
     pub fn new(bytes: usize, element: usize, checked: bool) -> Option<Self> {
-        assert!(element.is_power_of_two());
+        let element = 1usize << element.trailing_zeros();
         let words = bytemuck::try_zeroed_slice_box(bytes.div_ceil(4)).ok()?;
         let flags = || bytemuck::try_zeroed_slice_box(bytes.div_ceil(element)).ok();
         let written = if checked { Some(flags()?) } else { None };
@@ -70,9 +77,14 @@ impl Memory {
         offset + len <= self.bytes && offset & (len - 1) == 0
     }
 
-    /// The numbers of the elements in `len` bytes from `offset`.
+    /// The size of what counts as an element.
+    pub fn element_bytes(&self) -> usize {
+        1 << self.element_shift
+    }
+
+    /// The numbers of the elements that `len` bytes from `offset` touch.
     pub(crate) fn elements(&self, offset: usize, len: usize) -> Range<usize> {
-        offset >> self.element_shift..(offset + len) >> self.element_shift
+        offset >> self.element_shift..(offset + len).div_ceil(1 << self.element_shift)
     }
 
     /// The number of the first unwritten element in `len` bytes from `offset`.
@@ -110,13 +122,9 @@ impl Memory {
         }
         for (&byte, at) in rest.iter().zip(offset + whole..) {
             let shift = at % 4 * 8;
-            self.update(at, |word| word & !(0xff << shift) | u32::from(byte) << shift);
+            let change = |word| word & !(0xff << shift) | u32::from(byte) << shift;
+            self.words[at / 4].update(Relaxed, Relaxed, change);
         }
         self.mark_written(offset, data.len());
-    }
-
-    /// Atomically replaces the word that holds byte `offset`, and returns its old value.
-    pub(crate) fn update(&self, offset: usize, change: impl Fn(u32) -> u32) -> u32 {
-        self.words[offset / 4].update(Relaxed, Relaxed, change)
     }
 }

@@ -3,9 +3,8 @@
 
 use crate::block::Caller;
 use crate::hopper::{DEPTH, Format, dot, truncate};
-use crate::scheduler::{Rendezvous, Stop};
-use crate::thread::{suspend, with_block_at};
-use crate::{Address, WARP};
+use crate::thread::with_block_at;
+use crate::{Address, Collective, WARP};
 use bytemuck::{cast, pod_read_unaligned};
 
 /// What a warp's lanes have laid out for one call.
@@ -32,7 +31,7 @@ fn exchange(at: Caller, give: impl FnOnce(&mut Table, usize), take: impl FnOnce(
         give(&mut warp.tables[usize::from(warp.turns[lane])], lane);
         Ok(())
     });
-    suspend(Stop::Wait(at, Rendezvous::Shuffle { value: 0, from: 0 }));
+    Collective::Shuffle { value: 0, from: 0 }.run(WARP, at);
     with_block_at(at, |block| {
         let (lane, warp) = (block.thread % WARP, &block.exchanges[block.thread / WARP]);
         take(&warp.tables[usize::from(warp.turns[lane])], lane);

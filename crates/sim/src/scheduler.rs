@@ -1,8 +1,9 @@
 //! Runs the threads of one block, or of a pair: each warp in turn, from one barrier to the next.
 
-use crate::block::Block;
+use crate::block::{Block, Caller};
+use crate::path::{PATH, Path};
 use crate::thread::{self, BLOCK};
-use crate::{Cause, Launch, Site, WARP};
+use crate::{Cause, Collective, Launch, Site, Subject, WARP};
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
 use std::any::Any;
@@ -10,7 +11,7 @@ use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::mem::discriminant;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, Location, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Only the pages that a thread touches take memory.
 const STACK_BYTES: usize = 1 << 20;
@@ -25,37 +26,56 @@ thread_local! {
 pub(crate) enum Rendezvous {
     Cluster,
     Block,
-    Warp,
-    Shuffle {
-        value: u32,
-        from: usize,
-    },
+    /// Its group of so many lanes.
+    Lanes(u8, Collective),
     /// The end of a phase of the memory barrier at this address.
     Phase {
         barrier: u32,
         parity: u32,
     },
+    /// No one: it lets the others run.
+    NextTurn,
+}
+
+impl Rendezvous {
+    fn meets(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Lanes(size, own), Self::Lanes(other_size, other)) => {
+                size == other_size && discriminant(&own) == discriminant(&other)
+            }
+            _ => self == other,
+        }
+    }
 }
 
 /// Why a thread handed control back.
 pub(crate) enum Stop {
-    Wait(&'static Location<'static>, Rendezvous),
-    Fault(&'static Location<'static>, Box<Cause>),
+    Wait(Caller, Rendezvous),
+    Fault(Caller, Box<Cause>),
+}
+
+/// Waits at the kernel's line `at`, and returns the answer.
+pub(crate) fn suspend_at(at: Caller, rendezvous: Rendezvous) -> u32 {
+    thread::suspend(Stop::Wait(at, rendezvous))
 }
 
 #[derive(Clone, Copy)]
 enum State {
     /// Holds the answer to its last wait.
     Ready(u32),
-    Waiting(&'static Location<'static>, Rendezvous),
+    Waiting(Caller, Rendezvous),
     Returned,
 }
 
-type Outcome = Result<(), (Site, Cause)>;
+type Outcome<T = ()> = Result<T, (Site, Cause)>;
 
-struct Threads<'a> {
+/// The threads of the block in `BLOCK`, which must be set for each call and for the drop.
+pub(crate) struct Threads<'a> {
     coroutines: Vec<Coroutine<u32, Stop, (), DefaultStack>>,
     states: Vec<State>,
+    paths: Vec<Path>,
+    /// The threads in one block.
+    size: usize,
     checked: bool,
     kernel: PhantomData<&'a ()>,
 }
@@ -68,23 +88,15 @@ impl State {
     fn waits_for_phase(&self) -> bool {
         matches!(self, Self::Waiting(_, Rendezvous::Phase { .. }))
     }
-}
 
-/// Runs the threads of `kernel` as the block in `BLOCK`.
-pub(crate) fn run_block(launch: &Launch, kernel: &(dyn Fn() + Sync)) -> Outcome {
-    let (size, count) = (launch.threads, launch.threads * launch.cluster_size());
-    let mut threads = Threads::new(count, launch.checked, kernel);
-    loop {
-        for warp in 0..count.div_ceil(WARP) {
-            threads.run_warp(warp * WARP..count.min((warp + 1) * WARP))?;
-        }
-        if !(launch.paired && threads.end_phase_waits() || threads.release_barrier(size)?) {
-            return threads.check_none_waits();
-        }
+    /// Whether it can go on with no barrier, and so may still come to one.
+    fn is_under_way(&self) -> bool {
+        self.waits_for_phase()
+            || matches!(self, Self::Ready(_) | Self::Waiting(_, Rendezvous::NextTurn))
     }
 }
 
-/// Gives this worker at least `count` stacks, or else frees those that it has.
+/// Gives this worker at least `count` spare stacks, or else frees those that it has.
 pub(crate) fn reserve_stacks(count: usize) -> std::io::Result<()> {
     let mut stacks = STACKS.take();
     while stacks.len() < count {
@@ -94,25 +106,56 @@ pub(crate) fn reserve_stacks(count: usize) -> std::io::Result<()> {
     Ok(())
 }
 
+/// Frees this worker's spare stacks, but for `count`.
+pub(crate) fn keep_stacks(count: usize) {
+    STACKS.with_borrow_mut(|stacks| stacks.truncate(count));
+}
+
 fn with_block(action: impl FnOnce(&mut Block)) {
-    BLOCK.with_borrow_mut(|block| action(block.as_mut().expect("the launch has set the block")));
+    BLOCK.with_borrow_mut(|block| {
+        action(block.as_deref_mut().expect("the launch has set the block"))
+    });
 }
 
 impl<'a> Threads<'a> {
-    fn new(count: usize, checked: bool, kernel: &'a (dyn Fn() + Sync)) -> Self {
+    /// # Safety
+    /// The result must be dropped, and not leaked.
+    pub(crate) unsafe fn new(launch: &Launch, kernel: &'a (dyn Fn() + Sync)) -> Self {
         let spawn = |_| {
             let stack =
                 STACKS.with_borrow_mut(Vec::pop).expect("the launch has reserved the stacks");
             // SAFETY: the body borrows only `kernel`, for `'a`. The coroutine never leaves
-            // `Threads<'a>`, whose `drop` finishes it, and `run_block` does not leak that.
+            // `Threads<'a>`, whose `drop` finishes it.
             unsafe {
                 Coroutine::with_stack_unchecked(stack, move |suspender, _| {
                     thread::enter(suspender, kernel)
                 })
             }
         };
-        let coroutines = (0..count).map(spawn).collect();
-        Self { coroutines, states: vec![State::Ready(0); count], checked, kernel: PhantomData }
+        let count = launch.threads * launch.cluster_size();
+        Self {
+            coroutines: (0..count).map(spawn).collect(),
+            states: vec![State::Ready(0); count],
+            paths: vec![Path::START; count],
+            size: launch.threads,
+            checked: launch.checked,
+            kernel: PhantomData,
+        }
+    }
+
+    /// Runs each thread up to its next wait for more than its warp. Says whether all have returned.
+    pub(crate) fn take_turn(&mut self) -> Outcome<bool> {
+        let count = self.states.len();
+        for first in (0..count).step_by(WARP) {
+            self.run_warp(first..first + WARP)?;
+        }
+        let mut goes_on = count > self.size && self.end_phase_waits() || self.release_barrier()?;
+        for state in &mut self.states {
+            if let State::Waiting(_, Rendezvous::NextTurn) = state {
+                (*state, goes_on) = (State::Ready(0), true);
+            }
+        }
+        if goes_on { Ok(false) } else { self.check_none_waits().map(|()| true) }
     }
 
     /// Readies the threads whose phase has ended, and says whether there were any.
@@ -130,22 +173,19 @@ impl<'a> Threads<'a> {
         any
     }
 
-    /// Lets one block of `size` threads, or else the pair, through a barrier. Says whether it could.
-    fn release_barrier(&mut self, size: usize) -> Result<bool, (Site, Cause)> {
-        let count = self.states.len();
+    /// Lets one block, or else the pair, through a barrier. Says whether it could.
+    fn release_barrier(&mut self) -> Outcome<bool> {
+        let (count, size) = (self.states.len(), self.size);
         let blocks = (0..count).step_by(size).map(|start| (start..start + size, Rendezvous::Block));
         for (group, rendezvous) in blocks.chain([(0..count, Rendezvous::Cluster)]) {
             let states = &self.states[group.clone()];
             let is_there = |state: &State| state.rendezvous() == Some(rendezvous);
             let Some(first) = states.iter().position(is_there) else { continue };
-            if states.iter().any(State::waits_for_phase) {
+            if states.iter().any(State::is_under_way) {
                 continue;
             }
             self.check_all_meet(group.start + first, group.clone())?;
-            with_block(|block| {
-                let passed = &mut block.block_barriers[group.start / size..group.end / size];
-                passed.iter_mut().for_each(|passed| *passed = passed.wrapping_add(1));
-            });
+            with_block(|block| block.pass_barrier(group.clone(), true));
             for state in self.states[group].iter_mut().filter(|state| is_there(state)) {
                 *state = State::Ready(0);
             }
@@ -176,33 +216,41 @@ impl<'a> Threads<'a> {
             for thread in lanes.clone() {
                 self.resume(thread)?;
             }
-            let waits_for_warp = |&thread: &usize| {
-                matches!(
-                    self.states[thread],
-                    State::Waiting(_, Rendezvous::Warp | Rendezvous::Shuffle { .. })
-                )
+            // The narrowest groups go first, as their lanes may then come to a wider one's call.
+            let can_meet = |first: usize| {
+                let Rendezvous::Lanes(size, _) = self.states[first].rendezvous()? else {
+                    return None;
+                };
+                let start = first & !(usize::from(size) - 1);
+                Some((first, start..start + usize::from(size)))
             };
-            let Some(first) = lanes.clone().find(waits_for_warp) else { return Ok(()) };
-            if self.states[lanes.clone()].iter().any(State::waits_for_phase) {
-                return Ok(());
+            let mut next: Option<(usize, Range<usize>)> = None;
+            for (first, group) in lanes.clone().filter_map(can_meet) {
+                if next.as_ref().is_none_or(|(_, chosen)| group.len() < chosen.len())
+                    && !self.states[group.clone()].iter().any(State::is_under_way)
+                {
+                    next = Some((first, group));
+                }
             }
-            self.check_all_meet(first, lanes.clone())?;
-            if let State::Waiting(_, Rendezvous::Warp) = self.states[first] {
-                with_block(|block| {
-                    let passed = &mut block.warp_barriers[first / WARP];
-                    *passed = passed.wrapping_add(1);
-                });
+            let Some((first, group)) = next else { return Ok(()) };
+            self.check_all_meet(first, group.clone())?;
+            if let State::Waiting(_, Rendezvous::Lanes(_, Collective::Sync)) = self.states[first] {
+                with_block(|block| block.pass_barrier(group.clone(), false));
             }
-            release_warp(&mut self.states[lanes.clone()]);
+            release_lanes(&mut self.states[group.clone()], group.start);
         }
     }
 
     fn resume(&mut self, thread: usize) -> Outcome {
         let State::Ready(answer) = self.states[thread] else { return Ok(()) };
         with_block(|block| block.thread = thread);
+        PATH.set(self.paths[thread]);
         let coroutine = &mut self.coroutines[thread];
         self.states[thread] = match catch_unwind(AssertUnwindSafe(|| coroutine.resume(answer))) {
-            Ok(CoroutineResult::Return(())) => State::Returned,
+            Ok(CoroutineResult::Return(())) => {
+                with_block(|block| block.commons.watch.progress());
+                State::Returned
+            }
             Ok(CoroutineResult::Yield(Stop::Wait(at, rendezvous))) => {
                 State::Waiting(at, rendezvous)
             }
@@ -211,28 +259,38 @@ impl<'a> Threads<'a> {
             }
             Err(payload) => {
                 let cause = Cause::Panic { message: panic_message(&*payload) };
+                with_block(|block| block.blamed.set(Subject::Nothing));
                 return Err((thread::take_panic_site(thread), cause));
             }
         };
+        self.paths[thread] = PATH.get();
         Ok(())
     }
 
-    /// With checking on, requires all of `group` to wait where thread `first` does.
+    /// With checking on, requires all of `group` to wait where thread `first` does, and in the same arms.
     fn check_all_meet(&self, first: usize, group: Range<usize>) -> Outcome {
         let (State::Waiting(place, rendezvous), true) = (self.states[first], self.checked) else {
             return Ok(());
         };
         for absent in group {
-            let waits_at = match self.states[absent] {
-                State::Waiting(at, other)
-                    if at == place && discriminant(&other) == discriminant(&rendezvous) =>
-                {
-                    continue;
+            let (waits_at, branch) = match self.states[absent] {
+                State::Waiting(at, other) if at == place && rendezvous.meets(other) => {
+                    // A pair's roles each end in its barrier.
+                    if self.paths[absent].hash == self.paths[first].hash
+                        || other == Rendezvous::Cluster
+                    {
+                        continue;
+                    }
+                    let arm = |thread: usize| Some(Site::at(self.paths[thread].innermost?, thread));
+                    let inner =
+                        [first, absent].into_iter().filter_map(arm).max_by_key(|arm| arm.line);
+                    (Some(Site::at(at, absent)), inner)
                 }
-                State::Waiting(at, _) => Some(Site::at(at, absent)),
-                State::Ready(_) | State::Returned => None,
+                State::Waiting(at, _) => (Some(Site::at(at, absent)), None),
+                State::Ready(_) | State::Returned => (None, None),
             };
-            return Err((Site::at(place, first), Cause::DivergentBarrier { absent, waits_at }));
+            let cause = Cause::DivergentBarrier { absent, waits_at, branch };
+            return Err((Site::at(place, first), cause));
         }
         Ok(())
     }
@@ -247,21 +305,18 @@ impl Drop for Threads<'_> {
     }
 }
 
-/// Readies the lanes that wait for their warp, each with the value that it asked for.
-fn release_warp(lanes: &mut [State]) {
-    let mut offered = [0; WARP];
-    for (offer, state) in offered.iter_mut().zip(&*lanes) {
-        if let State::Waiting(_, Rendezvous::Shuffle { value, .. }) = state {
-            *offer = *value;
+/// Readies those of a group, from thread `first` on, that wait for lanes, each with its answer.
+fn release_lanes(group: &mut [State], first: usize) {
+    let mut offers = [0; WARP];
+    let offers = &mut offers[..group.len()];
+    for (offer, state) in offers.iter_mut().zip(&*group) {
+        if let State::Waiting(_, Rendezvous::Lanes(_, collective)) = state {
+            *offer = collective.offer();
         }
     }
-    for state in lanes {
-        match *state {
-            State::Waiting(_, Rendezvous::Warp) => *state = State::Ready(0),
-            State::Waiting(_, Rendezvous::Shuffle { from, .. }) => {
-                *state = State::Ready(offered[from % WARP]);
-            }
-            _ => {}
+    for state in group {
+        if let State::Waiting(_, Rendezvous::Lanes(_, collective)) = *state {
+            *state = State::Ready(collective.answer(offers, first));
         }
     }
 }

@@ -1,9 +1,8 @@
 //! What a simulated thread can do. Each function panics outside a launch.
 
 use crate::block::Block;
-use crate::race::Kind;
-use crate::scheduler::{Rendezvous, Stop};
-use crate::{Address, Cause, Site};
+use crate::scheduler::{Rendezvous, Stop, suspend_at};
+use crate::{Address, Cause, Site, Subject};
 use corosensei::Yielder;
 use std::cell::{Cell, RefCell};
 use std::panic::{self, Location};
@@ -14,7 +13,7 @@ type Suspender = Yielder<u32, Stop>;
 
 thread_local! {
     /// The block that this worker runs.
-    pub(crate) static BLOCK: RefCell<Option<Block>> = const { RefCell::new(None) };
+    pub(crate) static BLOCK: RefCell<Option<Box<Block>>> = const { RefCell::new(None) };
     /// Set exactly while a coroutine runs kernel code, to that coroutine's own yielder.
     static RUNNING: Cell<Option<NonNull<Suspender>>> = const { Cell::new(None) };
     /// The file and line of the last panic in kernel code.
@@ -69,11 +68,21 @@ pub(crate) fn suspend(stop: Stop) -> u32 {
 }
 
 /// Stops the launch with `cause`.
+///
+/// It returns only to a destructor, in a thread that is unwinding after an earlier fault. That could not unwind again.
+/// From then on its writes are dropped, and reads outside its memory give zeros.
 #[cold]
-pub fn fault(at: &'static Location<'static>, cause: Cause) -> ! {
+fn fault(at: &'static Location<'static>, cause: Cause) {
     suspend(Stop::Fault(at, Box::new(cause)));
-    // The scheduler never resumes a thread that faulted, so this one is already unwinding.
-    panic!("a check failed while a kernel was unwinding")
+}
+
+/// Stops the launch for a check of the kernel's own. [`Fault`](crate::Fault) gives the `label` back.
+#[cold]
+pub fn fail_check(at: &'static Location<'static>, cause: Cause, label: u32) {
+    with_block_at(at, |block| {
+        block.blamed.set(Subject::Label(label));
+        Err::<(), _>(cause)
+    })
 }
 
 #[inline]
@@ -88,10 +97,12 @@ pub(crate) fn with_block_at<R: Default>(
     at: &'static Location<'static>,
     action: impl FnOnce(&mut Block) -> Result<R, Cause>,
 ) -> R {
-    match BLOCK.with_borrow_mut(|block| block.as_mut().map(action)).expect(OUTSIDE) {
+    match BLOCK.with_borrow_mut(|block| block.as_deref_mut().map(action)).expect(OUTSIDE) {
         Ok(value) => value,
-        Err(_) if std::thread::panicking() => R::default(),
-        Err(cause) => fault(at, cause),
+        Err(cause) => {
+            fault(at, cause);
+            R::default()
+        }
     }
 }
 
@@ -107,6 +118,12 @@ pub fn block_index() -> usize {
     with_block(|block| Ok(block.place().1))
 }
 
+/// The number of blocks in the launch.
+#[track_caller]
+pub fn block_count() -> usize {
+    with_block(|block| Ok(block.count))
+}
+
 /// The number of threads in this block.
 #[track_caller]
 pub fn block_size() -> usize {
@@ -119,46 +136,21 @@ pub fn shared_base() -> u32 {
     with_block(|block| Ok(block.shared_base()))
 }
 
-/// Reads memory that nothing writes during the launch.
-#[track_caller]
-pub fn load_constant(address: Address, out: &mut [u8]) {
-    with_block(|block| block.load_constant(address, out))
+/// Reads memory that nothing writes during the launch, for the kernel's line `at`.
+pub fn load_constant(address: Address, out: &mut [u8], at: &'static Location<'static>) {
+    with_block_at(at, |block| block.load_constant(address, out))
 }
 
 /// Reads writable memory.
-#[track_caller]
-pub fn load(address: Address, out: &mut [u8]) {
-    load_at(address, out, Location::caller());
-}
-
-/// The same, for the kernel's line `at`.
-pub fn load_at(address: Address, out: &mut [u8], at: &'static Location<'static>) {
+pub fn load(address: Address, out: &mut [u8], at: &'static Location<'static>) {
     with_block_at(at, |block| block.load(address, out, at))
 }
 
 /// Writes memory.
-#[track_caller]
-pub fn store(address: Address, data: &[u8]) {
-    store_at(address, data, Location::caller());
-}
-
-/// The same, for the kernel's line `at`.
-pub fn store_at(address: Address, data: &[u8], at: &'static Location<'static>) {
-    with_block_at(at, |block| block.store(address, data, Kind::Write, at))
-}
-
-/// Atomically writes a 32-bit word.
-#[track_caller]
-pub fn store_atomic(address: Address, value: u32) {
-    let at = Location::caller();
-    with_block(|block| block.store(address, &value.to_le_bytes(), Kind::Atomic, at))
-}
-
-/// Atomically replaces a 32-bit word, and returns its old value.
-#[track_caller]
-pub fn update(address: Address, change: impl Fn(u32) -> u32) -> u32 {
-    let at = Location::caller();
-    with_block(|block| block.update(address, change, at))
+pub fn store(address: Address, data: &[u8], at: &'static Location<'static>) {
+    if !std::thread::panicking() {
+        with_block_at(at, |block| block.store(address, data, at))
+    }
 }
 
 /// Starts to fill `bytes[0]` of shared memory: the first `bytes[1]` from `from`, and the rest with zeros.
@@ -187,17 +179,5 @@ pub fn wait_copies(groups_left: usize) {
 /// Waits for the whole block.
 #[track_caller]
 pub fn sync_block() {
-    suspend(Stop::Wait(Location::caller(), Rendezvous::Block));
-}
-
-/// Waits for the whole warp.
-#[track_caller]
-pub fn sync_warp() {
-    suspend(Stop::Wait(Location::caller(), Rendezvous::Warp));
-}
-
-/// Offers `value` to the warp, and returns what lane `from` offered. It orders no memory.
-#[track_caller]
-pub fn shuffle(value: u32, from: usize) -> u32 {
-    suspend(Stop::Wait(Location::caller(), Rendezvous::Shuffle { value, from }))
+    suspend_at(Location::caller(), Rendezvous::Block);
 }

@@ -1,12 +1,13 @@
 //! Turns a launch's words into a kernel's parameters.
 
 use super::spec::{hash, hash_bytes};
-use super::{RawView, Scalar, Spec, shared_footprint, tiling};
+use super::{Holds, Label, RawView, Scalar, Sharing, Spec, shared_footprint, tiling};
+use crate::element::unit;
 use crate::index::{Axes, TileShape};
-use crate::sealed::Sealed;
+use crate::sealed::{Builtin, Sealed};
 use crate::{
-    Alignment, AtomicElement, AtomicView, Element, Readable, Shared, SharedData, SharedSlice,
-    TileBase, View, ViewBase, arch,
+    Access, Alignment, Atomic, AtomicElement, Element, Grid, ReadOnly, Readable, Scattered, Shared,
+    SharedData, SharedSlice, TileBase, ViewBase, arch,
 };
 use bytemuck::Pod;
 
@@ -18,6 +19,8 @@ pub struct Frame<'a> {
     /// Arrays of fixed size come first, so that their addresses are constants.
     next_fixed: u32,
     next_slice: u32,
+    /// That of the parameter being taken.
+    label: Label,
 }
 
 impl<'a> Frame<'a> {
@@ -29,7 +32,20 @@ impl<'a> Frame<'a> {
         // SAFETY: the host launches blocks of `spec.threads` threads in one dimension.
         unsafe { arch::assume_block_size(spec.threads) };
         let base = arch::shared_base();
-        Self { words, next_word: 0, next_fixed: base, next_slice: base + spec.shared_bytes as u32 }
+        Self {
+            words,
+            next_word: 0,
+            next_fixed: base,
+            next_slice: base + spec.shared_bytes as u32,
+            label: Label::NONE,
+        }
+    }
+
+    /// The frame, to take the parameter of this `number` from.
+    #[inline(always)]
+    pub fn at(&mut self, number: u8) -> &mut Self {
+        self.label = Label::parameter(number);
+        self
     }
 
     #[inline(always)]
@@ -66,8 +82,8 @@ impl<'a> Frame<'a> {
 /// A parameter for which the host passes an argument.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel parameter",
-    note = "a kernel takes numbers, `ByValue`, `View`, `TileView`, `TileMut`, `AtomicView`, `Shared` and `SharedSlice`",
-    note = "write to a `TileMut`, not a `ViewMut`; an `AtomicView` holds `u32`, `i32` or `f32`; and `Shared` must go by that name"
+    note = "a kernel takes numbers, `ByValue`, `View`, `TileView`, `TileMut`, `AtomicView`, `ScatterView`, `Grid`, `Shared` and `SharedSlice`",
+    note = "write to a `TileMut` or `ScatterView`, not a `ViewMut`; an `AtomicView` holds numbers of 32 or 64 bits; and `Shared` must go by that name"
 )]
 pub trait Param<'a>: Sealed {
     const WORDS: usize;
@@ -75,6 +91,7 @@ pub trait Param<'a>: Sealed {
     const TILED: bool = false;
     const HOPPER: bool = false;
     const SHARED_ELEMENT: usize = usize::MAX;
+    const HOLDS: Holds = Holds::Nothing;
 
     /// # Safety
     /// The next parameter of the frame's kernel must have this type.
@@ -82,8 +99,16 @@ pub trait Param<'a>: Sealed {
 }
 
 pub(super) const fn signature<T: Element>(kind: &str, values: &[usize]) -> u64 {
-    hash(hash_bytes(hash_bytes(1, kind.as_bytes()), T::NAME.as_bytes()), values)
+    let named = hash_bytes(hash_bytes(1, kind.as_bytes()), T::NAME.as_bytes());
+    hash(hash(named, &[size_of::<T>()]), values)
 }
+
+pub(super) const fn holds<T, A: Axes>(sharing: Sharing) -> Holds {
+    Holds::View { axes: A::NAMES, element: size_of::<T>(), is_optional: false, sharing }
+}
+
+/// `#[kernel]` calls it for each view, so that the first error about a wrong element type is in plain words.
+pub const fn require_element<T: Element>() {}
 
 impl<'a, T: Scalar> Param<'a> for T {
     const WORDS: usize = size_of::<T>().div_ceil(8);
@@ -95,42 +120,69 @@ impl<'a, T: Scalar> Param<'a> for T {
     }
 }
 
-impl<T, A: Axes, M, L> Sealed for ViewBase<'_, T, A, M, L> {}
+impl Sealed for Grid {}
 
-impl<'a, T: Element, A: Axes, L: Alignment> Param<'a> for View<'a, T, A, L> {
-    const WORDS: usize = RawView::<A>::WORDS;
-    const SIGNATURE: u64 = signature::<T>("view", &[A::RANK, L::ALIGNED as usize]);
+impl<'a> Param<'a> for Grid {
+    // The word is unused. It keeps the entry's one parameter from being empty.
+    const WORDS: usize = 1;
+    const SIGNATURE: u64 = hash_bytes(1, b"grid");
+    const TILED: bool = true;
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {
-        // SAFETY: the host made these words from a shared borrow of a layout that fits its buffer,
-        // and checked the alignment that `L` claims.
-        unsafe { Self::from_raw(RawView::decode(frame)) }
+        frame.word();
+        Self
     }
 }
 
-impl<T, A: Axes, L> Sealed for Option<View<'_, T, A, L>> {}
+/// An access with which every block can have a whole array of `T`.
+pub trait Whole<T>: Access {
+    const SHARING: Sharing;
+}
 
-impl<'a, T: Element, A: Axes, L: Alignment> Param<'a> for Option<View<'a, T, A, L>> {
-    const WORDS: usize = 1 + View::<T, A, L>::WORDS;
-    const SIGNATURE: u64 = hash_bytes(View::<T, A, L>::SIGNATURE, b"option");
+impl<T> Whole<T> for ReadOnly {
+    const SHARING: Sharing = Sharing::Apart;
+}
+
+impl<T: AtomicElement> Whole<T> for Atomic {
+    const SHARING: Sharing = Sharing::Atomic;
+}
+
+impl<T> Whole<T> for Scattered {
+    const SHARING: Sharing = Sharing::Scattered;
+}
+
+impl<T, A: Axes, M, L> Sealed for ViewBase<'_, T, A, M, L> {}
+
+#[diagnostic::do_not_recommend]
+impl<'a, T: Element, A: Axes, M: Whole<T>, L: Alignment> Param<'a> for ViewBase<'a, T, A, M, L> {
+    const WORDS: usize = RawView::<A>::WORDS;
+    const SIGNATURE: u64 =
+        signature::<T>("view", &[A::RANK, M::SHARING as usize, L::ALIGNED as usize]);
+    const HOLDS: Holds = holds::<T, A>(M::SHARING);
+
+    #[inline(always)]
+    unsafe fn take(frame: &mut Frame<'a>) -> Self {
+        // SAFETY: the host made these words from a layout that fits its buffer, which it borrowed as `M` requires,
+        // and checked the alignment that `L` claims.
+        unsafe { Self::from_raw(RawView::decode(frame), frame.label) }
+    }
+}
+
+impl<T, A: Axes, M, L> Sealed for Option<ViewBase<'_, T, A, M, L>> {}
+
+impl<'a, T: Element, A: Axes, M: Whole<T>, L: Alignment> Param<'a>
+    for Option<ViewBase<'a, T, A, M, L>>
+{
+    const WORDS: usize = 1 + ViewBase::<T, A, M, L>::WORDS;
+    const SIGNATURE: u64 = hash_bytes(ViewBase::<T, A, M, L>::SIGNATURE, b"option");
+    const HOLDS: Holds = ViewBase::<T, A, M, L>::HOLDS.optional();
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {
         let present = frame.word() != 0;
         // SAFETY: a view follows either way, an empty one for `None`.
         present.then_some(unsafe { Param::take(frame) })
-    }
-}
-
-impl<'a, T: AtomicElement, A: Axes> Param<'a> for AtomicView<'a, T, A> {
-    const WORDS: usize = RawView::<A>::WORDS;
-    const SIGNATURE: u64 = signature::<T>("atomic", &[A::RANK]);
-
-    #[inline(always)]
-    unsafe fn take(frame: &mut Frame<'a>) -> Self {
-        // SAFETY: the host made these words from a mutable borrow of a layout that fits its buffer.
-        unsafe { Self::from_raw(RawView::decode(frame)) }
     }
 }
 
@@ -145,6 +197,7 @@ impl<'a, T: Element, A: Axes, M: Readable, S: TileShape<A>, L: Alignment> Param<
         if let Some(extents) = S::EXTENTS { extents } else { &[] },
     );
     const TILED: bool = true;
+    const HOLDS: Holds = holds::<T, A>(Sharing::Apart);
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {
@@ -152,7 +205,7 @@ impl<'a, T: Element, A: Axes, M: Readable, S: TileShape<A>, L: Alignment> Param<
         let origin = tiling::take_tile(frame, &mut raw, S::EXTENTS, arch::block_index());
         // SAFETY: the host launched one block for each tile of this tiling, so the tile lies within
         // a view that it borrowed as `M` requires. If `L` is aligned, it checked that each tile is.
-        Self::new(unsafe { ViewBase::from_raw(raw) }, origin)
+        Self::new(unsafe { ViewBase::from_raw(raw, frame.label) }, origin)
     }
 }
 
@@ -164,6 +217,7 @@ impl<'a, T: Element, A: Axes, M: Readable, S: TileShape<A>, L: Alignment> Param<
     const WORDS: usize = 1 + TileBase::<T, A, M, S, L>::WORDS;
     const SIGNATURE: u64 = hash_bytes(TileBase::<T, A, M, S, L>::SIGNATURE, b"option");
     const TILED: bool = true;
+    const HOLDS: Holds = TileBase::<T, A, M, S, L>::HOLDS.optional();
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {
@@ -181,38 +235,41 @@ impl<X> Sealed for SharedSlice<'_, X> {}
 impl<'a, X: SharedData> Param<'a> for SharedSlice<'a, X> {
     const WORDS: usize = 1;
     const SIGNATURE: u64 = signature::<X::Element>("shared", &[X::BYTES]);
-    const SHARED_ELEMENT: usize = size_of::<X::Element>();
+    const SHARED_ELEMENT: usize = unit::<X::Element>();
+    const HOLDS: Holds = Holds::SharedSlice { item: X::BYTES, depths: X::item_bytes };
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {
         let (address, len) = (frame.next_slice, frame.word());
         frame.next_slice += shared_footprint(len * X::BYTES) as u32;
         // SAFETY: the host added the same footprints to the launch's shared memory.
-        unsafe { Self::from_address(address, len) }
+        unsafe { Self::from_address(address, len, frame.label) }
     }
 }
 
 /// A parameter that needs no argument: a shared array of fixed size.
-pub trait FixedShared<'a>: Sealed {
+pub trait FixedShared<'a>: Builtin {
     const BYTES: usize;
     const ELEMENT: usize;
     /// Whether it must start the block's shared memory.
     const FIRST: bool = false;
+    const HOLDS: Holds = Holds::Shared { bytes: Self::BYTES, depths: |_| None };
 
     /// # Safety
     /// The next such parameter of the frame's kernel must have this type.
     unsafe fn take(frame: &mut Frame<'a>) -> Self;
 }
 
-impl<X> Sealed for Shared<'_, X> {}
+impl<X> Builtin for Shared<'_, X> {}
 
 impl<'a, X: SharedData> FixedShared<'a> for Shared<'a, X> {
     const BYTES: usize = X::BYTES;
-    const ELEMENT: usize = size_of::<X::Element>();
+    const ELEMENT: usize = unit::<X::Element>();
+    const HOLDS: Holds = Holds::Shared { bytes: X::BYTES, depths: X::item_bytes };
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {
         // SAFETY: `Spec::shared` added the same footprints to the launch's shared memory.
-        unsafe { Self::from_address(frame.fixed(X::BYTES)) }
+        unsafe { Self::from_address(frame.fixed(X::BYTES), frame.label) }
     }
 }

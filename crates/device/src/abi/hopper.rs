@@ -1,11 +1,13 @@
 //! The parameters of a kernel for Hopper: tensor maps, and the pipeline's shared memory.
 
+use super::frame::holds;
 use super::frame::signature;
 use super::{FixedShared, Frame, Param, RawView, Schedule, Words};
+use super::{Holds, Sharing};
 use crate::arch::{self, Map};
 use crate::hopper::{BulkView, Factor, Pipeline, TileQueue};
 use crate::index::Axis;
-use crate::sealed::Sealed;
+use crate::sealed::{Builtin, Sealed};
 
 /// The size of a tensor map, and the multiple of words that it must start on.
 pub const MAP_WORDS: usize = 16;
@@ -51,6 +53,7 @@ impl<T, A> Sealed for BulkView<'_, T, A> {}
 impl<'a, T: Factor, P: Axis, R: Axis, K: Axis> Param<'a> for BulkView<'a, T, (P, R, K)> {
     const WORDS: usize = RawView::<(P, R, K)>::WORDS + 1 + MAP_ROOM;
     const SIGNATURE: u64 = signature::<T>("bulk", &[]);
+    const HOLDS: Holds = holds::<T, (P, R, K)>(Sharing::Apart);
     const HOPPER: bool = true;
 
     #[inline(always)]
@@ -73,6 +76,7 @@ impl<'a, T: Factor, S: Axis, M: Axis, N: Axis, const ROWS: usize, const COLS: us
     const WORDS: usize =
         RawView::<(S, M, N)>::WORDS + size_of::<Schedule>().div_ceil(8) + 1 + MAP_ROOM;
     const SIGNATURE: u64 = signature::<T>("queue", &[ROWS, COLS]);
+    const HOLDS: Holds = holds::<T, (S, M, N)>(Sharing::Apart);
     const TILED: bool = true;
     const HOPPER: bool = true;
 
@@ -84,7 +88,7 @@ impl<'a, T: Factor, S: Axis, M: Axis, N: Axis, const ROWS: usize, const COLS: us
     }
 }
 
-impl<T, const ROWS: usize, const COLS: usize, const STAGES: usize> Sealed
+impl<T, const ROWS: usize, const COLS: usize, const STAGES: usize> Builtin
     for Pipeline<'_, T, ROWS, COLS, STAGES>
 {
 }

@@ -1,6 +1,6 @@
 //! What `#[kernel]` hands the host.
 
-use super::Spec;
+use super::{Parameter, Spec};
 use core::marker::PhantomData;
 
 /// One compiled instance of a kernel.
@@ -9,8 +9,7 @@ pub struct Code {
     pub name: &'static str,
     /// The PTX entry's symbol.
     pub entry: &'static str,
-    /// The name of each parameter that takes an argument.
-    pub params: &'static [&'static str],
+    pub parameters: &'static [Parameter],
     pub spec: Spec,
     /// One thread of the kernel, for the simulator. It asks what [`Frame::new`](super::Frame::new) does.
     pub simulate: unsafe fn(&[u64]),

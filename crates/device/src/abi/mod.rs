@@ -3,24 +3,32 @@
 //! A kernel's arguments travel as one array of 64-bit words. The host appends to [`Words`] and the
 //! kernel takes from a [`Frame`], in the order of the signature.
 
+mod derive;
 mod divisor;
 mod fault;
 mod frame;
 mod hopper;
 #[cfg(not(target_arch = "nvptx64"))]
 mod kernel;
+mod parameter;
+mod print;
 mod raw;
 mod schedule;
 mod spec;
 mod tiling;
 pub mod unchecked;
 
-pub use fault::{FAULT_SINK, FaultCode, FaultRecord};
-pub use frame::{FixedShared, Frame, Param};
+pub use derive::{Field, Plain, Pod, Zeroable, check_element, field_bytes, unit_of};
+pub use fault::{FAULT_SINK, FaultCode, FaultRecord, LOG_BYTES, Label, MESSAGE_BYTES};
+pub use frame::{FixedShared, Frame, Param, Whole, require_element};
 pub(crate) use hopper::WgmmaOperands;
 pub use hopper::{LOAD_ROWS, MAP_WORDS, MAX_BULK_EXTENT, STORE_ROWS};
 #[cfg(not(target_arch = "nvptx64"))]
+pub use inbounds_sim::Arm;
+#[cfg(not(target_arch = "nvptx64"))]
 pub use kernel::{Code, Compiled, Describe, Descriptor};
+pub use parameter::{Depths, Holds, Parameter, Sharing};
+pub use print::*;
 pub use raw::{RawView, Scalar, Words, shared_footprint};
 pub use schedule::Schedule;
 pub use spec::Spec;

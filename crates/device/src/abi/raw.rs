@@ -123,11 +123,6 @@ pub struct RawView<A: Axes> {
 impl<A: Axes> RawView<A> {
     pub(super) const WORDS: usize = 1 + 2 * A::RANK;
 
-    /// A view of nothing, which stands in for an absent one.
-    pub fn empty() -> Self {
-        Self { address: 0, shape: A::Array::default(), strides: A::Array::default() }
-    }
-
     pub fn encode(&self, words: &mut Words) {
         words.push(self.address as usize);
         words.push_all(self.shape);

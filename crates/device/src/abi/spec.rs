@@ -10,7 +10,7 @@ pub struct Spec {
     pub words: usize,
     /// The bytes of shared memory before any that the launch sizes.
     pub shared_bytes: usize,
-    /// The size of the smallest element in shared memory.
+    /// The size of the smallest access to shared memory.
     pub shared_element: usize,
     /// A hash of all that host and device must agree on. They compile the source separately, and a
     /// `cfg` could make them differ.

@@ -2,11 +2,12 @@
 
 use crate::abi::RawView;
 use crate::arch::{self, Space};
-use crate::element::VECTOR_BYTES;
+use crate::atomic::{AtomicRef, Relaxed};
+use crate::element::{VECTOR_BYTES, per_vector};
 use crate::index::{Axes, Axis};
 use crate::{
     Access, Aligned, Alignment, AtomicElement, AtomicView, Element, Readable, Strided, ViewBase,
-    ViewMut, unroll,
+    Writable, unroll,
 };
 
 impl<'a, T: Element, A: Axes, M: Access, L: Alignment> ViewBase<'a, T, A, M, L> {
@@ -27,7 +28,7 @@ impl<'a, T: Element, A: Axes, M: Access, L: Alignment> ViewBase<'a, T, A, M, L> 
         let shape = [if inside { len } else { 0 }];
         let line = RawView { address: raw.address_of(start), shape, strides: [stride] };
         // SAFETY: the line is empty, or starts inside `self` and ends at its edge.
-        unsafe { ViewBase::from_raw(line) }
+        unsafe { ViewBase::from_raw(line, self.label()) }
     }
 }
 
@@ -42,7 +43,7 @@ impl<'a, T: Element, X: Axis, M: Access, L: Alignment> ViewBase<'a, T, X, M, L> 
         assert!(step != 0, "a step must be at least 1");
         let (shape, strides) = ([len.div_ceil(step)], [stride.wrapping_mul(step)]);
         // SAFETY: element `i` is element `i * step` of `self`, which is below `len`.
-        unsafe { ViewBase::from_raw(RawView { address, shape, strides }) }
+        unsafe { ViewBase::from_raw(RawView { address, shape, strides }, self.label()) }
     }
 
     /// How many elements lie from the view's first to the next multiple of `BYTES` in memory, if it is
@@ -50,12 +51,18 @@ impl<'a, T: Element, X: Axis, M: Access, L: Alignment> ViewBase<'a, T, X, M, L> 
     #[inline(always)]
     pub fn distance_to_boundary<const BYTES: usize>(&self) -> usize {
         const { assert!(BYTES.is_power_of_two() && BYTES <= 256, "a buffer is aligned to 256 bytes") };
-        (self.raw().address as usize).wrapping_neg() % BYTES / size_of::<T>()
+        // The size is a power of two times an odd number, whose 63rd power is its inverse modulo 256.
+        let (power, inverse) = const {
+            let power = 1 << (size_of::<T>() | BYTES).trailing_zeros();
+            (power, (size_of::<T>() / power).wrapping_pow(63))
+        };
+        ((self.raw().address as usize).wrapping_neg() / power).wrapping_mul(inverse)
+            % (BYTES / power)
     }
 
     /// Splits the view into a head, the longest middle that allows vector access, and a tail.
     ///
-    /// If the elements are contiguous, head and tail are under 16 bytes each. If not, all is head.
+    /// If the elements are contiguous, head and tail are under 16 elements each, and for numbers under 16 bytes. If not, all is head.
     #[inline(always)]
     #[allow(clippy::type_complexity, reason = "the three parts, as `slice::align_to` gives them")]
     pub fn split_aligned(&self) -> (Self, ViewBase<'a, T, X, M, Aligned>, Self) {
@@ -63,7 +70,7 @@ impl<'a, T: Element, X: Axis, M: Access, L: Alignment> ViewBase<'a, T, X, M, L> 
         let size = size_of::<T>();
         let to_boundary = self.distance_to_boundary::<VECTOR_BYTES>();
         let head = if stride == size { to_boundary.min(len) } else { len };
-        let tail = (len - head) % (VECTOR_BYTES / size);
+        let tail = (len - head) % per_vector::<T>();
         let part = |start: usize, len: usize| {
             let address = address.wrapping_add((start * size) as u64);
             RawView { address, shape: [len], strides: [stride] }
@@ -75,7 +82,12 @@ impl<'a, T: Element, X: Axis, M: Access, L: Alignment> ViewBase<'a, T, X, M, L> 
         // middle starts and ends on a boundary. If `L` is `Aligned`, head and tail are empty and on one.
         unsafe {
             let (head, tail) = (part(0, head), part(len - tail, tail));
-            (Self::from_raw(head), ViewBase::from_raw(middle), Self::from_raw(tail))
+            let label = self.label();
+            (
+                Self::from_raw(head, label),
+                ViewBase::from_raw(middle, label),
+                Self::from_raw(tail, label),
+            )
         }
     }
 }
@@ -112,7 +124,7 @@ impl<T: Element, X: Axis, M: Readable, L: Alignment> ViewBase<'_, T, X, M, L> {
     }
 }
 
-impl<T: Element, X: Axis, L: Alignment> ViewMut<'_, T, X, L> {
+impl<T: Element, X: Axis, M: Writable, L: Alignment> ViewBase<'_, T, X, M, L> {
     /// Writes the first `N` elements, at most 32, or as many as there are.
     #[inline(always)]
     #[track_caller]
@@ -128,6 +140,7 @@ impl<T: AtomicElement, X: Axis> AtomicView<'_, T, X> {
     #[track_caller]
     pub fn store_first<const N: usize>(&self, values: [T; N]) {
         // SAFETY: each address is that of an element of the view.
-        for_first!(self, |i, address| unsafe { arch::store_atomic(address, values[i]) });
+        for_first!(self, |i, address| unsafe { AtomicRef::new(Space::Global, address) }
+            .store(values[i], Relaxed));
     }
 }

@@ -1,8 +1,8 @@
 //! The part of an array that belongs to one block.
 
-use crate::arch::{self, Space};
+use super::cells::{self, Cell};
 use crate::index::{AnyTile, Axes};
-use crate::{Alignment, Element, ReadOnly, ReadWrite, Readable, Strided, ViewBase, block, thread};
+use crate::{Alignment, Element, ReadOnly, ReadWrite, Readable, Strided, ViewBase};
 use core::marker::PhantomData;
 use core::ops::Deref;
 
@@ -41,24 +41,8 @@ impl<'a, T: Element, A: Axes, M: Readable, S, L: Alignment> TileBase<'a, T, A, M
     #[inline(always)]
     #[track_caller]
     pub fn cells(&self) -> impl Iterator<Item = Cell<'a, T, A, M>> + use<'a, T, A, M, S, L> {
-        let (raw, origin) = (self.view.raw(), self.origin);
-        let len: usize = raw.shape.as_ref().iter().product();
-        let (mut next, step) = (thread::index(), block::size());
-        core::iter::from_fn(move || {
-            if next >= len {
-                return None;
-            }
-            let (mut rest, mut local, mut index) = (next, A::Array::default(), origin);
-            for axis in (0..A::RANK).rev() {
-                // No extent is 0 here; `max` spares the division its own check.
-                let extent = raw.shape.as_ref()[axis].max(1);
-                local.as_mut()[axis] = if axis == 0 { rest } else { rest % extent };
-                index.as_mut()[axis] += local.as_ref()[axis];
-                rest /= extent;
-            }
-            next += step;
-            Some(Cell { address: raw.address_of(local), index, local, marker: PhantomData })
-        })
+        // SAFETY: the view has these generic arguments.
+        unsafe { cells::share(self.view.raw(), self.origin) }
     }
 }
 
@@ -68,45 +52,5 @@ impl<'a, T, A: Axes, M, S, L> Deref for TileBase<'a, T, A, M, S, L> {
     #[inline(always)]
     fn deref(&self) -> &Self::Target {
         &self.view
-    }
-}
-
-/// One element of a tile, already checked to lie inside it.
-pub struct Cell<'a, T, A: Axes, M = ReadWrite> {
-    address: u64,
-    index: A::Array,
-    local: A::Array,
-    marker: PhantomData<ViewBase<'a, T, A, M, Strided>>,
-}
-
-impl<T: Element, A: Axes, M: Readable> Cell<'_, T, A, M> {
-    /// The element's index in the whole array, which is what a whole [`View`](crate::View) takes.
-    #[inline(always)]
-    pub fn index(&self) -> A {
-        A::from_array(self.index)
-    }
-
-    /// The element's index in its tile, which is what a tile's `get` and `set` take.
-    #[inline(always)]
-    pub fn index_in_tile(&self) -> A {
-        A::from_array(self.local)
-    }
-
-    /// Reads the element.
-    #[inline(always)]
-    #[track_caller]
-    pub fn get(&self) -> T {
-        // SAFETY: `cells` took the address from an index inside a view with this lifetime and access.
-        unsafe { arch::load(ViewBase::<T, A, M, Strided>::SPACE, self.address) }
-    }
-}
-
-impl<T: Element, A: Axes> Cell<'_, T, A, ReadWrite> {
-    /// Writes the element.
-    #[inline(always)]
-    #[track_caller]
-    pub fn set(&self, value: T) {
-        // SAFETY: as in `get`.
-        unsafe { arch::store(Space::Global, self.address, value) }
     }
 }

@@ -1,12 +1,13 @@
 //! Checked views of global memory.
 
-use crate::abi::RawView;
+use crate::abi::{Label, RawView};
 use crate::arch::{self, Space};
-use crate::element::{VECTOR_BYTES, vector_alignment};
+use crate::atomic::{AtomicRef, Relaxed};
+use crate::element::{per_vector, vector_alignment};
 use crate::index::{Axes, Axis};
 use crate::{
-    Access, Aligned, Alignment, Atomic, AtomicElement, Element, ReadOnly, ReadWrite, Readable,
-    Strided, check,
+    Access, Aligned, Alignment, Atomic, AtomicElement, Changeable, Element, ReadOnly, ReadWrite,
+    Readable, Scattered, Strided, Writable, check,
 };
 use core::marker::PhantomData;
 
@@ -16,18 +17,26 @@ pub type View<'a, T, A, L = Strided> = ViewBase<'a, T, A, ReadOnly, L>;
 /// Part of this block's tile, to read and write. It comes from a [`TileMut`](crate::TileMut).
 pub type ViewMut<'a, T, A, L = Strided> = ViewBase<'a, T, A, ReadWrite, L>;
 
-/// An array that every block may add to and store to, atomically.
+/// An array that every block may use atomically.
 pub type AtomicView<'a, T, A> = ViewBase<'a, T, A, Atomic, Strided>;
 
-/// The type behind [`View`], [`ViewMut`] and [`AtomicView`].
+/// An array that every thread of every block may read and write anywhere.
+///
+/// Two accesses to one element, one of them a write, are a race unless a barrier or a [release and
+/// acquire](crate::atomic) lies between them. A race can give a wrong or torn value, and the checking simulator reports it.
+pub type ScatterView<'a, T, A, L = Strided> = ViewBase<'a, T, A, Scattered, L>;
+
+/// The type behind [`View`], [`ViewMut`], [`AtomicView`] and [`ScatterView`].
 ///
 /// It carries its own shape and strides, which the host has checked against the buffer.
 pub struct ViewBase<'a, T, A: Axes, M, L> {
     // Invariants, for all of `'a`:
-    // 1. Each index inside the shape addresses a live `T`, aligned to its size, that permits `M`.
+    // 1. Each index inside the shape addresses a live `T` that permits `M`. Each power of two that divides its size
+    //    divides its address.
     // 2. If `M` is `ReadOnly`, nothing writes those elements.
     // 3. If `L` is `Aligned`, `RawView::aligned` would return `raw` unchanged.
     raw: RawView<A>,
+    label: Label,
     #[allow(clippy::type_complexity, reason = "the pointer keeps a view in its thread")]
     marker: PhantomData<(&'a (), *mut T, M, L)>,
 }
@@ -47,17 +56,22 @@ impl<'a, T: Element, A: Axes, M: Access, L: Alignment> ViewBase<'a, T, A, M, L> 
     /// # Safety
     /// `raw` must meet the type's invariants.
     #[inline(always)]
-    pub(crate) unsafe fn from_raw(mut raw: RawView<A>) -> Self {
+    pub(crate) unsafe fn from_raw(mut raw: RawView<A>, label: Label) -> Self {
         if L::ALIGNED {
             // True already; said again so that the compiler sees a constant.
             raw.strides.as_mut()[A::RANK - 1] = size_of::<T>();
         }
-        Self { raw, marker: PhantomData }
+        Self { raw, label, marker: PhantomData }
     }
 
     #[inline(always)]
     pub(crate) fn raw(&self) -> RawView<A> {
         self.raw
+    }
+
+    #[inline(always)]
+    pub(crate) fn label(&self) -> Label {
+        self.label
     }
 
     /// The extent of each axis, as in `let (Row(rows), Col(cols)) = view.shape()`.
@@ -89,16 +103,24 @@ impl<'a, T: Element, A: Axes, M: Access, L: Alignment> ViewBase<'a, T, A, M, L> 
         let (origin, mut shape) = (origin.to_array(), shape.to_array());
         for axis in 0..A::RANK {
             let (start, extent) = (origin.as_ref()[axis], self.raw.shape.as_ref()[axis]);
-            check::start(start, extent);
-            shape.as_mut()[axis] = shape.as_ref()[axis].min(extent - start);
+            check::start(start, extent, self.label.along::<A>(axis));
+            shape.as_mut()[axis] = shape.as_ref()[axis].min(extent.wrapping_sub(start));
         }
         if L::ALIGNED {
-            check::multiple(origin.as_ref()[A::RANK - 1], VECTOR_BYTES / size_of::<T>());
-            check::multiple(shape.as_ref()[A::RANK - 1], VECTOR_BYTES / size_of::<T>());
+            check::multiple(
+                origin.as_ref()[A::RANK - 1],
+                per_vector::<T>(),
+                self.label.along::<A>(A::RANK - 1),
+            );
+            check::multiple(
+                shape.as_ref()[A::RANK - 1],
+                per_vector::<T>(),
+                self.label.along::<A>(A::RANK - 1),
+            );
         }
         let raw = RawView { address: self.raw.address_of(origin), shape, ..self.raw };
         // SAFETY: the window lies within `self`, and its rows are still aligned if they were.
-        unsafe { Self::from_raw(raw) }
+        unsafe { Self::from_raw(raw, self.label) }
     }
 
     /// This view with vector access, if its elements lie as [`Aligned`] requires.
@@ -106,7 +128,20 @@ impl<'a, T: Element, A: Axes, M: Access, L: Alignment> ViewBase<'a, T, A, M, L> 
     pub fn aligned(&self) -> Option<ViewBase<'a, T, A, M, Aligned>> {
         let raw = if L::ALIGNED { self.raw } else { self.raw.aligned(size_of::<T>())? };
         // SAFETY: the elements are the same, and invariant 3 held or has just been checked.
-        Some(unsafe { ViewBase::from_raw(raw) })
+        Some(unsafe { ViewBase::from_raw(raw, self.label) })
+    }
+
+    /// The same bits as elements of `U`, which has the size of `T`.
+    #[inline(always)]
+    pub fn cast<U: Element>(&self) -> ViewBase<'a, U, A, M, L> {
+        const {
+            assert!(
+                size_of::<U>() == size_of::<T>(),
+                "in a kernel, a cast keeps the element's size"
+            )
+        };
+        // SAFETY: the invariants depend only on the size, and any bits are a valid element.
+        unsafe { ViewBase::from_raw(self.raw, self.label) }
     }
 
     /// The address of `N` neighbours along the last axis, all checked to lie inside the shape.
@@ -115,9 +150,13 @@ impl<'a, T: Element, A: Axes, M: Access, L: Alignment> ViewBase<'a, T, A, M, L> 
     fn checked_address<const N: usize>(&self, index: A) -> u64 {
         let (index, shape) = (index.to_array(), self.raw.shape);
         for axis in 0..A::RANK - 1 {
-            check::index(index.as_ref()[axis], shape.as_ref()[axis]);
+            check::index(index.as_ref()[axis], shape.as_ref()[axis], self.label.along::<A>(axis));
         }
-        check::vector::<N>(index.as_ref()[A::RANK - 1], shape.as_ref()[A::RANK - 1]);
+        check::vector::<N>(
+            index.as_ref()[A::RANK - 1],
+            shape.as_ref()[A::RANK - 1],
+            self.label.along::<A>(A::RANK - 1),
+        );
         self.raw.address_of(index)
     }
 }
@@ -154,7 +193,7 @@ impl<T: Element, A: Axes, M: Readable> ViewBase<'_, T, A, M, Aligned> {
     }
 }
 
-impl<T: Element, A: Axes, L: Alignment> ViewMut<'_, T, A, L> {
+impl<T: Element, A: Axes, M: Writable, L: Alignment> ViewBase<'_, T, A, M, L> {
     /// Writes the element at `index`. Faults outside the shape.
     #[inline(always)]
     #[track_caller]
@@ -164,7 +203,7 @@ impl<T: Element, A: Axes, L: Alignment> ViewMut<'_, T, A, L> {
     }
 }
 
-impl<T: Element, A: Axes> ViewMut<'_, T, A, Aligned> {
+impl<T: Element, A: Axes, M: Writable> ViewBase<'_, T, A, M, Aligned> {
     /// Writes `N` neighbours along the last axis, on the terms of [`get_vector`](Self::get_vector).
     #[doc(alias = "float4")]
     #[inline(always)]
@@ -176,23 +215,29 @@ impl<T: Element, A: Axes> ViewMut<'_, T, A, Aligned> {
     }
 }
 
+impl<'a, T: AtomicElement, A: Axes, M: Changeable, L: Alignment> ViewBase<'a, T, A, M, L> {
+    /// The element at `index`, to use [atomically](crate::atomic). Faults outside the shape.
+    #[inline(always)]
+    #[track_caller]
+    pub fn atomic(&self, index: A) -> AtomicRef<'a, T> {
+        // SAFETY: the index is inside the shape, so invariant 1 applies.
+        unsafe { AtomicRef::new(Space::Global, self.checked_address::<1>(index)) }
+    }
+}
+
 impl<T: AtomicElement, A: Axes> AtomicView<'_, T, A> {
-    /// Adds to the element at `index`, and returns its old value. Faults outside the shape.
-    #[doc(alias = "atomicAdd")]
+    /// Short for `atomic(index).fetch_add(value, Relaxed)`.
     #[inline(always)]
     #[track_caller]
     pub fn fetch_add(&self, index: A, value: T) -> T {
-        // SAFETY: the index is inside the shape, so invariant 1 applies.
-        unsafe { arch::fetch_add(Space::Global, self.checked_address::<1>(index), value) }
+        self.atomic(index).fetch_add(value, Relaxed)
     }
 
-    /// Replaces the element at `index`. Of several stores to one element, any may be the last. Faults
-    /// outside the shape.
+    /// Short for `atomic(index).store(value, Relaxed)`. Of several stores to one element, any may be the last.
     #[inline(always)]
     #[track_caller]
     pub fn store(&self, index: A, value: T) {
-        // SAFETY: the index is inside the shape, so invariant 1 applies.
-        unsafe { arch::store_atomic(self.checked_address::<1>(index), value) }
+        self.atomic(index).store(value, Relaxed);
     }
 }
 
@@ -203,7 +248,7 @@ impl<'a, T: Element, A: Axis, B: Axis, M: Access, L: Alignment> ViewBase<'a, T, 
         let RawView { address, shape: [rows, cols], strides: [down, across] } = self.raw;
         let raw = RawView { address, shape: [cols, rows], strides: [across, down] };
         // SAFETY: the elements are the same, and the result claims no alignment.
-        unsafe { ViewBase::from_raw(raw) }
+        unsafe { ViewBase::from_raw(raw, self.label) }
     }
 }
 
@@ -219,10 +264,10 @@ macro_rules! drop_first_axis {
                 let RawView { address, shape: [extent, shape @ ..], strides: [stride, strides @ ..] } =
                     self.raw;
                 let position: usize = position.into();
-                check::index(position, extent);
+                check::index(position, extent, self.label.along::<A>(0));
                 let address = address.wrapping_add(position.wrapping_mul(stride) as u64);
                 // SAFETY: the part lies within `self`, and its rows are rows of `self`.
-                unsafe { ViewBase::from_raw(RawView { address, shape, strides }) }
+                unsafe { ViewBase::from_raw(RawView { address, shape, strides }, self.label) }
             }
         }
     };

@@ -1,6 +1,7 @@
 //! An operand that bulk copies read.
 
 use super::Factor;
+use crate::abi::Label;
 use crate::abi::MAX_BULK_EXTENT;
 use crate::arch::Map;
 use crate::check;
@@ -59,8 +60,8 @@ impl<T: Factor, A: Axes<Array = [usize; 3]>> BulkView<'_, T, A> {
     #[track_caller]
     pub(super) fn checked(corner: A) -> [usize; 3] {
         let corner @ [_, row, k] = corner.to_array();
-        check::multiple(row, VECTOR_BYTES / size_of::<T>());
-        check::multiple(k, VECTOR_BYTES / size_of::<T>());
+        check::multiple(row, VECTOR_BYTES / size_of::<T>(), Label::NONE);
+        check::multiple(k, VECTOR_BYTES / size_of::<T>(), Label::NONE);
         corner
     }
 

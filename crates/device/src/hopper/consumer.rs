@@ -2,6 +2,7 @@
 
 use super::pipeline::Cursor;
 use super::{BulkView, Factor, Outgoing, PANEL_BYTES, Pipeline, ROW_BYTES, Sums};
+use crate::abi::Label;
 use crate::abi::{STORE_ROWS, WgmmaOperands};
 use crate::index::Axes;
 use crate::{arch, check, unroll, warp};
@@ -139,8 +140,8 @@ impl<'a, T: Factor, const ROWS: usize, const COLS: usize, const STAGES: usize>
         steps: Range<usize>,
         adds: bool,
     ) {
-        check::start(steps.end, STEPS);
-        check::index(steps.start, steps.end);
+        check::start(steps.end, STEPS, Label::NONE);
+        check::index(steps.start, steps.end, Label::NONE);
         let caller = arch::Caller::here();
         // LLVM may copy an `asm!` into the arms of a branch, but not one that follows a barrier.
         warp::sync();

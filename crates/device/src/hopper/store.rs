@@ -1,6 +1,7 @@
 //! How a warp's 16 rows of a tile leave: through shared memory, one box of 128-byte rows at a time.
 
 use super::{Factor, ROW_BYTES, TileQueue};
+use crate::abi::Label;
 use crate::abi::{RawView, STORE_ROWS};
 use crate::arch::{self, Space};
 use crate::element::VECTOR_BYTES;
@@ -49,8 +50,8 @@ impl<'q, T: Factor, A: Axes<Array = [usize; 3]>, const ROWS: usize, const COLS: 
         values: &[[f32; 4]],
         round: impl Fn([f32; 2]) -> [T; 2],
     ) -> Self {
-        check::index(COLS / 8 - 1, values.len());
-        check::start(values.len(), COLS / 8);
+        check::index(COLS / 8 - 1, values.len(), Label::NONE);
+        check::start(values.len(), COLS / 8, Label::NONE);
         let mut pairs = [[[0; 2]; 2]; 32];
         unroll!(j in 0..COLS / 8 => unroll!(half in 0..2 => {
             let pair = round([values[j][2 * half], values[j][2 * half + 1]]);

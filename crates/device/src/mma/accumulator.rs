@@ -1,8 +1,10 @@
 //! The sums of a product, in a warp's registers.
 
-use super::{Factor, Format, FragmentA, FragmentB, SharedMatrix, is_built, omit};
-use crate::arch::{self, Caller};
-use crate::{Element, Float, Real, unroll, warp};
+use super::{Factor, Format, FragmentA, FragmentB, PerRow, SharedMatrix, is_built, omit};
+use crate::arch::{self, Caller, Space};
+use crate::element::unit;
+use crate::index::Axis;
+use crate::{Alignment, Element, Float, Real, ViewBase, Writable, unroll, warp};
 use bytemuck::{Zeroable, cast};
 
 /// `16 * M` by `8 * N` values.
@@ -64,6 +66,68 @@ impl<S: Element, const M: usize, const N: usize> Accumulator<S, M, N> {
         combined
     }
 
+    /// `combine` of each value and that of its row in `rows`.
+    #[inline(always)]
+    pub fn zip_rows<R: Copy, U: Element>(
+        &self,
+        rows: &PerRow<R, M>,
+        combine: impl Fn(S, R) -> U,
+    ) -> Accumulator<U, M, N> {
+        let mut combined = Accumulator::zero();
+        unroll!(i in 0..M => unroll!(j in 0..N => unroll!(place in 0..4 => {
+            combined.0[i][j][place] = combine(self.0[i][j][place], rows.0[i][place / 2]);
+        })));
+        combined
+    }
+
+    /// Combines the values of each row, in a fixed order, with two shuffles. `combine` must be commutative.
+    #[inline(always)]
+    #[track_caller]
+    pub fn reduce_rows(&self, combine: impl Fn(S, S) -> S) -> PerRow<S, M> {
+        let mut rows = PerRow::splat(S::zeroed());
+        unroll!(i in 0..M => unroll!(half in 0..2 => {
+            let pair = |j: usize| combine(self.0[i][j][2 * half], self.0[i][j][2 * half + 1]);
+            let mut own = pair(0);
+            unroll!(j in 0..N - 1 => own = combine(own, pair(j + 1)));
+            rows.0[i][half] = own;
+        }));
+        // The four lanes that share a row. The whole warp makes the call, as that needs no mask.
+        for bits in [1, 2] {
+            let others = warp::shuffle_xor(rows.0, bits);
+            unroll!(i in 0..M => unroll!(half in 0..2 => rows.0[i][half] = combine(rows.0[i][half], others[i][half])));
+        }
+        rows
+    }
+
+    /// Writes the values to the corner of `matrix`, and drops those that lie outside it.
+    ///
+    /// Neighbours go in pairs if the view is [`Aligned`](crate::Aligned).
+    #[inline(always)]
+    #[track_caller]
+    pub fn write<A: Axis, B: Axis, W: Writable, L: Alignment>(
+        &self,
+        matrix: ViewBase<S, (A, B), W, L>,
+    ) {
+        let (raw, lane, caller) = (matrix.raw(), warp::lane(), Caller::here());
+        let [rows, cols] = raw.shape.map(|extent| arch::opaque_count(extent.min(1 << 16) as u32));
+        unroll!(i in 0..M => unroll!(half in 0..2 => unroll!(j in 0..N => {
+            let [row, col] = position(lane, [i, j], 2 * half);
+            let pair = [self.0[i][j][2 * half], self.0[i][j][2 * half + 1]];
+            let is_inside = |next: usize| (row as u32) < rows && ((col + next) as u32) < cols;
+            if const { L::ALIGNED && unit::<S>() < 16 } {
+                if is_inside(0) {
+                    // SAFETY: a row starts on 16 bytes and has an even length, and the column is even.
+                    unsafe { arch::store_at(Space::Global, raw.address_of([row, col]), pair, caller) };
+                }
+            } else {
+                unroll!(next in 0..2 => if is_inside(next) {
+                    // SAFETY: the element is in the view.
+                    unsafe { arch::store_at(Space::Global, raw.address_of([row, col + next]), pair[next], caller) };
+                });
+            }
+        })));
+    }
+
     /// Writes the values to `matrix`, with their corner at `row` and `col`. Faults unless both are multiples of 8,
     /// and all lie inside.
     #[inline(always)]
@@ -74,7 +138,7 @@ impl<S: Element, const M: usize, const N: usize> Accumulator<S, M, N> {
         row: usize,
         col: usize,
     ) {
-        SharedMatrix::<S, ROWS, COLS>::check_part([row, col], [16 * M, 8 * N]);
+        matrix.check_part([row, col], [16 * M, 8 * N]);
         let (lane, caller) = (warp::lane(), Caller::here());
         unroll!(i in 0..M => unroll!(j in 0..N => unroll!(half in 0..2 => {
             let [down, across] = position(lane, [i, j], 2 * half);

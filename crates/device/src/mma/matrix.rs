@@ -1,6 +1,7 @@
 //! A matrix in shared memory, and how a warp reads fragments from it.
 
 use super::Operand;
+use crate::abi::Label;
 use crate::arch::{self, Caller};
 use crate::element::VECTOR_BYTES;
 use crate::{Element, Shared, SharedArray, check, unroll, warp};
@@ -15,6 +16,7 @@ pub struct SharedMatrix<'a, T, const ROWS: usize, const COLS: usize> {
     /// Both are kept, so that each is a constant even where the order is not.
     pitches: [u32; 2],
     by_columns: bool,
+    label: Label,
     marker: PhantomData<Shared<'a, T>>,
 }
 
@@ -38,14 +40,19 @@ impl<'a, T: Element, const ROWS: usize, const COLS: usize> SharedMatrix<'a, T, R
             assert!(R::BYTES.is_multiple_of(VECTOR_BYTES), "a row must be a multiple of 16 bytes");
         }
         // SAFETY: an array whose size is a multiple of 16 bytes starts on one.
-        unsafe { Self::from_parts(rows.address(), [R::BYTES as u32, 0], false) }
+        unsafe { Self::from_parts(rows.address(), [R::BYTES as u32, 0], false, rows.label()) }
     }
 
     /// # Safety
     /// The arguments must meet the type's invariant.
     #[inline(always)]
-    pub(super) unsafe fn from_parts(address: u32, pitches: [u32; 2], by_columns: bool) -> Self {
-        Self { address, pitches, by_columns, marker: PhantomData }
+    pub(super) unsafe fn from_parts(
+        address: u32,
+        pitches: [u32; 2],
+        by_columns: bool,
+        label: Label,
+    ) -> Self {
+        Self { address, pitches, by_columns, label, marker: PhantomData }
     }
 
     /// The same memory with its axes swapped.
@@ -53,7 +60,7 @@ impl<'a, T: Element, const ROWS: usize, const COLS: usize> SharedMatrix<'a, T, R
     pub fn transposed(&self) -> SharedMatrix<'a, T, COLS, ROWS> {
         let pitches = [self.pitches[1], self.pitches[0]];
         // SAFETY: the rows of one are the columns of the other.
-        unsafe { SharedMatrix::from_parts(self.address, pitches, !self.by_columns) }
+        unsafe { SharedMatrix::from_parts(self.address, pitches, !self.by_columns, self.label) }
     }
 
     #[inline(always)]
@@ -77,11 +84,11 @@ impl<'a, T: Element, const ROWS: usize, const COLS: usize> SharedMatrix<'a, T, R
     /// Requires a part of these `extents` to lie inside, at a `corner` of multiples of 8.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn check_part(corner: [usize; 2], extents: [usize; 2]) {
-        check::multiple(corner[0], 8);
-        check::multiple(corner[1], 8);
-        check::index(corner[0].saturating_add(extents[0] - 1), ROWS);
-        check::index(corner[1].saturating_add(extents[1] - 1), COLS);
+    pub(super) fn check_part(&self, corner: [usize; 2], extents: [usize; 2]) {
+        check::multiple(corner[0], 8, self.label);
+        check::multiple(corner[1], 8, self.label);
+        check::index(corner[0].saturating_add(extents[0] - 1), ROWS, self.label);
+        check::index(corner[1].saturating_add(extents[1] - 1), COLS, self.label);
     }
 }
 
@@ -96,7 +103,7 @@ impl<T: Operand, const ROWS: usize, const COLS: usize> SharedMatrix<'_, T, ROWS,
         &self,
         corner @ [top, left]: [usize; 2],
     ) -> [[T::Register; LEN]; TILES] {
-        Self::check_part(corner, [TILES * 4 * LEN, T::DEPTH]);
+        self.check_part(corner, [TILES * 4 * LEN, T::DEPTH]);
         let (lane, caller) = (warp::lane(), Caller::here());
         // The corner of a piece in the part, counted through all tiles.
         let piece = |number: usize| {

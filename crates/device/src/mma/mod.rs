@@ -53,18 +53,21 @@
 mod accumulator;
 mod fragment;
 mod matrix;
+mod rows;
 mod stream;
 
 pub use accumulator::Accumulator;
 pub use fragment::{FragmentA, FragmentB};
 pub use matrix::SharedMatrix;
+pub use rows::PerRow;
 pub use stream::{SliceCopy, SliceInFlight, SliceStream};
 
+use crate::sealed::Builtin;
 use crate::{Complex, Element, Real, bf16, f16};
 use bytemuck::Pod;
 
 /// What a fragment can hold: a [`Factor`], or a [`Complex`] whose parts [`FragmentA::map`] takes out.
-pub trait Operand: Element {
+pub trait Operand: Element + Builtin {
     /// A fragment's extent along the inner axis.
     const DEPTH: usize = 8 * size_of::<Self::Register>() / size_of::<Self>();
 

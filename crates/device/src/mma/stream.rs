@@ -1,10 +1,11 @@
 //! Copies an operand to shared memory, a slice at a time, in the order in which it lies.
 
 use super::{Operand, SharedMatrix};
-use crate::abi::RawView;
-use crate::arch::{self, Caller, Space};
+use crate::abi::{Label, RawView};
+use crate::arch::{self, Caller};
 use crate::element::VECTOR_BYTES;
 use crate::index::Axis;
+use crate::pipeline::copy_element;
 use crate::{SharedSlice, View, block, check, loops, thread, unroll};
 use core::marker::PhantomData;
 
@@ -76,7 +77,7 @@ impl<'a, T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usiz
         }
         assert!(block::size() == THREADS, "a stream needs the kernel's own number of threads");
         let RawView { address, shape: [rows, cols], strides: [down, across] } = matrix.raw();
-        check::index(cols, 1 << 32);
+        check::index(cols, 1 << 32, Label::NONE);
         let size = |stride: usize| (stride as isize).unsigned_abs().wrapping_sub(1);
         let by_columns = size(down) < size(across);
         let (order, lines) = (Self::order(by_columns), arch::opaque_count(rows.min(LINES) as u32));
@@ -111,8 +112,8 @@ impl<'a, T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usiz
     #[inline(always)]
     #[track_caller]
     fn place(shared: SharedSlice<T>, start: usize) -> u32 {
-        check::multiple(start, Self::WIDTH);
-        check::index(start.saturating_add(Self::LEN - 1), shared.len());
+        check::multiple(start, Self::WIDTH, shared.label());
+        check::index(start.saturating_add(Self::LEN - 1), shared.len(), shared.label());
         shared.address() + (start * size_of::<T>()) as u32
     }
 
@@ -126,7 +127,14 @@ impl<'a, T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usiz
     ) -> SharedMatrix<'r, T, LINES, DEPTH> {
         let pitches = [Self::PITCHES[0] as u32, Self::PITCHES[1] as u32];
         // SAFETY: `LEN` elements from a multiple of 16 bytes are inside `shared`, and hold either order.
-        unsafe { SharedMatrix::from_parts(Self::place(shared, start), pitches, self.by_columns) }
+        unsafe {
+            SharedMatrix::from_parts(
+                Self::place(shared, start),
+                pitches,
+                self.by_columns,
+                shared.label(),
+            )
+        }
     }
 
     /// Starts to copy the next slice, if there is one, into the [`LEN`](Self::LEN) elements from `start` in `shared`.
@@ -333,21 +341,6 @@ impl<T: Operand, const LINES: usize, const DEPTH: usize, const THREADS: usize> D
                 unsafe { arch::end_vector_copy_if(self.copy.is_active, to, self.held[i]) };
                 to = arch::opaque_count(to + self.copy.shared_step());
             });
-        }
-    }
-}
-
-/// # Safety
-/// As for `arch::start_copy`, of one `T`.
-#[inline(always)]
-unsafe fn copy_element<T: Operand>(to: u32, from: u64, read: bool, caller: Caller) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        if const { size_of::<T>() == 2 } {
-            let value = if read { arch::load(Space::Constant, from) } else { T::zeroed() };
-            arch::store_shared(to, value, caller);
-        } else {
-            arch::start_copy(to, from, size_of::<T>(), read, caller);
         }
     }
 }

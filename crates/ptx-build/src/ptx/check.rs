@@ -50,7 +50,7 @@ fn check_function<'a>(
     if function.has_generic_atomic() {
         return Err(format!(
             "uses an atomic of `core` in {:#}, which the GPU does not allow on a local variable: use an \
-             `AtomicView`, or `fetch_add` on a `Shared` element",
+             `AtomicView`, or `atomic` on a `Shared` element",
             demangle(name)
         ));
     }

@@ -6,6 +6,7 @@ pub(crate) mod cuda;
 #[path = "no_cuda.rs"]
 pub(crate) mod cuda;
 pub(crate) mod host_memory;
+mod memories;
 mod rows;
 pub(crate) mod sim;
 
@@ -176,6 +177,9 @@ pub(crate) trait Backend: Send + Sync {
     /// allocations, and of which none reaches what another may write.
     unsafe fn submit(&self, step: &Step<'_>) -> Result<()>;
 
+    /// How many blocks of `code`, with these bytes of shared memory, run at once. It is at least one.
+    fn resident_blocks(&self, code: &'static Code, shared_bytes: usize) -> Result<usize>;
+
     /// A faster way to queue `steps` than one by one, if there is one. It must not outlive this queue.
     fn compile(&self, _steps: &[Step<'_>]) -> Result<Option<Box<dyn Replay>>> {
         Ok(None)
@@ -205,10 +209,10 @@ pub(crate) trait Backend: Send + Sync {
     /// Waits for all work.
     fn finish(&self) -> Result<()>;
 
-    /// Queues a look for a fault in the work so far.
+    /// Queues a look for a fault or printed text in the work so far.
     fn look_for_fault(&self) -> Result<()>;
 
-    /// Returns the device's first fault, once, if a finished look has seen one.
+    /// Prints what kernels have printed and returns the device's first fault, once, if a finished look has seen either.
     fn take_fault(&self) -> Result<()>;
 }
 

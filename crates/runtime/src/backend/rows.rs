@@ -60,11 +60,11 @@ impl Rows {
 
 /// Ordinary host memory for one piece after another, aligned for any element.
 #[derive(Default)]
-pub(crate) struct Scratch(Vec<u64>);
+pub(crate) struct Scratch(Vec<u128>);
 
 impl Scratch {
     pub(crate) fn for_piece(&mut self, rows: Rows) -> &mut [u8] {
-        self.0.resize(rows.bytes().div_ceil(8), 0);
+        self.0.resize(rows.bytes().div_ceil(16), 0);
         &mut bytemuck::cast_slice_mut(&mut self.0)[..rows.bytes()]
     }
 }

@@ -5,12 +5,15 @@ use super::{
     Allocation, Backend, Direction, HostMemory, Launch, Mark, RawStream, Rows, Scratch, Step, lock,
 };
 use crate::{DeviceChoice, DeviceInfo, Error, ErrorKind, Fault, Rates, Result};
-use inbounds_device::abi::MAP_WORDS;
-use inbounds_sim::{Memory, TensorMap};
+use inbounds_device::abi::{Code, MAP_WORDS};
+use inbounds_sim::{Memory, Subject, TensorMap};
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
+
+/// Few, so that small inputs meet the same tiles and splits as large ones on a GPU.
+const MULTIPROCESSORS: usize = 4;
 
 #[derive(Clone)]
 struct Simulator {
@@ -28,8 +31,7 @@ pub(crate) fn open(checked: bool, hopper: bool) -> (Arc<dyn Backend>, DeviceInfo
         hopper,
         driver: None,
         memory_bytes: None,
-        // Few, so that small inputs meet the same tiles and splits as large ones on a GPU.
-        multiprocessors: 4,
+        multiprocessors: MULTIPROCESSORS,
         // As on an H100, with each multiprocessor's share of its memory.
         shared_bytes: 227 << 10,
         rates: Rates {
@@ -88,10 +90,10 @@ impl Mark for Instant {
     }
 }
 
-/// The words are atomic only so that they can be written through a shared reference.
+/// The words are atomic only so that they can be written through a shared reference. One is spare, to align the rest.
 impl HostMemory for Vec<AtomicU64> {
     fn start(&self) -> NonNull<u8> {
-        NonNull::from(self.as_slice()).cast()
+        NonNull::from(&self[self.as_ptr().addr() / 8 % 2..]).cast()
     }
 }
 
@@ -117,7 +119,7 @@ impl Backend for Simulator {
     unsafe fn free(&self, _: &Allocation) {}
 
     fn pin(&self, bytes: usize) -> Result<Box<dyn HostMemory>> {
-        let words = || bytemuck::try_zeroed_vec::<AtomicU64>(bytes.div_ceil(8)).ok();
+        let words = || bytemuck::try_zeroed_vec::<AtomicU64>(bytes.div_ceil(8) + 1).ok();
         Ok(Box::new(host_allocation(bytes, words)?))
     }
 
@@ -170,7 +172,7 @@ impl Backend for Simulator {
     }
 
     unsafe fn submit(&self, step: &Step<'_>) -> Result<()> {
-        let Launch { code, blocks, shared_bytes, words, memories } = match step {
+        let given @ Launch { code, blocks, shared_bytes, words, .. } = match step {
             Step::Launch(launch) => launch,
             Step::Clear(allocation, _) => {
                 memory(allocation).clear();
@@ -183,7 +185,8 @@ impl Backend for Simulator {
             paired: code.spec.hopper,
             shared_bytes: *shared_bytes,
             shared_element: code.spec.shared_element,
-            memories: memories.clone(),
+            memories: given.globals(),
+            cooperates: given.cooperates(),
             checked: self.checked,
         };
         // SAFETY: our caller has checked `words` for this kernel, and `run` calls the closure as
@@ -193,10 +196,19 @@ impl Backend for Simulator {
                 format!("there is too little memory for the simulator's threads: {error}");
             Error::new(ErrorKind::OutOfMemory, message).within(code.name)
         })?;
-        if let Some(inbounds_sim::Fault { block, site, cause }) = outcome {
-            lock(&self.fault).get_or_insert(Fault { kernel: code.name, block, site, cause });
+        if let Some(inbounds_sim::Fault { block, site, cause, subject }) = outcome {
+            let label = if let Subject::Label(label) = subject { label } else { 0 };
+            let mut fault = Fault::new(code, block, site, cause, label);
+            if let Subject::Element(address) = subject {
+                (fault.parameter, fault.element) = given.element_at(address).unzip();
+            }
+            lock(&self.fault).get_or_insert(fault);
         }
         Ok(())
+    }
+
+    fn resident_blocks(&self, code: &'static Code, _: usize) -> Result<usize> {
+        Ok((2 * MULTIPROCESSORS).min(inbounds_sim::Launch::most_resident(code.spec.threads)))
     }
 
     fn mark(&self, _: bool) -> Result<Box<dyn Mark>> {

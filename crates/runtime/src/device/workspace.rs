@@ -16,19 +16,22 @@ pub struct Region<'a>(TensorViewMut<'a, u8, 1>);
 impl<'a> Region<'a> {
     /// The region as a row-major array, which starts on a multiple of 256 bytes. It is an error if that needs more
     /// bytes than the region has.
+    ///
+    /// Structs whose size is no power of two start on a multiple of that size instead, and can need room for one more.
     pub fn shaped<T: Element, const N: usize>(
         self,
         shape: [usize; N],
     ) -> Result<TensorViewMut<'a, T, N>> {
         let (layout, [bytes]) = (Layout::row_major(shape)?, self.0.shape());
-        if layout.len() > bytes / size_of::<T>() {
+        let start = self.0.layout().offset();
+        let offset = start.div_ceil(size_of::<T>());
+        if layout.len() > ((start + bytes) / size_of::<T>()).saturating_sub(offset) {
             let message = format!(
                 "{} {shape:?} does not fit a region of {bytes} bytes: ask for more",
                 T::NAME
             );
             return Err(Error::new(ErrorKind::Layout, message));
         }
-        let offset = self.0.layout().offset() / size_of::<T>();
         self.0.recast(Layout::strided(shape, layout.strides(), offset)?)
     }
 }

@@ -1,10 +1,12 @@
 //! Which host values fit which kernel parameters.
 
+use super::Blocks;
 use super::binder::Binder;
 use crate::{Element, Result, TensorView, TensorViewMut};
-use inbounds_device::abi::{Param, RawView, Scalar};
+use inbounds_device::abi::{Param, Scalar};
 use inbounds_device::{
-    Alignment, AtomicElement, AtomicView, SharedData, SharedSlice, TileMut, TileView, View,
+    Alignment, AtomicElement, AtomicView, Grid, ScatterView, SharedData, SharedSlice, TileMut,
+    TileView, View,
 };
 use inbounds_index::{AnyTile, Axes, TileShape};
 
@@ -72,43 +74,44 @@ impl<X: SharedData> Argument<SharedSlice<'_, X>> for usize {
     }
 }
 
-impl<T: Element, A: Axes<Array = [usize; N]>, L: Alignment, const N: usize>
-    Argument<View<'_, T, A, L>> for TensorView<'_, T, N>
-{
+impl Argument<Grid> for Blocks {
     fn bind(self, binder: &mut Binder<'_>) -> Result<()> {
-        binder.view::<T, A, N>(self, L::ALIGNED).map(drop)
+        binder.grid(self)
     }
 }
 
-impl<T: Element, A: Axes<Array = [usize; N]>, L: Alignment, const N: usize>
-    Argument<Option<View<'_, T, A, L>>> for Option<TensorView<'_, T, N>>
-{
-    fn bind(self, binder: &mut Binder<'_>) -> Result<()> {
-        binder.words.push(self.is_some().into());
-        match self {
-            Some(view) => _ = binder.view::<T, A, N>(view, L::ALIGNED)?,
-            None => RawView::<A>::empty().encode(&mut binder.words),
+macro_rules! whole_arguments {
+    ($view:ident => $param:ident<$element:ident $(, $alignment:ident)?>, $read:expr) => {
+        impl<T: $element, A: Axes<Array = [usize; N]>, $($alignment: Alignment,)? const N: usize>
+            Argument<$param<'_, T, A $(, $alignment)?>> for $view<'_, T, N>
+        {
+            fn bind(self, binder: &mut Binder<'_>) -> Result<()> {
+                binder.view::<T, A, N>($read(&self), false $(|| $alignment::ALIGNED)?).map(drop)
+            }
         }
-        Ok(())
-    }
+
+        impl<T: $element, A: Axes<Array = [usize; N]>, $($alignment: Alignment,)? const N: usize>
+            Argument<Option<$param<'_, T, A $(, $alignment)?>>> for Option<$view<'_, T, N>>
+        {
+            fn bind(self, binder: &mut Binder<'_>) -> Result<()> {
+                bind_optional::<$param<'_, T, A $(, $alignment)?>>(self, binder)
+            }
+        }
+    };
 }
 
-impl<T: AtomicElement, A: Axes<Array = [usize; N]>, const N: usize> Argument<AtomicView<'_, T, A>>
-    for TensorViewMut<'_, T, N>
-{
-    fn bind(self, binder: &mut Binder<'_>) -> Result<()> {
-        binder.view::<T, A, N>(self.view(), false).map(drop)
-    }
-}
+whole_arguments!(TensorView => View<Element, L>, TensorView::clone);
+whole_arguments!(TensorViewMut => AtomicView<AtomicElement>, TensorViewMut::view);
+whole_arguments!(TensorViewMut => ScatterView<Element, L>, TensorViewMut::view);
 
-/// Binds an `Option` of a tile parameter `P`.
+/// Binds an `Option` of a view or tile `P`. Zeros stand for an empty view.
 fn bind_optional<'a, P: Param<'a>>(
-    tiled: Option<impl Argument<P>>,
+    view: Option<impl Argument<P>>,
     binder: &mut Binder<'_>,
 ) -> Result<()> {
-    binder.words.push(tiled.is_some().into());
-    match tiled {
-        Some(tiled) => tiled.bind(binder)?,
+    binder.words.push(view.is_some().into());
+    match view {
+        Some(view) => view.bind(binder)?,
         None => (0..P::WORDS).for_each(|_| binder.words.push(0)),
     }
     Ok(())

@@ -1,9 +1,10 @@
 //! Checks each argument against the ones before it, and encodes it.
 
+use super::Blocks;
 use crate::backend::{Allocation, Launch, Step};
 use crate::device::Hold;
 use crate::{Device, Element, Error, ErrorKind, Result, TensorView, graph};
-use inbounds_device::abi::{Code, RawView, Words, encode_tiling, shared_footprint};
+use inbounds_device::abi::{Code, Holds, RawView, Words, encode_tiling, shared_footprint};
 use inbounds_index::{Axes, Col, Layout, Row, Tiling};
 use inbounds_sim::{Address, Memory};
 use std::sync::Arc;
@@ -29,6 +30,8 @@ pub struct Binder<'a> {
     extents: Vec<(&'static str, usize, &'static str)>,
     /// The number of tiles, and the parameter that set it.
     blocks: Option<(usize, &'static str)>,
+    /// The argument for a `Grid`, and its parameter. Its count waits for the size of shared memory.
+    grid: Option<(Blocks, usize)>,
     /// Each axis so far that has several tiles, with the parameter that it is in.
     cuts: Vec<(&'static str, Cut, &'static str)>,
     shared_bytes: usize,
@@ -81,6 +84,7 @@ impl<'a> Binder<'a> {
             holds: graph::is_recording().then(Vec::new),
             extents: Vec::with_capacity(12),
             blocks: None,
+            grid: None,
             cuts: Vec::new(),
             shared_bytes: code.spec.shared_bytes,
         }
@@ -99,7 +103,10 @@ impl<'a> Binder<'a> {
     }
 
     pub(super) fn name(&self) -> &'static str {
-        self.code.params[self.param]
+        let parameters = self.code.parameters.iter();
+        let mut bound =
+            parameters.filter(|parameter| !matches!(parameter.holds, Holds::Shared { .. }));
+        bound.nth(self.param).expect("each argument has its parameter").name
     }
 
     pub(super) fn view<T: Element, A: Axes<Array = [usize; N]>, const N: usize>(
@@ -226,6 +233,35 @@ impl<'a> Binder<'a> {
         Ok(())
     }
 
+    pub(super) fn grid(&mut self, blocks: Blocks) -> Result<()> {
+        self.words.push(0);
+        match self.grid.replace((blocks, self.param)) {
+            Some((first, _)) if first != blocks => {
+                Err(Error::new(ErrorKind::Value, "it takes two `Grid`s, and their `Blocks` differ"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn count_grid(&mut self) -> Result<()> {
+        let Some((Blocks { most, are_resident }, param)) = self.grid else { return Ok(()) };
+        let count = match are_resident {
+            true => most.min(self.device.backend().resident_blocks(self.code, self.shared_bytes)?),
+            false => most,
+        };
+        self.param = param;
+        let name = self.name();
+        let given = || format!("`{name}` has {count} blocks");
+        if count > MAX_BLOCKS {
+            let message = format!(
+                "{}, and a launch has at most {MAX_BLOCKS}: let each take more work",
+                given()
+            );
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        self.require_blocks(count, given)
+    }
+
     pub(super) fn shared_slice(&mut self, len: usize, item_bytes: usize) {
         let footprint = shared_footprint(len.saturating_mul(item_bytes));
         self.shared_bytes = self.shared_bytes.saturating_add(footprint);
@@ -246,6 +282,7 @@ impl<'a> Binder<'a> {
             );
             return Err(Error::new(ErrorKind::Limit, message));
         }
+        self.count_grid()?;
         let blocks = match self.blocks {
             Some((0, _)) => return Ok(()),
             Some((blocks, _)) => blocks,

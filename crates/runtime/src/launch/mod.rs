@@ -2,9 +2,11 @@
 
 mod arguments;
 mod binder;
+mod blocks;
 mod bulk;
 
 pub use arguments::{Argument, Arguments, Tiled};
+pub use blocks::Blocks;
 
 use crate::{Device, Result};
 use binder::Binder;
@@ -29,7 +31,7 @@ impl<P, F: FnOnce(&'static Describe) -> Descriptor<P>> Kernel for F {
 }
 
 impl Device {
-    /// Checks `arguments` against the kernel's signature, and queues a block for each tile.
+    /// Checks `arguments` against the kernel's signature, and queues a block for each tile, or those of a [`Blocks`].
     ///
     /// ```
     /// use inbounds_runtime::ndarray::array;

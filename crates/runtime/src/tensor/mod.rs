@@ -11,6 +11,7 @@ pub use view::{TensorView, TensorViewMut};
 
 use crate::device::Buffer;
 use crate::{Bytes, Device, Element, Error, ErrorKind, Layout, Result};
+use inbounds_device::abi::unit_of;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -40,7 +41,7 @@ fn bytes_of<T: Element, const N: usize>(shape: [usize; N]) -> Result<usize> {
 impl Device {
     /// A tensor with arbitrary contents, for a kernel to fill.
     pub fn unwritten<T: Element, const N: usize>(&self, shape: [usize; N]) -> Result<Tensor<T, N>> {
-        let buffer = Buffer::new(self.queue(), bytes_of::<T, N>(shape)?, size_of::<T>())?;
+        let buffer = Buffer::new(self.queue(), bytes_of::<T, N>(shape)?, unit_of(size_of::<T>()))?;
         let layout = Layout::row_major(shape)?;
         Ok(Tensor { device: self.clone(), buffer, layout, element: PhantomData })
     }
@@ -65,7 +66,10 @@ impl Device {
         let (cols, mut padded) = (shape[N - 1], shape);
         padded[N - 1] = match pitch {
             Some(pitch) => Layout::pitched::<T>([1, cols], pitch)?.strides()[0] as usize,
-            None => cols.checked_next_multiple_of(PITCH_BYTES / size_of::<T>()).unwrap_or(cols),
+            None => {
+                let per_line = PITCH_BYTES >> (size_of::<T>() | PITCH_BYTES).trailing_zeros();
+                cols.checked_next_multiple_of(per_line).unwrap_or(cols)
+            }
         };
         let mut tensor = self.zeros(padded)?;
         tensor.layout = tensor.layout.slice(N - 1, ..cols)?;

@@ -23,7 +23,7 @@ impl Device {
     ///
     /// `address` is that of the element at index 0, and `strides` count elements: PyTorch's `data_ptr()` and
     /// `stride()`. It is an error if this is no GPU, if the address is not in that GPU's own memory, as pinned host
-    /// memory is not, or if it is no multiple of the element's size.
+    /// memory is not, or if it is no multiple of the largest power of two that divides the element's size.
     ///
     /// ```no_run
     /// # fn foreign() -> (*mut std::ffi::c_void, u64) { unimplemented!() }
@@ -54,11 +54,11 @@ impl Device {
             let array = format!("{} {shape:?} with strides {strides:?} at {address:#x}", T::NAME);
             Error::new(kind, format!("borrow_raw: {array} {problem}"))
         };
-        let size = size_of::<T>() as u64;
-        if !address.is_multiple_of(size) {
+        let (size, alignment) = (size_of::<T>() as u64, 1 << size_of::<T>().trailing_zeros());
+        if !address.is_multiple_of(alignment) {
             return Err(refuse(
                 ErrorKind::Alignment,
-                &format!("must start on a multiple of {size} bytes"),
+                &format!("must start on a multiple of {alignment} bytes"),
             ));
         }
         let backwards = shape.iter().zip(strides).map(|(&extent, stride)| {
@@ -68,7 +68,10 @@ impl Device {
             address.checked_sub(backwards.fold(0, u64::saturating_add).saturating_mul(size));
         let outside = || refuse(ErrorKind::Layout, "reaches outside the range of addresses");
         let lowest = lowest.ok_or_else(outside)?;
-        let start = lowest / BUFFER_ALIGNMENT * BUFFER_ALIGNMENT;
+        let mut starts =
+            (0..BUFFER_ALIGNMENT).filter_map(|elements| lowest.checked_sub(elements * size));
+        let start =
+            starts.find(|start| start.is_multiple_of(BUFFER_ALIGNMENT)).ok_or_else(outside)?;
         let layout = Layout::strided(shape, strides, ((address - start) / size) as usize)?;
         let bytes = layout.required_len().checked_mul(size_of::<T>()).ok_or_else(outside)?;
         let end = start.checked_add(bytes as u64).ok_or_else(outside)?;

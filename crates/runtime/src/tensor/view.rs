@@ -120,6 +120,34 @@ impl<'a, T: Element, const N: usize> TensorViewMut<'a, T, N> {
     }
 }
 
+/// The bytes that `layout` has as elements of `T`, as elements of `U`.
+fn cast_layout<T: Element, U: Element, const N: usize>(layout: Layout<N>) -> Result<Layout<N>> {
+    let [from, to] = [size_of::<T>(), size_of::<U>()].map(|size| size as i128);
+    if from == to {
+        return Ok(layout);
+    }
+    let convert =
+        |count: i128| isize::try_from(count * from / to).ok().filter(|_| count * from % to == 0);
+    let converted = || {
+        let (mut shape, mut strides) = (layout.shape(), layout.strides());
+        let ((cols, outer), (step, steps)) = (shape.split_last_mut()?, strides.split_last_mut()?);
+        for (stride, &mut extent) in steps.iter_mut().zip(outer) {
+            *stride = if extent > 1 { convert(*stride as i128)? } else { 0 };
+        }
+        (*cols, *step) = (convert(*cols as i128).filter(|_| *step == 1 || *cols <= 1)? as usize, 1);
+        Layout::strided(shape, strides, convert(layout.offset() as i128)? as usize).ok()
+    };
+    converted().ok_or_else(|| {
+        let message = format!(
+            "cast: {} has {from} bytes and {} has {to}, so the last axis must be contiguous, and each row must start \
+             and end on a multiple of {to} bytes, but the view has {layout}",
+            T::NAME,
+            U::NAME
+        );
+        Error::new(ErrorKind::Layout, message)
+    })
+}
+
 /// What both kinds of view offer. Each transform consumes the view, so a mutable one stays unique.
 macro_rules! view_methods {
     ($view:ident) => {
@@ -190,15 +218,13 @@ macro_rules! view_methods {
                 Ok(self.with(self.layout().diagonal()?))
             }
 
-            /// The same bits as elements of `U`. It is an error unless they have the size of `T`.
+            /// The same bits as elements of `U`.
+            ///
+            /// If those have another size, the last axis changes its extent: `[n, 4]` of `f32` becomes `[n, 1]` of a struct of
+            /// four. It is then an error unless that axis is contiguous, and each row starts and ends on a whole `U`.
             pub fn cast<U: Element>(self) -> Result<$view<'a, U, N>> {
-                let layout = self.layout();
-                if size_of::<U>() == size_of::<T>() {
-                    return self.recast(layout);
-                }
-                let message =
-                    format!("cast: {} and {} differ in size, and must not", T::NAME, U::NAME);
-                Err(Error::new(ErrorKind::Layout, message))
+                let layout = cast_layout::<T, U, N>(self.layout())?;
+                self.recast(layout)
             }
 
             /// Adds an axis of extent 1, which becomes axis `axis`. `M` is `N + 1`.

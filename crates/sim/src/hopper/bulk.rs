@@ -2,7 +2,6 @@
 
 use super::{ATOM_BYTES, AsyncAccess, ROW_BYTES, swizzled};
 use crate::block::{Block, Caller};
-use crate::race::Kind;
 use crate::{Address, Cause};
 
 const PIECE_BYTES: usize = 16;
@@ -123,7 +122,7 @@ impl Block {
             for (offset, to, inside) in map.pieces(corner).filter(|&(.., inside)| inside > 0) {
                 let mut data = [0; PIECE_BYTES];
                 self.load(Address::shared(from + offset), &mut data, location)?;
-                self.store(to, &data[..inside], Kind::Write, location)?;
+                self.store(to, &data[..inside], location)?;
             }
         }
         Ok(())

@@ -82,7 +82,13 @@ impl Hopper {
         let (atom, known) = (self.atoms.entry(atom).or_default(), &self.threads[copy.thread].known);
         if let Some(read) = atom.reads.iter().find(|read| !known.has_passed(read.end)) {
             let other = read.site();
-            return Err(Cause::Race { shared: true, writes: true, other, other_writes: false });
+            return Err(Cause::Race {
+                shared: true,
+                writes: true,
+                other,
+                other_writes: false,
+                other_block: None,
+            });
         }
         atom.fill = Some(copy);
         Ok(())
@@ -91,7 +97,7 @@ impl Hopper {
     /// Notes that a product starts to read the atom, which a finished copy must have filled.
     fn read(&mut self, atom: u32, product: AsyncAccess) -> Result<(), Cause> {
         let atom = self.atoms.entry(atom).or_default();
-        let fill = atom.fill.ok_or(Cause::UnwrittenRead { shared: true })?;
+        let fill = atom.fill.ok_or(Cause::UnwrittenRead { shared: true, atomic: false })?;
         if !self.threads[product.thread].known.has_passed(fill.end) {
             return Err(Cause::CopyInFlight { copy: fill.site() });
         }

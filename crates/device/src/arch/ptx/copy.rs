@@ -2,9 +2,10 @@
 
 use core::arch::asm;
 
-/// The GPU has no use for the line that started a copy.
+/// The GPU has no use for the line that made a call.
 #[derive(Clone, Copy)]
-pub(crate) struct Caller;
+#[allow(unreachable_pub, reason = "a sealed trait's method takes it")]
+pub struct Caller;
 
 impl Caller {
     #[inline(always)]
@@ -80,15 +81,13 @@ pub(crate) unsafe fn start_vector_copy_if(
         }
         #[cfg(not(sm_80))]
         {
-            let [mut a, mut b, mut c, mut d] = [0; 4];
-            asm!(
-                "{{ .reg .pred due; setp.ne.u32 due, {due}, 0;",
-                "@due ld.global.nc.L2::128B.v4.b32 {{{}, {}, {}, {}}}, [{from}]; }}",
-                inout(reg32) a, inout(reg32) b, inout(reg32) c, inout(reg32) d,
-                due = in(reg32) u32::from(is_active & read), from = in(reg64) from,
-                options(nostack),
-            );
-            [a, b, c, d]
+            super::load_vector_if(
+                is_active & read,
+                crate::arch::Space::Constant,
+                from,
+                [0; 4],
+                Caller,
+            )
         }
     }
 }

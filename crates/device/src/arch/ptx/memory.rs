@@ -1,11 +1,11 @@
-//! Loads, stores and atomics.
+//! Loads and stores.
 //!
 //! Each is an `asm!` that is not `pure`. The compiler then cannot repeat or invent an access, so a
 //! race is not undefined behaviour. Naming the address space also avoids generic addressing.
 
-use crate::AtomicElement;
 use crate::arch::{Caller, Space};
-use bytemuck::{Pod, cast};
+use crate::element::unit;
+use bytemuck::{Pod, bytes_of, bytes_of_mut, pod_read_unaligned};
 use core::arch::{asm, global_asm};
 use core::mem::transmute_copy;
 
@@ -79,7 +79,7 @@ macro_rules! load {
 /// `V` must be 1, 2, 4, 8, 16, 32 or 64 bytes. That many at `address` must be readable memory of
 /// `space`, aligned to that size or 16, whichever is less.
 #[inline(always)]
-pub(crate) unsafe fn load<V: Pod>(space: Space, address: u64) -> V {
+unsafe fn load_whole<V: Pod>(space: Space, address: u64) -> V {
     // SAFETY: the caller's promise covers the access. Each arm reads as many bytes as `V` has, and
     // any bits are a valid `V`.
     unsafe {
@@ -114,9 +114,9 @@ macro_rules! store {
 }
 
 /// # Safety
-/// As for [`load`], and the memory must be writable.
+/// As for [`load_whole`], and the memory must be writable.
 #[inline(always)]
-pub(crate) unsafe fn store<V: Pod>(space: Space, address: u64, value: V) {
+unsafe fn store_whole<V: Pod>(space: Space, address: u64, value: V) {
     // SAFETY: the caller's promise covers the access. Each arm reads only the bytes of `value`,
     // which has no padding.
     unsafe {
@@ -127,58 +127,88 @@ pub(crate) unsafe fn store<V: Pod>(space: Space, address: u64, value: V) {
     }
 }
 
-/// # Safety
-/// As for [`load`].
-#[inline(always)]
-pub(crate) unsafe fn load_shared<V: Pod>(address: u32, _: Caller) -> V {
-    // SAFETY: the caller's promise.
-    unsafe { load(Space::Shared, address.into()) }
+/// Runs `$body` with `$part` as the unsigned type of each access to a `V`.
+macro_rules! with_unit {
+    ($part:ident => $body:expr) => {
+        match const { unit::<V>() } {
+            1 => with_unit!(@ $part = u8, $body),
+            2 => with_unit!(@ $part = u16, $body),
+            4 => with_unit!(@ $part = u32, $body),
+            8 => with_unit!(@ $part = u64, $body),
+            _ => with_unit!(@ $part = [u32; 4], $body),
+        }
+    };
+    (@ $part:ident = $type:ty, $body:expr) => {{
+        type $part = $type;
+        $body
+    }};
+}
+
+const fn is_whole<V>() -> bool {
+    size_of::<V>().is_power_of_two() && size_of::<V>() <= 64
 }
 
 /// # Safety
-/// As for [`store`].
+/// The bytes of a `V` at `address` must be readable memory of `space`, aligned to [`unit`].
 #[inline(always)]
-pub(crate) unsafe fn store_shared<V: Pod>(address: u32, value: V, _: Caller) {
-    // SAFETY: the caller's promise.
-    unsafe { store(Space::Shared, address.into(), value) }
+pub(crate) unsafe fn load_at<V: Pod>(space: Space, address: u64, _: Caller) -> V {
+    if const { is_whole::<V>() } {
+        // SAFETY: the caller's promise.
+        unsafe { load_whole(space, address) }
+    } else {
+        let mut value = V::zeroed();
+        with_unit!(Part => for (i, bytes) in bytes_of_mut(&mut value).chunks_exact_mut(unit::<V>()).enumerate() {
+            // SAFETY: the part is aligned to its size, and lies in what the caller has promised.
+            bytes.copy_from_slice(bytes_of(&unsafe { load_whole::<Part>(space, address + (i * unit::<V>()) as u64) }));
+        });
+        value
+    }
 }
 
 /// # Safety
-/// As for [`store`].
+/// As for [`load_at`], and the memory must be writable.
 #[inline(always)]
-pub(crate) unsafe fn fetch_add<T: AtomicElement>(space: Space, address: u64, value: T) -> T {
-    let old: u32;
-    macro_rules! atom {
-        ($op:literal, $class:ident, $address:expr) => {
+pub(crate) unsafe fn store_at<V: Pod>(space: Space, address: u64, value: V, _: Caller) {
+    if const { is_whole::<V>() } {
+        // SAFETY: the caller's promise.
+        unsafe { store_whole(space, address, value) }
+    } else {
+        with_unit!(Part => for (i, bytes) in bytes_of(&value).chunks_exact(unit::<V>()).enumerate() {
+            // SAFETY: as in `load_at`.
+            unsafe { store_whole::<Part>(space, address + (i * unit::<V>()) as u64, pod_read_unaligned(bytes)) };
+        });
+    }
+}
+
+/// The 16 bytes of global memory at `address` if `is_due`, and else `words`, with no branch.
+///
+/// # Safety
+/// As for [`load_at`], if `is_due`.
+#[inline(always)]
+pub(crate) unsafe fn load_vector_if(
+    is_due: bool,
+    space: Space,
+    address: u64,
+    words: [u32; 4],
+    _: Caller,
+) -> [u32; 4] {
+    let [mut a, mut b, mut c, mut d] = words;
+    macro_rules! load {
+        ($op:literal) => {
             asm!(
-                concat!($op, " {}, [{}], {};"),
-                out(reg32) old, in($class) $address, in(reg32) cast::<T, u32>(value),
-                options(nostack),
+                concat!("{{ .reg .pred due; setp.ne.u32 due, {due}, 0; @due ", $op, ".v4.b32 {{{}, {}, {}, {}}}, [{from}]; }}"),
+                inout(reg32) a, inout(reg32) b, inout(reg32) c, inout(reg32) d,
+                due = in(reg32) u32::from(is_due), from = in(reg64) address,
+                options(readonly, nostack),
             )
         };
     }
     // SAFETY: the caller's promise.
     unsafe {
-        match (space, T::IS_FLOAT) {
-            (Space::Shared, true) => atom!("atom.shared.add.f32", reg32, address as u32),
-            (Space::Shared, false) => atom!("atom.shared.add.u32", reg32, address as u32),
-            (_, true) => atom!("atom.global.add.f32", reg64, address),
-            (_, false) => atom!("atom.global.add.u32", reg64, address),
+        match space {
+            Space::Constant => load!("ld.global.nc"),
+            _ => load!("ld.global"),
         }
     }
-    cast(old)
-}
-
-/// # Safety
-/// As for [`store`], in global memory.
-#[inline(always)]
-pub(crate) unsafe fn store_atomic<T: AtomicElement>(address: u64, value: T) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        asm!(
-            "st.relaxed.gpu.global.b32 [{}], {};",
-            in(reg64) address, in(reg32) cast::<T, u32>(value),
-            options(nostack),
-        );
-    }
+    [a, b, c, d]
 }

@@ -1,5 +1,6 @@
 //! The GPU back end. All of the project's inline PTX is in this folder.
 
+mod atomic;
 mod collective;
 mod copy;
 mod fault;
@@ -8,7 +9,9 @@ mod math;
 mod memory;
 mod mma;
 
-pub(crate) use {collective::*, copy::*, fault::*, hopper::*, math::*, memory::*, mma::*};
+pub(crate) use {
+    atomic::*, collective::*, copy::*, fault::*, hopper::*, math::*, memory::*, mma::*,
+};
 
 use core::arch::{asm, nvptx};
 use core::hint::assert_unchecked;
@@ -23,6 +26,12 @@ pub(crate) fn thread_index() -> usize {
 pub(crate) fn block_index() -> usize {
     // SAFETY: reads a special register.
     unsafe { nvptx::_block_idx_x() as u32 as usize }
+}
+
+#[inline(always)]
+pub(crate) fn block_count() -> usize {
+    // SAFETY: reads a special register.
+    unsafe { nvptx::_grid_dim_x() as u32 as usize }
 }
 
 #[inline(always)]

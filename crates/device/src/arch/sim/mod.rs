@@ -3,65 +3,63 @@
 //! The simulator checks every address itself, so nothing here can go wrong. The functions that are
 //! `unsafe` on the GPU are so here too, with the same contracts, so that one source serves both.
 
+mod atomic;
+mod collective;
 mod hopper;
 mod mma;
 
-pub(crate) use {hopper::*, mma::*};
+pub(crate) use {atomic::*, collective::*, hopper::*, mma::*};
 
 use super::Space;
-use crate::AtomicElement;
-use crate::abi::FaultCode;
-use crate::element::VECTOR_BYTES;
-use bytemuck::{Pod, cast};
+use crate::abi::{FaultCode, Label};
+use crate::element::{VECTOR_BYTES, unit};
+use bytemuck::Pod;
 use core::panic::Location;
 use half::{bf16, f16};
-use inbounds_sim::{Address, Cause, thread};
+use inbounds_sim::{Address, thread};
 
 pub(crate) use thread::{
-    block_index, block_size, commit_copies, index as thread_index, shared_base, shuffle,
-    sync_block, sync_warp,
+    block_count, block_index, block_size, commit_copies, index as thread_index, shared_base,
 };
 
 pub(crate) unsafe fn assume_block_size(_: usize) {}
 
 #[inline]
-#[track_caller]
-pub(crate) unsafe fn load<V: Pod>(space: Space, address: u64) -> V {
+pub(crate) unsafe fn load_at<V: Pod>(space: Space, address: u64, at: Caller) -> V {
     let mut value = V::zeroed();
-    for (i, part) in bytemuck::bytes_of_mut(&mut value).chunks_mut(VECTOR_BYTES).enumerate() {
-        let address = Address(address + (i * VECTOR_BYTES) as u64);
+    for (i, part) in bytemuck::bytes_of_mut(&mut value).chunks_mut(unit::<V>()).enumerate() {
+        let address = Address(address.wrapping_add((i * unit::<V>()) as u64));
         match space {
-            Space::Constant => thread::load_constant(address, part),
-            Space::Global | Space::Shared => thread::load(address, part),
+            Space::Constant => thread::load_constant(address, part, at.0),
+            Space::Global | Space::Shared => thread::load(address, part, at.0),
         }
     }
     value
 }
 
 #[inline]
-#[track_caller]
-pub(crate) unsafe fn store<V: Pod>(_: Space, address: u64, value: V) {
-    for (i, part) in bytemuck::bytes_of(&value).chunks(VECTOR_BYTES).enumerate() {
-        thread::store(Address(address + (i * VECTOR_BYTES) as u64), part);
+pub(crate) unsafe fn store_at<V: Pod>(_: Space, address: u64, value: V, at: Caller) {
+    for (i, part) in bytemuck::bytes_of(&value).chunks(unit::<V>()).enumerate() {
+        thread::store(Address(address.wrapping_add((i * unit::<V>()) as u64)), part, at.0);
     }
 }
 
-#[track_caller]
-pub(crate) unsafe fn fetch_add<T: AtomicElement>(_: Space, address: u64, value: T) -> T {
-    cast(thread::update(Address(address), |old| match T::IS_FLOAT {
-        true => (f32::from_bits(old) + cast::<T, f32>(value)).to_bits(),
-        false => old.wrapping_add(cast(value)),
-    }))
-}
-
-#[track_caller]
-pub(crate) unsafe fn store_atomic<T: AtomicElement>(address: u64, value: T) {
-    thread::store_atomic(Address(address), cast(value));
+#[inline]
+pub(crate) unsafe fn load_vector_if(
+    is_due: bool,
+    space: Space,
+    address: u64,
+    words: [u32; 4],
+    at: Caller,
+) -> [u32; 4] {
+    // SAFETY: the caller's promise.
+    if is_due { unsafe { load_at(space, address, at) } } else { words }
 }
 
 /// The line of the kernel that made a call. `#[track_caller]` does not reach into closures.
 #[derive(Clone, Copy)]
-pub(crate) struct Caller(&'static Location<'static>);
+#[allow(unreachable_pub, reason = "a sealed trait's method takes it")]
+pub struct Caller(&'static Location<'static>);
 
 impl Caller {
     #[inline]
@@ -104,20 +102,6 @@ pub(crate) unsafe fn start_partial_copy(to: u32, from: u64, read: u32, at: Calle
     thread::start_copy(Address::shared(to), Address(from), [VECTOR_BYTES, read as usize], at.0);
 }
 
-pub(crate) unsafe fn load_shared<V: Pod>(address: u32, at: Caller) -> V {
-    let mut value = V::zeroed();
-    thread::load_at(Address::shared(address), bytemuck::bytes_of_mut(&mut value), at.0);
-    value
-}
-
-pub(crate) unsafe fn store_shared<V: Pod>(address: u32, value: V, at: Caller) {
-    for (part, address) in
-        bytemuck::bytes_of(&value).chunks(VECTOR_BYTES).zip((address..).step_by(VECTOR_BYTES))
-    {
-        thread::store_at(Address::shared(address), part, at.0);
-    }
-}
-
 pub(crate) fn opaque(address: u64) -> u64 {
     address
 }
@@ -141,10 +125,13 @@ pub(crate) fn wait_copies<const PENDING: usize>() {
 
 #[cold]
 #[track_caller]
-pub(crate) fn fault(code: FaultCode, index: usize, limit: usize) -> ! {
-    let cause: Cause = code.cause(index, limit);
-    thread::fault(Location::caller(), cause)
+pub(crate) fn fault(code: FaultCode, label: Label, index: usize, limit: usize) {
+    thread::fail_check(Location::caller(), code.cause(index, limit), label.0);
 }
+
+pub(crate) use std::thread::panicking as is_stopping;
+
+pub(crate) fn exit_after_fault() {}
 
 #[inline]
 pub(crate) fn quick_recip_f32(value: f32) -> f32 {

@@ -2,8 +2,10 @@
 
 use super::driver::{Call, Context, Function, Pool, Stream};
 use crate::backend::{Direction, Launch, RawStream, Rows, lock};
-use crate::{Error, ErrorKind, Fault, Result, Site};
-use inbounds_device::abi::{Code, FAULT_SINK, FaultRecord};
+use crate::{DeviceInfo, Error, ErrorKind, Fault, Result, Site};
+use inbounds_device::abi::{
+    Code, FAULT_SINK, FaultRecord, LOG_BYTES, MESSAGE_BYTES, logged, render,
+};
 use std::collections::HashMap;
 use std::ptr::NonNull;
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -14,7 +16,7 @@ pub(super) struct Gpu {
     state: RwLock<State>,
     /// Held while a kernel compiles, so that it does so once and launches go on meanwhile.
     compiling: Mutex<()>,
-    /// The address of the `FaultRecord`.
+    /// The address of the `FaultRecord`, which the room for a message and the log follow.
     pub(super) record: u64,
     pub(super) pool: Pool,
     /// For work that must neither wait for a queue nor be captured with it.
@@ -22,6 +24,7 @@ pub(super) struct Gpu {
     pub(super) context: Arc<Context>,
     architecture: u32,
     shared_bytes: usize,
+    multiprocessors: usize,
 }
 
 #[derive(Default)]
@@ -38,14 +41,24 @@ fn number(code: &'static Code) -> u64 {
 }
 
 impl Gpu {
-    pub(super) fn new(context: Context, architecture: u32, shared_bytes: usize) -> Result<Self> {
+    pub(super) fn new(context: Context, architecture: u32, info: &DeviceInfo) -> Result<Self> {
+        let DeviceInfo { shared_bytes, multiprocessors, .. } = *info;
         let context = Arc::new(context);
         let (pool, service) = (Pool::new(&context)?, Stream::new(&context, None)?);
-        let record = pool.allocate(&service, size_of::<FaultRecord>())?;
+        let record = pool.allocate(&service, FaultRecord::LOG_AT + LOG_BYTES)?;
         let (state, compiling) = Default::default();
-        let gpu =
-            Self { state, compiling, record, pool, service, context, architecture, shared_bytes };
-        gpu.clear_record().map(|()| gpu)
+        let gpu = Self {
+            state,
+            compiling,
+            record,
+            pool,
+            service,
+            context,
+            architecture,
+            shared_bytes,
+            multiprocessors,
+        };
+        gpu.clear_record(LOG_BYTES).map(|()| gpu)
     }
 
     /// Keeps a fault from being taken, for as long as the result lives.
@@ -76,10 +89,32 @@ impl Gpu {
         work: impl FnOnce(&Call<'_>) -> Result<()>,
     ) -> Result<()> {
         let Launch { code, blocks, shared_bytes, ref words, .. } = *launch;
+        let [threads, shared_bytes] = [code.spec.threads, shared_bytes].map(|n| n as u32);
+        self.with_function(code, |function| {
+            work(&Call { function, blocks, threads, shared_bytes, words })
+        })
+    }
+
+    pub(super) fn resident_blocks(
+        &self,
+        code: &'static Code,
+        shared_bytes: usize,
+    ) -> Result<usize> {
+        let each = self.with_function(code, |function| {
+            function.blocks_per_sm(code.spec.threads, shared_bytes)
+        })?;
+        // If none fits, the launch says why.
+        Ok((each * self.multiprocessors).max(1))
+    }
+
+    fn with_function<R>(
+        &self,
+        code: &'static Code,
+        work: impl FnOnce(&Function) -> Result<R>,
+    ) -> Result<R> {
         loop {
             if let Some((_, function)) = self.queueing().kernels.get(&number(code)) {
-                let [threads, shared_bytes] = [code.spec.threads, shared_bytes].map(|n| n as u32);
-                return work(&Call { function, blocks, threads, shared_bytes, words });
+                return work(function);
             }
             let _compiling = lock(&self.compiling);
             if !self.queueing().kernels.contains_key(&number(code)) {
@@ -129,37 +164,68 @@ impl Gpu {
         unsafe { self.service.start(direction, address, rows, host) }.and(self.service.sync())
     }
 
-    fn clear_record(&self) -> Result<()> {
-        // SAFETY: the record lives as long as `self`.
-        unsafe { self.service.clear(self.record, size_of::<FaultRecord>()) }?;
+    /// `len` bytes from `offset` of the record and what follows it.
+    fn read_record(&self, offset: usize, len: usize) -> Result<Vec<u8>> {
+        assert!(offset + len <= FaultRecord::LOG_AT + LOG_BYTES);
+        let mut bytes = vec![0; len];
+        // SAFETY: they lie in the record's allocation, which lives as long as `self`.
+        unsafe { self.copy(Direction::Download, self.record + offset as u64, &mut bytes) }
+            .map(|()| bytes)
+    }
+
+    /// Clears the record, and the first `logged` bytes of the log.
+    fn clear_record(&self, logged: usize) -> Result<()> {
+        // SAFETY: as in `read_record`.
+        unsafe { self.service.clear(self.record, FaultRecord::LOG_AT + logged.min(LOG_BYTES)) }?;
         self.service.sync()
     }
 
-    /// Waits for every queue, and then returns the recorded fault, if there still is one, and forgets it.
+    /// Waits for every queue, prints the log, and returns the recorded fault, if there still is one. It forgets both.
     pub(super) fn take_fault(&self) -> Result<()> {
         let state = self.exclusive();
         // A kernel that is still running could be writing the record, or fault once more.
         let mut running = state.streams.iter().filter(|stream| !stream.is_captured());
         running.try_for_each(|stream| stream.sync())?;
-        let mut record = FaultRecord::default();
-        // SAFETY: the record lives as long as `self`.
-        unsafe {
-            self.copy(Direction::Download, self.record, bytemuck::bytes_of_mut(&mut record))
-        }?;
+        let record: FaultRecord =
+            bytemuck::pod_read_unaligned(&self.read_record(0, size_of::<FaultRecord>())?);
+        if record.printed > 0 {
+            self.print_log(record.printed)?;
+        }
+        let cause = record.cause(|len| {
+            let message = (len > 0)
+                .then(|| self.read_record(FaultRecord::MESSAGE_AT, len.min(MESSAGE_BYTES)));
+            Some(render(&message?.ok()?))
+        });
+        self.clear_record(record.printed)?;
         let Some((code, _)) = state.kernels.get(&record.kernel) else { return Ok(()) };
-        self.clear_record()?;
         let mut file = vec![0; record.file_len];
         // SAFETY: the file's name is a constant in a module that is still loaded.
         unsafe { self.copy(Direction::Download, record.file, &mut file) }?;
         let file = String::from_utf8_lossy(&file).into_owned();
         let site = Site::new(file, record.line, record.thread as usize);
-        Err(Fault { kernel: code.name, block: record.block as usize, site, cause: record.cause() }
-            .into())
+        Err(Fault::new(code, record.block as usize, site, cause, record.code).into())
+    }
+
+    fn print_log(&self, asked: usize) -> Result<()> {
+        for (text, is_error) in
+            logged(&self.read_record(FaultRecord::LOG_AT, asked.min(LOG_BYTES))?)
+        {
+            if is_error { eprint!("{text}") } else { print!("{text}") }
+        }
+        if asked > LOG_BYTES {
+            eprintln!(
+                "inbounds: kernels printed {asked} bytes of records, and all past {LOG_BYTES} are lost: \
+                 print from fewer threads, or sync more often"
+            );
+        }
+        Ok(())
     }
 }
 
 impl Drop for Gpu {
     fn drop(&mut self) {
+        // For what is left in the log.
+        let _ = self.take_fault();
         // SAFETY: each queue has finished its work as it was dropped, which also lets the modules go.
         let _ = unsafe { self.pool.free(&self.service, self.record) };
         let _ = self.service.sync();

@@ -39,6 +39,6 @@ pub(crate) fn open(
         shared_bytes: gpu.shared_bytes.min(shared_limit),
         rates: gpu.rates,
     };
-    let gpu = Arc::new(gpu::Gpu::new(context, architecture, info.shared_bytes)?);
+    let gpu = Arc::new(gpu::Gpu::new(context, architecture, &info)?);
     Ok((queue::Queue::open(gpu, stream)?, info))
 }

@@ -6,16 +6,19 @@ use crate::Result;
 use crate::backend::{
     Allocation, Backend, Direction, HostMemory, Mark, RawStream, Replay, Rows, Step, lock,
 };
-use inbounds_device::abi::{FaultRecord, MAP_WORDS};
+use inbounds_device::abi::{Code, FaultRecord, MAP_WORDS};
 use inbounds_sim::TensorMap;
 use std::collections::HashSet;
+use std::mem::offset_of;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+type Seen = [AtomicU64; 2];
+
 pub(super) struct Queue {
     stream: Arc<Stream>,
-    /// The fault record's `kernel`, as the last look has found it.
+    /// The fault record's `kernel` and `printed`, as the last look has found them.
     seen_fault: PinnedMemory,
     capture: Mutex<Capture>,
     gpu: Arc<Gpu>,
@@ -52,7 +55,7 @@ fn address(allocation: &Allocation) -> u64 {
 
 impl Queue {
     pub(super) fn open(gpu: Arc<Gpu>, given: Option<RawStream>) -> Result<Arc<dyn Backend>> {
-        let seen_fault = PinnedMemory::new(&gpu.context, size_of::<u64>())?;
+        let seen_fault = PinnedMemory::new(&gpu.context, size_of::<Seen>())?;
         Ok(Arc::new(Self {
             stream: gpu.add_stream(given)?,
             seen_fault,
@@ -149,6 +152,10 @@ impl Backend for Queue {
         }
     }
 
+    fn resident_blocks(&self, code: &'static Code, shared_bytes: usize) -> Result<usize> {
+        self.gpu.resident_blocks(code, shared_bytes)
+    }
+
     fn compile(&self, steps: &[Step<'_>]) -> Result<Option<Box<dyn Replay>>> {
         let mut chain = Chain::new(&self.stream)?;
         for step in steps {
@@ -194,16 +201,16 @@ impl Backend for Queue {
     }
 
     fn look_for_fault(&self) -> Result<()> {
-        let kernel = self.gpu.record + std::mem::offset_of!(FaultRecord, kernel) as u64;
-        let (word, host) = (Rows::run(size_of::<u64>()), self.seen_fault.start());
-        // SAFETY: both words outlive the queue's work, and the host's is only read, as an atomic.
-        unsafe { self.stream.start(Direction::Download, kernel, word, host) }
+        const { assert!(offset_of!(FaultRecord, kernel) == 0 && offset_of!(FaultRecord, printed) == 8) };
+        let (words, host) = (Rows::run(size_of::<Seen>()), self.seen_fault.start());
+        // SAFETY: both ends outlive the queue's work, and the host's words are only read, as atomics.
+        unsafe { self.stream.start(Direction::Download, self.gpu.record, words, host) }
     }
 
     fn take_fault(&self) -> Result<()> {
-        // SAFETY: the memory is an aligned word that lives as long as `self`.
-        let seen = unsafe { AtomicU64::from_ptr(self.seen_fault.start().cast().as_ptr()) };
-        if seen.load(Relaxed) == 0 { Ok(()) } else { self.gpu.take_fault() }
+        // SAFETY: the memory is two aligned words that live as long as `self`.
+        let seen = unsafe { self.seen_fault.start().cast::<Seen>().as_ref() };
+        if seen.iter().all(|word| word.load(Relaxed) == 0) { Ok(()) } else { self.gpu.take_fault() }
     }
 }
 

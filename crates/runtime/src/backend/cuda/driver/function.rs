@@ -79,6 +79,21 @@ impl Function {
         Ok(loaded)
     }
 
+    /// How many blocks of this size fit an SM.
+    pub(crate) fn blocks_per_sm(&self, threads: usize, shared_bytes: usize) -> Result<usize> {
+        let (_entered, mut blocks) = (self.context.enter()?, 0);
+        // SAFETY: the function is loaded, and the driver writes one integer.
+        check("find the kernel's occupancy", unsafe {
+            sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                &mut blocks,
+                self.handle,
+                threads as i32,
+                shared_bytes,
+            )
+        })?;
+        Ok(blocks as usize)
+    }
+
     /// The address and size of a global in its module, if that has one of this name.
     pub(crate) fn global(&self, name: &CStr) -> Result<Option<(u64, usize)>> {
         let (_entered, mut address, mut bytes) = (self.context.enter()?, 0, 0);

@@ -1,0 +1,47 @@
+//! The number of blocks, for a kernel that takes a `Grid`.
+
+/// The argument for a [`Grid`](inbounds_device::Grid): how many blocks to launch.
+///
+/// ```
+/// use inbounds_runtime::kernel::prelude::*;
+/// use inbounds_runtime::{Blocks, Device, ndarray::array};
+///
+/// #[kernel(threads = 64)]
+/// fn count_odd(grid: Grid, x: View<u32, Row>, count: AtomicView<u32, Col>) {
+///     let own = grid.share(x.shape().0).map(|i| x.get(Row(i)) % 2).sum();
+///     count.fetch_add(Col(0), own);
+/// }
+///
+/// let device = Device::open_default()?;
+/// let (x, mut count) = (device.upload(&array![1, 2, 3])?, device.zeros([1])?);
+/// device.launch(count_odd, (Blocks::resident(), x.view(), count.view_mut()))?;
+/// assert_eq!(count.download()?, array![2]);
+/// # Ok::<(), inbounds_runtime::Error>(())
+/// ```
+#[doc(alias = "gridDim")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Blocks {
+    pub(super) most: usize,
+    pub(super) are_resident: bool,
+}
+
+impl Blocks {
+    /// `count` blocks, up to 2^31 - 1. With 0 nothing runs.
+    pub fn exactly(count: usize) -> Self {
+        Self { most: count, are_resident: false }
+    }
+
+    /// As many as the device can run at once, given the kernel's threads, registers and shared memory: a persistent grid.
+    ///
+    /// They can wait for one another, unless another kernel that does so holds part of the GPU meanwhile.
+    #[doc(alias("occupancy", "persistent"))]
+    pub fn resident() -> Self {
+        Self { most: usize::MAX, are_resident: true }
+    }
+
+    /// These blocks, or `count` if that is fewer.
+    #[must_use]
+    pub fn at_most(self, count: usize) -> Self {
+        Self { most: self.most.min(count), ..self }
+    }
+}
