@@ -3,7 +3,7 @@
 use crate::{cuda, tools};
 use anyhow::{Context, Result};
 use serde_json::Value;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
 /// The messages of a finished `cargo build`.
@@ -33,14 +33,9 @@ impl Built {
     }
 
     /// The folders where the build scripts of the packages whose names start with `package` left their PTX.
-    pub(crate) fn ptx_dirs(&self, package: &str) -> Vec<PathBuf> {
-        let is_own = |message: &&Value| {
-            message["package_id"].as_str().is_some_and(|id| id.contains(&format!("#{package}")))
-        };
-        let variables =
-            self.0.iter().filter(is_own).filter_map(|message| message["env"].as_array()).flatten();
-        let dirs = variables.filter(|pair| pair[0] == "INBOUNDS_PTX_DIR");
-        dirs.filter_map(|pair| pair[1].as_str().map(PathBuf::from)).collect()
+    pub(crate) fn ptx_dirs(&self, package: &str) -> impl Iterator<Item = &Path> {
+        let name = format!("#{package}");
+        cargo_inbounds::kernel::ptx_dirs(&self.0, move |id| id.contains(&name))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod cargo;
+mod check;
 mod cuda;
 mod driver;
 mod lint;
@@ -27,6 +28,7 @@ usage: cargo xtask TASK
   released         only the checks that programs written for a release still work
   windows          only the build for Windows; the command is then run, if Wine is installed
   ptx              write the kernels' PTX to target/ptx, and print their registers and spills
+  check PATH       build the kernels of any crate for the GPU, and print the same; --help lists the options
   outside          install the last commit from git and from its packages, and build kernels on it
   bundle           make target/bundle, to test and benchmark on a GPU machine without Rust
   bench [FILTER]   time each case beside its peer, and write bench.tsv; with --survey SEED, products
@@ -45,13 +47,14 @@ fn run() -> Result<ExitCode> {
     let mut arguments = std::env::args_os().skip(1);
     let (task, rest): (_, Vec<_>) = (arguments.next().unwrap_or_default(), arguments.collect());
     match (task.to_str(), rest.is_empty()) {
-        (Some("run"), _) => return hand_over(&build_cli(&sh)?, &rest),
+        (Some("run"), _) => return hand_over(Command::new(build_cli(&sh)?), &rest),
+        (Some("check"), _) => return hand_over(check::command(&sh)?, &rest),
         (Some("bench"), _) => {
             anyhow::ensure!(
                 cuda::gpu_present(),
                 "the benchmark needs a GPU: `cargo xtask bundle` takes it to one"
             );
-            return hand_over(&bundle::make(&sh)?.join("bench"), &rest);
+            return hand_over(Command::new(bundle::make(&sh)?.join("bench")), &rest);
         }
         (Some("test"), true) => test::run(&sh)?,
         (Some("released"), true) => released::check(&sh)?,
@@ -89,9 +92,10 @@ fn build_cli(sh: &Shell) -> Result<PathBuf> {
     cargo::build(sh, &options)?.executable("inbounds")
 }
 
-/// Runs `program` in the user's own folder, and takes its exit status.
-fn hand_over(program: &Path, arguments: &[OsString]) -> Result<ExitCode> {
-    let status = Command::new(program).args(arguments).status();
-    let status = status.with_context(|| format!("cannot run {}", program.display()))?;
+/// Runs `command` in the user's own folder, and takes its exit status.
+fn hand_over(mut command: Command, arguments: &[OsString]) -> Result<ExitCode> {
+    let status = command.args(arguments).status();
+    let status =
+        status.with_context(|| format!("cannot run {}", command.get_program().display()))?;
     Ok(status.code().map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
 }

@@ -1,6 +1,6 @@
 //! `cargo xtask outside`: installs and uses the last commit as someone without a checkout would.
 
-use crate::{cargo, cuda, tools};
+use crate::{cargo, check, cuda, tools};
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
@@ -31,7 +31,7 @@ struct Outside<'a> {
 
 pub(crate) fn run(sh: &Shell) -> Result<()> {
     tools::rust_source(sh)?;
-    let target = cargo::target_dir(sh)?;
+    let (target, ptxas) = (cargo::target_dir(sh)?, tools::ptxas(sh)?);
     let (checkout, folder) = (sh.current_dir(), sh.create_temp_dir()?);
     let url = format!("file://{}", checkout.display());
     sh.remove_path(target.join("package"))?;
@@ -46,7 +46,7 @@ pub(crate) fn run(sh: &Shell) -> Result<()> {
     let mut packages = unpack(sh, &target.join("package"))?;
     packages.push(format!("--config=patch.crates-io.find_cuda_helper.git={url:?}"));
     outside.install("package", &packages)?;
-    outside.build_own_kernels(&checkout, &url)?;
+    outside.build_own_kernels(&checkout, &url, &ptxas.program)?;
     println!("Each way works. The installed programs are in {}.", outside.kept.display());
     Ok(())
 }
@@ -86,8 +86,8 @@ impl Outside<'_> {
         Ok(())
     }
 
-    /// Builds a copy of the tutorial's project on a git dependency, and then breaks it in each way.
-    fn build_own_kernels(&self, checkout: &Path, url: &str) -> Result<()> {
+    /// Builds and checks a copy of the tutorial's project on a git dependency, and then breaks it in each way.
+    fn build_own_kernels(&self, checkout: &Path, url: &str, ptxas: &Path) -> Result<()> {
         let (sh, build) = (self.sh, self.kept.join("build"));
         cmd!(sh, "cp -r {checkout}/examples/custom-kernel own").run()?;
         sh.change_dir("own");
@@ -105,6 +105,14 @@ impl Outside<'_> {
         let with_cuda = || cmd!(sh, "cargo build --quiet --features cuda --target-dir {build}");
         with_cuda().run()?;
         sh.copy_file(build.join("debug/custom-kernel"), self.kept.join("custom-kernel"))?;
+
+        let root = self.kept.join("git-check");
+        cmd!(sh, "cargo install --quiet --debug --force --locked --root {root} --target-dir {build} --git {url} cargo-inbounds").run()?;
+        let checked = || {
+            cmd!(sh, "{root}/bin/cargo-inbounds inbounds check --ptxas {ptxas}")
+                .env("CARGO_TARGET_DIR", &build)
+        };
+        check::expect_tutorial(checked())?;
 
         let refuses = |command: xshell::Cmd<'_>, advice: &str| {
             let output = command.quiet().ignore_status().output()?;
@@ -126,8 +134,13 @@ impl Outside<'_> {
             );
             sh.write_file("src/kernels/mod.rs", format!("{kernels}{kernel}"))?;
             refuses(with_cuda(), advice)?;
+            refuses(checked(), advice)?;
         }
+        sh.write_file("src/kernels/mod.rs", "")?;
+        refuses(checked(), "custom-kernel has no kernels")?;
         sh.write_file("src/kernels/mod.rs", kernels)?;
-        refuses(with_cuda().env(tools::SOURCE_OVERRIDE, "nowhere"), "rustup component add rust-src")
+        [with_cuda(), checked()].into_iter().try_for_each(|command| {
+            refuses(command.env(tools::SOURCE_OVERRIDE, "nowhere"), "rustup component add rust-src")
+        })
     }
 }

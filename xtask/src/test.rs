@@ -1,7 +1,7 @@
 //! `cargo xtask test`.
 
 use crate::cuda::FEATURE as CUDA;
-use crate::{cargo, cuda, driver, lint, ptx, released, tools, windows};
+use crate::{cargo, check, cuda, driver, lint, ptx, released, tools, windows};
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
@@ -26,6 +26,7 @@ pub(crate) fn run(sh: &Shell) -> Result<()> {
         cmd!(sh, "cargo test --workspace {CUDA} --test cli -- --ignored").run()?;
     }
     ptx::check(sh)?;
+    check::test(sh)?;
     driver::check(sh)?;
     released::check(sh)?;
     windows::check(sh)?;

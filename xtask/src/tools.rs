@@ -2,10 +2,10 @@
 
 use crate::cargo;
 use anyhow::{Context, Result};
+use cargo_inbounds::ptxas::Ptxas;
 use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
-const PTXAS: &str = "nvidia-cuda-nvcc==13.0.88";
 const RUFF: &str = "ruff==0.14.0";
 const MYPY: &str = "mypy==1.18.2";
 const SEMVER_CHECKS: &str = "cargo-semver-checks@0.51.0";
@@ -35,35 +35,22 @@ pub(crate) fn rust_source(sh: &Shell) -> Result<()> {
     Ok(())
 }
 
-/// Installs `requirement` once, into a folder of its own, and returns that.
-fn pip(sh: &Shell, requirement: &str, options: &[&str]) -> Result<PathBuf> {
-    let dir = cargo::target_dir(sh)?.join("tools").join(requirement.replace("==", "-"));
-    let finished = dir.join(".installed");
-    if !finished.exists() {
-        cmd!(
-            sh,
-            "python3 -m pip install --quiet --upgrade {options...} --target {dir} {requirement}"
-        )
-        .env("PIP_ROOT_USER_ACTION", "ignore")
-        .run()
-        .with_context(|| format!("cannot fetch {requirement}: this task needs python3 with pip"))?;
-        sh.write_file(finished, "")?;
-    }
-    Ok(dir)
+fn pip(sh: &Shell, requirement: &str) -> Result<PathBuf> {
+    cargo_inbounds::pip::install(&cargo::target_dir(sh)?, requirement, &[])
 }
 
-/// NVIDIA's assembler, which needs no GPU.
-pub(crate) fn ptxas(sh: &Shell) -> Result<PathBuf> {
-    Ok(pip(sh, PTXAS, &["--no-deps"])?.join("nvidia/cu13/bin/ptxas"))
+/// Always the same release, as another might spill where this one does not.
+pub(crate) fn ptxas(sh: &Shell) -> Result<Ptxas> {
+    Ptxas::fetch(&cargo::target_dir(sh)?)
 }
 
 pub(crate) fn ruff(sh: &Shell) -> Result<PathBuf> {
-    Ok(pip(sh, RUFF, &[])?.join("bin/ruff"))
+    Ok(pip(sh, RUFF)?.join("bin/ruff"))
 }
 
 /// The folder to put on `PYTHONPATH` for `python3 -m mypy`.
 pub(crate) fn mypy(sh: &Shell) -> Result<PathBuf> {
-    pip(sh, MYPY, &[])
+    pip(sh, MYPY)
 }
 
 pub(crate) fn semver_checks(sh: &Shell) -> Result<PathBuf> {

@@ -16,17 +16,33 @@ pub fn gpu_name(capability: u32) -> String {
     format!("sm_{capability}{}", if capability == HOPPER { "a" } else { "" })
 }
 
+/// The capability of the GPU called `gpu`, if kernels run on it: 89 for `sm_89`.
+pub fn capability_of(gpu: &str) -> Option<u32> {
+    let capability = gpu.strip_prefix("sm_")?.trim_end_matches('a').parse().ok()?;
+    (capability >= ARCHITECTURES[0]).then_some(capability)
+}
+
+/// The architectures that a GPU of this capability loads, in rising order.
+pub fn loaded_by(capability: u32) -> impl Iterator<Item = u32> {
+    let general = ARCHITECTURES.into_iter().rfind(|&code| code <= capability && code != HOPPER);
+    general.into_iter().chain((capability == HOPPER).then_some(HOPPER))
+}
+
+/// The variable through which `cargo inbounds check` has `package` build its kernels, with `cuda` or without. It
+/// holds the names of GPUs, with commas between.
+///
+/// Each package has its own, so that cargo builds no other again when it comes or goes.
+pub fn check_variable(package: &str) -> String {
+    format!("__INBOUNDS_CHECK_{}", package.replace('-', "_"))
+}
+
 /// The architectures that the GPU called `gpu` loads, or all of them if the name is empty.
 pub(crate) fn needed_by(gpu: &str) -> Result<Vec<u32>, Error> {
     if gpu.is_empty() {
         return Ok(ARCHITECTURES.to_vec());
     }
-    let unknown = || Error::NoSuchGpu { name: gpu.to_owned() };
-    let number = gpu.strip_prefix("sm_").map(|number| number.trim_end_matches('a'));
-    let capability: u32 = number.and_then(|number| number.parse().ok()).ok_or_else(unknown)?;
-    let runs = |&code: &u32| code <= capability && code != HOPPER;
-    let general = ARCHITECTURES.into_iter().rfind(runs).ok_or_else(unknown)?;
-    Ok([general].into_iter().chain((capability == HOPPER).then_some(HOPPER)).collect())
+    let capability = capability_of(gpu).ok_or_else(|| Error::NoSuchGpu { name: gpu.to_owned() })?;
+    Ok(loaded_by(capability).collect())
 }
 
 #[cfg(test)]

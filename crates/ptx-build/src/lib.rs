@@ -8,7 +8,7 @@
 //! ```
 //!
 //! `#[kernel]` then embeds the PTX by itself. Unless the `cuda` feature is on, the
-//! builder does nothing, and the crate needs only stable Rust.
+//! builder does nothing, and the crate needs only stable Rust. `cargo inbounds check` runs it in either case.
 //!
 //! It builds for every GPU, unless `INBOUNDS_BUILD_ARCH` names one, such as `sm_89`. That takes about half the time.
 #![forbid(unsafe_code)]
@@ -23,12 +23,14 @@ mod wrapper;
 
 #[doc(hidden)]
 pub use {
-    architecture::{ARCHITECTURES, HOPPER, ONLY_FOR, gpu_name},
+    architecture::{
+        ARCHITECTURES, HOPPER, ONLY_FOR, capability_of, check_variable, gpu_name, loaded_by,
+    },
     backend::device_cargo,
 };
 
 use error::{Error, IoContext};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 use wrapper::{Wrapper, device_says};
@@ -66,11 +68,10 @@ impl Builder {
 
     fn try_build(&self) -> Result<(), Error> {
         println!("cargo::rerun-if-changed=build.rs");
-        if device_says("PTX")? != "true" {
+        let architectures = wanted_architectures()?;
+        if architectures.is_empty() {
             return Ok(());
         }
-        println!("cargo::rerun-if-env-changed={ONLY_FOR}");
-        let architectures = architecture::needed_by(&env::var(ONLY_FOR).unwrap_or_default())?;
         let out = PathBuf::from(env::var_os("OUT_DIR").ok_or(Error::NoDeviceCrate)?).join("ptx");
         let wrapper = Wrapper::create(&self.source, &self.dependencies, &out)?;
         if out.exists() {
@@ -84,7 +85,11 @@ impl Builder {
                 continue;
             }
             let text = backend::compile(&wrapper, capability)?;
-            needs_hopper |= text.contains(ptx::HOPPER_REQUEST);
+            for entry in ptx::hopper_requests(&text) {
+                // It is listed even if no GPU of this build runs it.
+                entries.entry(entry.to_owned()).or_default();
+                needs_hopper = true;
+            }
             for (entry, module) in ptx::modules(&text)? {
                 let modules = entries.entry(entry).or_default();
                 if module.contains(ptx::OMITTED) {
@@ -107,6 +112,24 @@ impl Builder {
         println!("cargo::rustc-env=INBOUNDS_PTX_DIR={}", out.display());
         Ok(())
     }
+}
+
+/// What `cargo inbounds check` asks for, or else what a build with `cuda` needs, or else none.
+fn wanted_architectures() -> Result<BTreeSet<u32>, Error> {
+    let has_cuda = device_says("PTX")? == "true";
+    let watch = |variable: &str| {
+        println!("cargo::rerun-if-env-changed={variable}");
+        env::var(variable)
+    };
+    let mut wanted = BTreeSet::new();
+    if let Ok(gpus) = watch(&check_variable(&env::var("CARGO_PKG_NAME").unwrap_or_default())) {
+        for gpu in gpus.split(',') {
+            wanted.extend(architecture::needed_by(gpu)?);
+        }
+    } else if has_cuda {
+        wanted.extend(architecture::needed_by(&watch(ONLY_FOR).unwrap_or_default())?);
+    }
+    Ok(wanted)
 }
 
 /// Writes `bytes` unless the file holds them already, so that cargo sees no change.

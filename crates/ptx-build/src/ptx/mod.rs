@@ -14,10 +14,15 @@ use std::collections::{BTreeSet, HashMap};
 const MARK: &str = "// inbounds threads=";
 
 /// How the symbol starts that stands for a kernel marked `hopper` in a build for another GPU.
-pub(crate) const HOPPER_REQUEST: &str = "INBOUNDS_NEEDS_HOPPER_";
+const HOPPER_REQUEST: &str = "INBOUNDS_NEEDS_HOPPER_";
 
 /// The comment in a kernel that needs a newer GPU than it was compiled for.
 pub(crate) const OMITTED: &str = "// inbounds omitted";
+
+/// The entries of the kernels marked `hopper`, which a build for another GPU leaves out.
+pub(crate) fn hopper_requests(ptx: &str) -> impl Iterator<Item = &str> {
+    ptx.split(HOPPER_REQUEST).skip(1).filter_map(|rest| symbols(rest).next())
+}
 
 /// Each entry's name, and a module with that entry and all that it names.
 pub(crate) fn modules(ptx: &str) -> Result<Vec<(String, String)>, Error> {
@@ -100,6 +105,13 @@ mod tests {
         let module = newer("old; older; // on sm_90: new;\n// on sm_90: added;\nret;").unwrap();
         assert!(module.contains(".target sm_90\n") && module.contains("{\nnew;\nadded;\nret;"));
         assert_eq!(newer("ret; // other"), None);
+    }
+
+    #[test]
+    fn a_request_for_hopper_names_its_entry() {
+        let text =
+            ptx("ret;") + ".visible .global .align 1 .b8 INBOUNDS_NEEDS_HOPPER_gemm_f16_0a[1];";
+        assert_eq!(super::hopper_requests(&text).collect::<Vec<_>>(), ["gemm_f16_0a"]);
     }
 
     #[test]

@@ -14,7 +14,7 @@ type Graph = Vec<Vec<usize>>;
 
 /// The line numbers of two barriers in one function, neither of which leads to the other. Shuffles count
 /// as barriers if `with_shuffles`.
-pub(super) fn rivals(ptx: &str, with_shuffles: bool) -> Option<[usize; 2]> {
+pub fn rivals(ptx: &str, with_shuffles: bool) -> Option<[usize; 2]> {
     let lines: Vec<_> = ptx.lines().map(str::trim).collect();
     let graph = control_flow(&lines);
     let is_function =
