@@ -12,7 +12,14 @@ pub(crate) fn make(sh: &Shell) -> Result<PathBuf> {
     tools::rust_source(sh)?;
     // The programs share one library, so that the bundle holds each kernel once.
     let shared = "--features=inbounds-cli/__dylib,inbounds-bench/__dylib,inbounds-tests/__dylib";
-    let options = ["--release", "--workspace", "--exclude=xtask", cuda::FEATURE, shared];
+    let options = [
+        "--release",
+        "--workspace",
+        "--exclude=xtask",
+        "--exclude=cargo-inbounds",
+        cuda::FEATURE,
+        shared,
+    ];
     let built =
         cargo::build(sh, &[&options[..], &["--bins", "--test=suite", "--test=cli"]].concat())?;
 

@@ -102,13 +102,14 @@ impl Ptxas {
 }
 
 impl Report {
-    /// `said` has a stack frame for each function of the module, and the largest counts.
+    /// `said` has a frame and spills for each function, of which the largest count. The frames of a chain of calls
+    /// add up to the cumulative stack.
     fn parse(said: &str, shared: usize) -> Option<Self> {
         let most = |words| numbers_before(said, words).max();
         let usage = Usage {
             registers: most(" registers")?,
             shared,
-            stack: most(" bytes stack frame")?,
+            stack: most(" bytes stack frame").max(most(" bytes cumulative stack size"))?,
             spilled: most(" bytes spill stores")?,
         };
         let slowdowns = said.lines().filter(|line| line.contains("(C75")).map(str::to_owned);
@@ -123,4 +124,42 @@ fn run(command: &mut Command) -> Result<Output> {
 fn release(version: &str) -> Option<[u32; 2]> {
     let (major, minor) = version.split_once(", release ")?.1.split_once(',')?.0.split_once('.')?;
     Some([major.parse().ok()?, minor.parse().ok()?])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Report, Usage, release};
+
+    const WITH_A_CALL: &str = "\
+ptxas info    : 35 bytes gmem, 16 bytes cmem[4]
+ptxas info    : Compiling entry function 'k_c9f1ecfd' for 'sm_80'
+ptxas info    : Function properties for k_c9f1ecfd
+    296 bytes stack frame, 292 bytes spill stores, 300 bytes spill loads
+ptxas info    : Used 32 registers, used 1 barriers, 312 bytes cumulative stack size, 440 bytes cmem[0]
+ptxas info    : Function properties for helper
+    16 bytes stack frame, 8 bytes spill stores, 8 bytes spill loads";
+
+    #[test]
+    fn a_report_gives_the_kernels_usage() {
+        let report = Report::parse(WITH_A_CALL, 128).unwrap();
+        assert_eq!(report.usage, Usage { registers: 32, shared: 128, stack: 312, spilled: 292 });
+        assert!(report.slowdowns.is_empty());
+        let without_sum = WITH_A_CALL.replace(" 312 bytes cumulative stack size,", "");
+        assert_eq!(Report::parse(&without_sum, 0).unwrap().usage.stack, 296);
+        assert!(Report::parse("ptxas info    : 0 bytes gmem", 0).is_none());
+    }
+
+    #[test]
+    fn a_note_on_wgmma_is_a_slowdown() {
+        let note = "ptxas info    : (C7515) Potential Performance Loss: wgmma.mma_async instructions are \
+                    serialized due to non wgmma instructions defining accumulator registers of a wgmma";
+        let report = Report::parse(&format!("{note}\n{WITH_A_CALL}"), 0).unwrap();
+        assert_eq!((report.slowdowns, report.usage.registers), (vec![note.to_owned()], 32));
+    }
+
+    #[test]
+    fn the_version_gives_the_release() {
+        assert_eq!(release("Cuda compilation tools, release 12.10, V12.10.88"), Some([12, 10]));
+        assert_eq!(release("true (GNU coreutils) 9.1"), None);
+    }
 }
