@@ -137,6 +137,7 @@ impl Outside<'_> {
             refuses(checked(), advice)?;
         }
         sh.write_file("src/kernels/mod.rs", "")?;
+        sh.write_file("src/main.rs", "fn main() {}")?;
         refuses(checked(), "custom-kernel has no kernels")?;
         sh.write_file("src/kernels/mod.rs", kernels)?;
         [with_cuda(), checked()].into_iter().try_for_each(|command| {
