@@ -51,6 +51,7 @@ pub mod block;
 mod by_value;
 mod check;
 mod element;
+pub mod fast;
 mod float;
 mod global;
 pub mod hint;
@@ -91,6 +92,7 @@ pub use unroll::unroll as __unroll;
 
 /// The names that most kernels need.
 pub mod prelude {
+    pub use crate::fast;
     pub use crate::index::{Col, Row, Tile1, Tile2, Tile3, WHOLE, axes};
     pub use crate::{
         Aligned, Alignment, AtomicView, ByValue, Complex, Element, Float, Padded, Real, Shared,

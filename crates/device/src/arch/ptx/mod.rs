@@ -1,5 +1,6 @@
 //! The GPU back end. All of the project's inline PTX is in this folder.
 
+pub(crate) mod approx;
 mod collective;
 mod copy;
 mod fault;
