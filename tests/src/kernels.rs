@@ -2,5 +2,6 @@
 
 pub mod faulty;
 pub mod fragments;
+pub mod maths;
 pub mod pipelined;
 pub mod working;

@@ -17,6 +17,7 @@ mod layouts;
 mod lines;
 mod lu;
 mod lu_cases;
+mod maths;
 mod matmul;
 mod matmul_batches;
 mod matmul_cases;

@@ -5,7 +5,8 @@ use half::{bf16, f16};
 
 /// `bf16`, `f16`, `f32` or `f64`. The 16-bit types have no fast arithmetic of their own: widen them,
 /// compute in `f32`, and round once.
-pub trait Float: Element {
+#[expect(private_bounds, reason = "it seals the trait")]
+pub trait Float: Element + Sealed {
     /// `f64` for `f64`, and `f32` for the others.
     type Wide: Real;
 
@@ -22,8 +23,12 @@ pub trait Float: Element {
     }
 }
 
+trait Sealed {}
+
 macro_rules! floats {
     ($($type:ty => $wide:ty, $widen:expr, $round:expr;)+) => {$(
+        impl Sealed for $type {}
+
         impl Float for $type {
             type Wide = $wide;
 

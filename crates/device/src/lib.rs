@@ -50,6 +50,7 @@ mod arch;
 pub mod block;
 mod by_value;
 mod check;
+mod complex;
 mod element;
 pub mod fast;
 mod float;
@@ -58,6 +59,7 @@ pub mod hint;
 pub mod hopper;
 mod instances;
 pub mod loops;
+mod maths;
 pub mod mma;
 pub mod pipeline;
 mod real;
@@ -68,6 +70,7 @@ mod unroll;
 pub mod warp;
 
 pub use by_value::ByValue;
+pub use complex::ComplexMath;
 pub use element::{AtomicElement, Element};
 pub use float::Float;
 pub use global::kinds::{
@@ -92,13 +95,13 @@ pub use unroll::unroll as __unroll;
 
 /// The names that most kernels need.
 pub mod prelude {
-    pub use crate::fast;
     pub use crate::index::{Col, Row, Tile1, Tile2, Tile3, WHOLE, axes};
     pub use crate::{
         Aligned, Alignment, AtomicView, ByValue, Complex, Element, Float, Padded, Real, Shared,
         SharedSlice, Strided, TileMut, TileView, View, ViewMut, bf16, block, f16, hint, kernel,
         pipeline, thread, unroll, warp,
     };
+    pub use crate::{ComplexMath, fast};
 }
 
 /// On the GPU this crate stands in for `inbounds` and `inbounds_runtime`, so that their `kernel` means what it does on the host.

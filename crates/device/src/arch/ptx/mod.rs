@@ -74,5 +74,5 @@ pub(crate) fn wait_for_previous() {
     unsafe { asm!("// on sm_90: griddepcontrol.wait;", options(nostack)) }
 }
 
-/// Where `mul_add`, `sqrt` and `floor` are, each one instruction.
+/// Where `mul_add`, `sqrt` and the roundings to an integer are.
 pub(crate) use core::{f32::math as F32Math, f64::math as F64Math};

@@ -167,5 +167,5 @@ pub(crate) fn widen_f16(value: f16) -> f32 {
     value.to_f32()
 }
 
-/// Where `mul_add`, `sqrt` and `floor` are.
+/// Where `mul_add`, `sqrt` and the roundings to an integer are.
 pub(crate) use core::primitive::{f32 as F32Math, f64 as F64Math};
