@@ -137,12 +137,12 @@ macro_rules! scalars {
 
             #[inline(always)]
             fn sub_product(self, a: Self, b: Self) -> Self {
-                Complex::new(self.re.sub_product(a.re, b.re).sub_product(-a.im, b.im), self.im.sub_product(a.re, b.im).sub_product(a.im, b.re))
+                (-a).mul_add(b, self)
             }
 
             #[inline(always)]
-            fn times(self, b: Self) -> Self {
-                Complex::new((self.re * b.re).sub_product(self.im, b.im), (self.re * b.im).sub_product(-self.im, b.re))
+            fn times(self, other: Self) -> Self {
+                self.fused_mul(other)
             }
 
             #[inline(always)]
@@ -152,7 +152,8 @@ macro_rules! scalars {
 
             #[inline(always)]
             fn approx_recip(self) -> Self {
-                self.conj() * (self.re * self.re).sub_product(-self.im, self.im).quick_recip()
+                // Adding -0 changes no number, so the compiler drops it.
+                self.conj() * self.norm_sqr_add(-0.0).quick_recip()
             }
 
             #[inline(always)]

@@ -107,9 +107,7 @@ macro_rules! complex {
 
             #[inline(always)]
             fn fma(self, factor: Self, term: Self) -> Self {
-                let re = self.re.fma(factor.re, term.re);
-                let im = self.re.fma(factor.im, term.im);
-                Self::new((-self.im).fma(factor.im, re), self.im.fma(factor.re, im))
+                self.mul_add(factor, term)
             }
 
             #[inline(always)]

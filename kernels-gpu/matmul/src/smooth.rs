@@ -1,7 +1,7 @@
 //! tanh, sigmoid and GELU.
 //!
-//! `libm`'s functions branch, so a thread would work through its values one at a time, at ten times the
-//! cost. The `f32` forms here have no branch and no division, and are within 4 epsilons of the true
+//! A division branches, so with `Real`'s functions a thread would work through its values one at a time.
+//! The `f32` forms here have no branch and no division, and are within 4 epsilons of the true
 //! value. Their polynomials are least-squares fits of the relative error at Chebyshev nodes, highest
 //! power first.
 

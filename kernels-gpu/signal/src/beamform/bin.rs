@@ -1,6 +1,6 @@
 //! A bin's input samples and output map, for every method.
 
-use super::{C, Channel, Direction, Snapshot, mul, status};
+use super::{C, Channel, Direction, Snapshot, status};
 use inbounds_device::loops::{anchor, below, share, thread_index};
 use inbounds_device::prelude::*;
 
@@ -45,7 +45,7 @@ where
     pub(super) fn get(&self, channel: usize, snapshot: usize) -> C {
         let Complex { re, im } = self.values.get((Channel(channel), Snapshot(snapshot)));
         let scale = f64::from_bits(u64::from(2046 - hint::anchor(self.exponent)) << 52);
-        mul(Complex::new(re.into(), im.into()), self.gains.get(Channel(channel))) * scale
+        Complex::new(re.into(), im.into()).fused_mul(self.gains.get(Channel(channel))) * scale
     }
 
     /// The upper 32 bits of the largest real or imaginary magnitude among every `step`-th sample from `first`. As an

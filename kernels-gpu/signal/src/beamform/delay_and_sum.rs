@@ -1,7 +1,7 @@
 //! Delay-and-sum, in two launches: one finds each bin's status, and one the map.
 
 use super::bin::{Samples, status_of};
-use super::{Bin, C, Channel, Column, Direction, Snapshot, ZERO, add_square, mul_add, status};
+use super::{Bin, C, Channel, Column, Direction, Snapshot, ZERO, status};
 use inbounds_device::loops::{below, every, share};
 use inbounds_device::prelude::*;
 
@@ -78,7 +78,7 @@ pub fn delay_and_sum<T: Real>(
                     if let Some(out) = &amplitudes {
                         out.set((Bin(bin), direction, Snapshot(snapshot)), value);
                     }
-                    sums[i] = add_square(value, sums[i]);
+                    sums[i] = value.norm_sqr_add(sums[i]);
                     if ends {
                         power.set((Bin(bin), direction), core::mem::take(&mut sums[i]) * mean);
                     }
@@ -105,7 +105,7 @@ fn project(
         let weights = core::mem::replace(&mut ahead, read(next as usize));
         unroll!(row in 0..ROWS => {
             let sample = rows.at(channel).at(row).get();
-            unroll!(i in 0..COLUMNS => sums[i][row] = mul_add(sample, weights[i], sums[i][row]));
+            unroll!(i in 0..COLUMNS => sums[i][row] = sample.mul_add(weights[i], sums[i][row]));
         });
     }
     sums

@@ -1,7 +1,7 @@
 //! Inverts a covariance's Cholesky factor in place, and solves with the result.
 
 use super::triangle::{SharedTile, TILE, Tile, Triangle, locate, tiles};
-use super::{C, ONE, ZERO, is_positive, mul_add};
+use super::{C, ONE, ZERO, is_positive};
 use inbounds_device::loops::{anchor, below, every, share, thread_index};
 use inbounds_device::prelude::*;
 
@@ -51,7 +51,7 @@ pub(super) fn invert<const ON_CHIP: bool>(
                     let down = [down.get(k, top), down.get(k, top + 1)];
                     let across = [across.get(k, left), across.get(k, left + 1)];
                     unroll!(i in 0..2 => unroll!(j in 0..2 => {
-                        values[i][j] = mul_add(-down[i].conj(), across[j], values[i][j]);
+                        values[i][j] = (-down[i].conj()).mul_add(across[j], values[i][j]);
                     }));
                 });
             }
@@ -76,9 +76,9 @@ fn divide(column: &mut [C; TILE], diagonal: Tile, load: f64, rows: usize) -> boo
         let inverse = pivot.quick_recip();
         unroll!(i in 0..TILE => if i > step {
             let factor = lower[i][step] * -inverse;
-            column[i] = mul_add(factor, column[step], column[i]);
+            column[i] = factor.mul_add(column[step], column[i]);
             unroll!(j in 0..TILE => if step < j && j <= i {
-                lower[i][j] = mul_add(factor, lower[j][step].conj(), lower[i][j]);
+                lower[i][j] = factor.mul_add(lower[j][step].conj(), lower[i][j]);
             });
         });
         column[step] *= Real::sqrt(inverse);
@@ -106,7 +106,7 @@ pub(super) fn solve<const ON_CHIP: bool>(
                     if adjoint { triangle.tile(col, other) } else { triangle.tile(other, col) };
                 unroll!(k in 0..TILE => {
                     let weight = if adjoint { tile.get(j, k).conj() } else { tile.get(k, j) };
-                    sums[k] = mul_add(Tile::Shared(from.at(other)).get(row, k), weight, sums[k]);
+                    sums[k] = Tile::Shared(from.at(other)).get(row, k).mul_add(weight, sums[k]);
                 });
             }
             Tile::Shared(to.at(col)).set(row, j, (sums[0] + sums[1]) + (sums[2] + sums[3]));

@@ -3,7 +3,7 @@
 //! Powers are taken five at a time (a *run*). Relative to the middle one, the others are the conjugate pairs `w^+-1`
 //! and `w^+-2`, which share their real products. That takes 12 instructions where five steps of Horner's rule take 20.
 
-use super::{C, ZERO, add_scaled, mul, mul_add, times_i};
+use super::{C, ZERO, times_i};
 use inbounds_device::loops::{anchor, below, every, share, thread_index};
 use inbounds_device::prelude::*;
 
@@ -28,13 +28,13 @@ pub(super) fn evaluate(
     for done in below(runs) {
         let (run, mut terms) = (coefficients.at((last - done as u32) as usize), [ZERO; RUN]);
         unroll!(i in 0..RUN => terms[i] = run.at(i).get());
-        unroll!(i in 0..COLUMNS => values[i] = mul_add(values[i], roots[i][2], terms[2]));
+        unroll!(i in 0..COLUMNS => values[i] = values[i].mul_add(roots[i][2], terms[2]));
         unroll!(apart in 0..2 => {
             let (high, low) = (terms[3 + apart], terms[1 - apart]);
             let (even, odd) = (high + low, times_i(high - low));
             unroll!(i in 0..COLUMNS => {
                 let Complex { re: cos, im: sin } = roots[i][apart];
-                values[i] = add_scaled(odd, sin, add_scaled(even, cos, values[i]));
+                values[i] = odd.mul_real_add(sin, even.mul_real_add(cos, values[i]));
             });
         });
     }
@@ -95,7 +95,7 @@ impl PowerSums<'_> {
             even += sum((2 * apart).saturating_sub(1));
             odd += sum(2 * apart);
         }
-        add_scaled(times_i(odd), f64::from((place as i32 - 2).signum()), even)
+        times_i(odd).mul_real_add(f64::from((place as i32 - 2).signum()), even)
     }
 }
 
@@ -110,9 +110,9 @@ fn next_run(terms: &mut [C; COLUMNS], roots: &[Root; COLUMNS], lane: usize) -> [
         let ([once, twice, next], term) = (roots[i], terms[i]);
         let factors = [1.0, once.re, once.im, twice.re, twice.im];
         unroll!(j in 0..RUN => {
-            sums[j] = if i == 0 { term * factors[j] } else { add_scaled(term, factors[j], sums[j]) };
+            sums[j] = if i == 0 { term * factors[j] } else { term.mul_real_add(factors[j], sums[j]) };
         });
-        terms[i] = mul(term, next);
+        terms[i] = term.fused_mul(next);
     });
     let (mut halves, sign) = ([0.0; RUN], if lane < 16 { -1.0 } else { 1.0 });
     unroll!(j in 0..RUN => halves[j] = Real::mul_add(warp::shuffle(sums[j].im, lane ^ 16), sign, sums[j].re));

@@ -5,7 +5,7 @@ use super::covariance::sum_outer_products;
 use super::pairs::{ABSENT, PAIRS, Steering};
 use super::triangle::{SharedTile, TILE, Tile, Triangle};
 use super::{Bin, C, Channel, Direction, Entry, Group, Pair, Place, Snapshot, Strip, TileNumber};
-use super::{ZERO, add_square, factor, is_positive, status};
+use super::{ZERO, factor, is_positive, status};
 use crate::instances;
 use inbounds_device::loops::{anchor, below, every, share};
 use inbounds_device::prelude::*;
@@ -163,7 +163,7 @@ impl Numerators<'_> {
             let columns = steering.columns(pairs[i]);
             let mut sums = if first == 0 { [0.0; 2] } else { powers.get(pairs[i]) };
             unroll!(side in 0..2 => if columns[side] != ABSENT {
-                unroll!(row in 0..ROWS => sums[side] = add_square(values[i][side][row], sums[side]));
+                unroll!(row in 0..ROWS => sums[side] = values[i][side][row].norm_sqr_add(sums[side]));
                 let (direction, Some(out)) = (Direction(columns[side] as usize), map.amplitudes) else { return };
                 unroll!(row in 0..ROWS => if is_last && row < rows && map.power.contains(direction) {
                     out.set((direction, Snapshot(anchor(first) + row)), values[i][side][row].conj());

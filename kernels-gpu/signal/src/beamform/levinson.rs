@@ -5,7 +5,7 @@
 //! (`mirror`) and the solution of the leading system. Later rows hold the residuals: the matrix times each of those,
 //! less the right-hand side for the solution. Both kinds of row take the same update.
 
-use super::{C, ONE, ZERO, add_square, is_positive, mul_add};
+use super::{C, ONE, ZERO, is_positive};
 use inbounds_device::loops::{anchor, below, every, thread_index};
 use inbounds_device::prelude::*;
 
@@ -55,7 +55,7 @@ fn recursion<const ROWS: usize>(
     if lane == 0 {
         (forward[0], solution[0]) = (ONE, ZERO);
     }
-    unroll!(i in 0..ROWS => solution[i] = mul_add(first, forward[i], solution[i]));
+    unroll!(i in 0..ROWS => solution[i] = first.mul_add(forward[i], solution[i]));
 
     let (mut mirror, lane) = (forward, lane as u32);
     for turn in below((size - 1).div_ceil(ROWS)) {
@@ -72,7 +72,7 @@ fn recursion<const ROWS: usize>(
             let reflection = warp::shuffle(forward[pivot], owner as usize) * over(inverse);
             let residual = warp::shuffle(solution[pivot], owner as usize);
             let above = warp::shuffle(mirror[ROWS - 1], lane.wrapping_sub(1) as usize);
-            error = Real::mul_add(-add_square(reflection, 0.0), error, error);
+            error = Real::mul_add(-reflection.norm_sqr_add(0.0), error, error);
             (inverse, is_definite) = (error.quick_recip(), is_definite & is_positive(error));
             if lane == owner {
                 (forward[pivot], solution[pivot]) = (ZERO, ZERO);
@@ -82,10 +82,10 @@ fn recursion<const ROWS: usize>(
             // solution.
             let (mut moved, gain) = (if lane == 0 { ZERO } else { above }, residual * over(inverse));
             unroll!(i in 0..ROWS => {
-                let mixed = mul_add(reflection.conj(), forward[i], moved);
-                forward[i] = mul_add(reflection, moved, forward[i]);
+                let mixed = reflection.conj().mul_add(forward[i], moved);
+                forward[i] = reflection.mul_add(moved, forward[i]);
                 moved = core::mem::replace(&mut mirror[i], mixed);
-                solution[i] = mul_add(gain, mixed, solution[i]);
+                solution[i] = gain.mul_add(mixed, solution[i]);
             });
         });
     }
@@ -105,7 +105,7 @@ pub(super) fn diagonal_sum(predictor: SharedSlice<C>, size: usize, lag: usize) -
         let earlier = predictor.get_array::<TERMS>(row);
         let later = predictor.get_array::<TERMS>((row as u32 + lag as u32) as usize);
         unroll!(i in 0..TERMS => {
-            sums[i] = mul_add(later[i] * (weight - 2.0 * i as f64), earlier[i].conj(), sums[i]);
+            sums[i] = (later[i] * (weight - 2.0 * i as f64)).mul_add(earlier[i].conj(), sums[i]);
         });
         weight -= 2.0 * TERMS as f64;
     }

@@ -59,36 +59,9 @@ type C = Complex<f64>;
 const ZERO: C = Complex::new(0.0, 0.0);
 const ONE: C = Complex::new(1.0, 0.0);
 
-/// `a * b + c` in four instructions. The operators of `Complex` round each step, and take eight.
-#[inline(always)]
-fn mul_add(a: C, b: C, c: C) -> C {
-    Complex::new(
-        Real::mul_add(-a.im, b.im, Real::mul_add(a.re, b.re, c.re)),
-        Real::mul_add(a.im, b.re, Real::mul_add(a.re, b.im, c.im)),
-    )
-}
-
-/// `a * b` in four instructions.
-#[inline(always)]
-fn mul(a: C, b: C) -> C {
-    Complex::new(Real::mul_add(-a.im, b.im, a.re * b.re), Real::mul_add(a.im, b.re, a.re * b.im))
-}
-
-/// `a * factor + sum`.
-#[inline(always)]
-fn add_scaled(a: C, factor: f64, sum: C) -> C {
-    Complex::new(Real::mul_add(a.re, factor, sum.re), Real::mul_add(a.im, factor, sum.im))
-}
-
 #[inline(always)]
 fn times_i(a: C) -> C {
     Complex::new(-a.im, a.re)
-}
-
-/// `|a|^2 + sum`.
-#[inline(always)]
-fn add_square(a: C, sum: f64) -> f64 {
-    Real::mul_add(a.im, a.im, Real::mul_add(a.re, a.re, sum))
 }
 
 /// Whether `value` can be a pivot or a denominator: it and its reciprocal are positive normal numbers.

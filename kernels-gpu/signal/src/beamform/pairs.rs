@@ -5,7 +5,7 @@
 //! conjugate at no cost. A direction that has no mirror image is a pair with one side absent.
 
 use super::triangle::{TILE, Tile};
-use super::{C, Group, Pair, Place, Strip, ZERO, add_scaled, times_i};
+use super::{C, Group, Pair, Place, Strip, ZERO, times_i};
 use inbounds_device::loops::{below, every, thread_index};
 use inbounds_device::prelude::*;
 
@@ -89,8 +89,8 @@ impl<'a> Steering<'a> {
                 let weight = tile.get(row, col);
                 unroll!(i in 0..PAIRS => {
                     let (Complex { re, im }, [real, imaginary]) = (entries[i][col], &mut sums[i]);
-                    real[row] = add_scaled(weight, re, real[row]);
-                    imaginary[row] = add_scaled(weight, im, imaginary[row]);
+                    real[row] = weight.mul_real_add(re, real[row]);
+                    imaginary[row] = weight.mul_real_add(im, imaginary[row]);
                 });
             }));
         }

@@ -7,7 +7,7 @@
 use super::bin::{Map, Samples};
 use super::fourier::{COLUMNS, PowerSums, RUN, evaluate};
 use super::{Bin, C, Channel, Column, Direction, Place, Snapshot, ZERO};
-use super::{add_square, is_positive, levinson, mul, status};
+use super::{is_positive, levinson, status};
 use crate::instances;
 use inbounds_device::loops::{anchor, below, every, share, thread_index};
 use inbounds_device::prelude::*;
@@ -122,7 +122,7 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize, const LO
                 if pass > 0 {
                     let values = evaluate(polynomials, 0, runs, &root);
                     unroll!(i in 0..COLUMNS => {
-                        let denominator = mul(values[i], root[i][1]).re;
+                        let denominator = values[i].fused_mul(root[i][1]).re;
                         is_definite &= is_positive(denominator);
                         factor[i] *= denominator.quick_recip();
                     });
@@ -135,12 +135,12 @@ pub fn iaa_toeplitz<T: Real, const THREADS: usize, const BLOCKS: usize, const LO
                         evaluate(polynomials, (1 + snapshot) * runs, runs, &root);
                     unroll!(i in 0..COLUMNS => {
                         values[i] *= factor[i];
-                        sum[i] = add_square(values[i], sum[i]);
+                        sum[i] = values[i].norm_sqr_add(sum[i]);
                     });
                     let Some(out) = map.amplitudes.filter(|_| is_last) else { continue };
                     unroll!(i in 0..COLUMNS => if column(i) < columns {
                         let at = Direction(column(i));
-                        let amplitude = mul(values[i], origins.get(at)) * samples.unscale();
+                        let amplitude = values[i].fused_mul(origins.get(at)) * samples.unscale();
                         out.set((at, Snapshot(first + snapshot)), amplitude);
                     });
                 }

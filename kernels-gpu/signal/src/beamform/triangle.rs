@@ -2,7 +2,7 @@
 //! Cholesky factor. Rows and columns past its size are zero in the covariance.
 
 use super::pairs::{PAIRS, Steering};
-use super::{C, Entry, TileNumber, add_square};
+use super::{C, Entry, TileNumber};
 use inbounds_device::loops::{anchor, below};
 use inbounds_device::prelude::*;
 
@@ -87,7 +87,7 @@ impl<'a, const ON_CHIP: bool> Triangle<'a, ON_CHIP> {
         for row in below(self.side()) {
             let values = steering.project::<TILE>(pairs, row + 1, |col| self.tile(row, col));
             unroll!(i in 0..PAIRS => unroll!(side in 0..2 => unroll!(row in 0..TILE => {
-                sums[i][side] = add_square(values[i][side][row], sums[i][side]);
+                sums[i][side] = values[i][side][row].norm_sqr_add(sums[i][side]);
             })));
         }
         sums
