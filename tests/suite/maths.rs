@@ -226,6 +226,7 @@ where
     let exact: fn(C, C) -> C = match name {
         "norm" => |z, _| z.norm().into(),
         "arg" => |z, _| z.arg().into(),
+        "to_polar" => |z, _| C::new(z.norm(), z.arg()),
         "cis" => |z, _| libc::cexp(C::new(0.0, z.re)),
         "from_polar" => |z, _| libc::cexp(C::new(0.0, z.im)) * z.re,
         "fused_mul" => |z, w| z * w,

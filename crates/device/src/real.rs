@@ -9,7 +9,7 @@ use core::ops::{
 ///
 /// `a * b + c` rounds twice on the GPU as in the simulator: call [`mul_add`](Self::mul_add) to fuse it.
 ///
-/// The functions are within a few ulps over their whole range, and those of `f32` use no `f64` instruction and no
+/// The functions are within 5 ulps over their whole range, and those of `f32` use no `f64` instruction and no
 /// local memory. [`fast`](crate::fast) has quicker ones. On a plain `f32` or `f64` the simulator calls `std`'s methods
 /// of the same names instead, whose last bits may differ.
 #[expect(private_bounds, reason = "it seals the trait")]

@@ -101,6 +101,7 @@ table! {
         atanh => z.atanh(),
         norm => Complex::new(z.norm(), Real::ZERO),
         arg => Complex::new(z.arg(), Real::ZERO),
+        to_polar => Complex::new(z.to_polar().0, z.to_polar().1),
         fdiv => z.fdiv(w),
         powf => z.powf(w.re),
         powc => z.powc(w),
