@@ -61,7 +61,9 @@ pub mod atomic;
 pub mod block;
 mod by_value;
 mod check;
+mod complex;
 mod element;
+pub mod fast;
 mod float;
 mod global;
 mod grid;
@@ -69,6 +71,7 @@ pub mod hint;
 pub mod hopper;
 mod instances;
 pub mod loops;
+mod maths;
 pub mod mma;
 pub mod pipeline;
 mod real;
@@ -83,6 +86,7 @@ pub mod warp;
 pub use atomic::AtomicElement;
 pub use by_value::ByValue;
 pub use element::Element;
+pub use complex::ComplexMath;
 pub use float::Float;
 pub use global::cells::Cell;
 pub use global::kinds::{
@@ -120,7 +124,7 @@ pub mod prelude {
     pub use crate::atomic::{AcqRel, Acquire, Relaxed, Release};
     pub use crate::index::{Col, Row, Tile1, Tile2, Tile3, WHOLE, axes};
     pub use crate::{
-        Aligned, Alignment, AtomicView, ByValue, Complex, Element, Float, Grid, Padded, Real,
+        Aligned, Alignment, AtomicView, ByValue, Complex, ComplexMath, fast, Element, Float, Grid, Padded, Real,
         ScatterView, Shared, SharedSlice, Strided, TileMut, TileView, View, ViewMut, bf16, block,
         eprint, eprintln, f16, hint, kernel, pipeline, print, println, thread, unroll, warp,
     };

@@ -1,6 +1,7 @@
 //! The GPU back end. All of the project's inline PTX is in this folder.
 
 mod atomic;
+pub(crate) mod approx;
 mod collective;
 mod copy;
 mod fault;
@@ -82,5 +83,5 @@ pub(crate) fn wait_for_previous() {
     unsafe { asm!("// on sm_90: griddepcontrol.wait;", options(nostack)) }
 }
 
-/// Where `mul_add`, `sqrt` and `floor` are, each one instruction.
+/// Where `mul_add`, `sqrt` and the roundings to an integer are.
 pub(crate) use core::{f32::math as F32Math, f64::math as F64Math};
