@@ -283,4 +283,8 @@ def milliseconds(case: str) -> float:
         "iaa": iaa,
         "lu": lu,
     }
+    if operation not in operations:
+        import gallery_peers
+
+        return gallery_peers.CASES[case]()
     return operations[operation](*arguments)

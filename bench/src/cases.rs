@@ -1,6 +1,6 @@
 //! Times cases by their names.
 
-use crate::{beamform, case_name, checks, copy, lu, matmul, runtime};
+use crate::{beamform, case_name, checks, copy, lu, matmul, own_kernels, runtime};
 use anyhow::{Context, Result, ensure};
 use inbounds::Device;
 use std::process::{Command, Stdio};
@@ -32,6 +32,9 @@ fn measure(device: &Device, case: &str, twin: bool) -> Result<(f64, f64)> {
         && std::env::var(ARCHITECTURE).as_deref() != Ok(architecture)
     {
         return measure_in_child(case, architecture);
+    }
+    if let Some(outcome) = own_kernels::measure(device, case) {
+        return outcome;
     }
     match case.split('-').next() {
         Some("matmul" | "bmm") => matmul::measure(device, case),

@@ -9,6 +9,7 @@ mod kernels;
 mod lu;
 mod matmul;
 mod operand;
+mod own_kernels;
 mod runtime;
 mod sample;
 mod sweep;

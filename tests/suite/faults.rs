@@ -2,7 +2,7 @@
 
 use crate::support::{device, marked_line};
 use inbounds::ndarray::{Array1, Array2};
-use inbounds::{Cause, Device, DeviceChoice, Fault};
+use inbounds::{Cause, Device, Fault};
 use inbounds_tests::kernels::faulty::{one_mistake, shifted};
 
 /// Launches `shifted` from 100 elements into `len`.
@@ -22,7 +22,7 @@ fn an_index_out_of_bounds_is_reported_and_the_next_launch_is_right() {
         error.to_string(),
         format!(
             "kernel shifted, block 3, thread 3 at tests/src/kernels/faulty.rs:{line}: \
-             index 100 is out of bounds for an extent of 100"
+             index 100 is out of bounds for an extent of 100 (`x`, axis Row)"
         )
     );
     assert_eq!(shift(&device, 1, 99).unwrap(), Array1::range(1.0, 100.0, 1.0));
@@ -99,7 +99,7 @@ fn every_kind_of_check_names_its_line_and_writes_nothing() {
             Some(cause) => assert_eq!(fault.cause, cause),
             None => assert!(matches!(fault.cause, Cause::Panic { .. }), "{fault}"),
         }
-        if mark == "assertion" && device.info().choice == DeviceChoice::Sim {
+        if mark == "assertion" {
             assert!(fault.to_string().ends_with("panicked: index 3 is too large"));
         }
         assert_eq!(out.download().unwrap(), Array2::<f32>::zeros([4, 8]));

@@ -59,7 +59,9 @@ pub(crate) fn refusal<T: std::fmt::Debug>(result: Result<T, Error>, kind: ErrorK
 /// The line of a file in `kernels/` that ends in `// [mark]`.
 pub(crate) fn marked_line(mark: &str) -> u32 {
     let files = [
+        include_str!("../src/kernels/atomics.rs"),
         include_str!("../src/kernels/faulty.rs"),
+        include_str!("../src/kernels/late_faults.rs"),
         include_str!("../src/kernels/fragments.rs"),
         include_str!("../src/kernels/pipelined.rs"),
     ];

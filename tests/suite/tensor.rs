@@ -71,7 +71,7 @@ fn views_reshape_and_cast_without_a_copy() {
     let mut bits = x.view_mut().diagonal::<1>().unwrap().cast::<u32>().unwrap();
     bits.upload(&array![0, 0.5f32.to_bits()]).unwrap();
     assert_eq!(x.download().unwrap(), array![[0.0, 2.0], [3.0, 0.5]]);
-    assert!(refusal(x.view().cast::<f64>(), ErrorKind::Layout).contains("differ in size"));
+    assert!(refusal(x.view().transposed().cast::<f64>(), ErrorKind::Layout).contains("contiguous"));
 }
 
 #[test]

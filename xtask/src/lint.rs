@@ -1,7 +1,7 @@
 //! Formatters, linters and rustdoc.
 
 use crate::cuda::FEATURE as CUDA;
-use crate::test::{EXAMPLE, OWN_KERNELS};
+use crate::test::{EXAMPLE, GALLERY, OWN_KERNELS};
 use crate::{cargo, tools};
 use anyhow::{Result, ensure};
 use inbounds_ptx_build::{ARCHITECTURES, HOPPER, device_cargo};
@@ -44,6 +44,8 @@ pub(crate) fn rust(sh: &Shell) -> Result<()> {
         "cargo clippy {OWN_KERNELS} --features=cuda --target-dir {target} --all-targets -- -D warnings"
     )
     .run()?;
+    // The suite runs its tests, and `cargo fmt --all` reaches it.
+    cmd!(sh, "cargo clippy {GALLERY} --target-dir {target} --all-targets -- -D warnings").run()?;
     cmd!(sh, "cargo doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings").run()?;
 
     // No line is for sm_90a alone but the entries that `#[kernel]` writes.

@@ -7,6 +7,7 @@ use xshell::{Shell, cmd};
 
 pub(crate) const EXAMPLE: &str = "--manifest-path=examples/index-only/Cargo.toml";
 pub(crate) const OWN_KERNELS: &str = "--manifest-path=examples/custom-kernel/Cargo.toml";
+pub(crate) const GALLERY: &str = "--manifest-path=examples/gallery/Cargo.toml";
 
 pub(crate) fn run(sh: &Shell) -> Result<()> {
     // What is built and where each step runs is decided here, not by the caller's environment.

@@ -1,12 +1,12 @@
 //! The floating-point types that memory holds, and the types that they are computed in.
 
+use crate::sealed::Builtin;
 use crate::{Element, Real, arch};
 use half::{bf16, f16};
 
 /// `bf16`, `f16`, `f32` or `f64`. The 16-bit types have no fast arithmetic of their own: widen them,
 /// compute in `f32`, and round once.
-#[expect(private_bounds, reason = "it seals the trait")]
-pub trait Float: Element + Sealed {
+pub trait Float: Element + Builtin {
     /// `f64` for `f64`, and `f32` for the others.
     type Wide: Real;
 
@@ -23,12 +23,8 @@ pub trait Float: Element + Sealed {
     }
 }
 
-trait Sealed {}
-
 macro_rules! floats {
     ($($type:ty => $wide:ty, $widen:expr, $round:expr;)+) => {$(
-        impl Sealed for $type {}
-
         impl Float for $type {
             type Wide = $wide;
 

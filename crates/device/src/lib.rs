@@ -85,8 +85,8 @@ pub mod warp;
 
 pub use atomic::AtomicElement;
 pub use by_value::ByValue;
-pub use element::Element;
 pub use complex::ComplexMath;
+pub use element::Element;
 pub use float::Float;
 pub use global::cells::Cell;
 pub use global::kinds::{
@@ -124,9 +124,10 @@ pub mod prelude {
     pub use crate::atomic::{AcqRel, Acquire, Relaxed, Release};
     pub use crate::index::{Col, Row, Tile1, Tile2, Tile3, WHOLE, axes};
     pub use crate::{
-        Aligned, Alignment, AtomicView, ByValue, Complex, ComplexMath, fast, Element, Float, Grid, Padded, Real,
-        ScatterView, Shared, SharedSlice, Strided, TileMut, TileView, View, ViewMut, bf16, block,
-        eprint, eprintln, f16, hint, kernel, pipeline, print, println, thread, unroll, warp,
+        Aligned, Alignment, AtomicView, ByValue, Complex, ComplexMath, Element, Float, Grid,
+        Padded, Real, ScatterView, Shared, SharedSlice, Strided, TileMut, TileView, View, ViewMut,
+        bf16, block, eprint, eprintln, f16, fast, hint, kernel, pipeline, print, println, thread,
+        unroll, warp,
     };
 }
 

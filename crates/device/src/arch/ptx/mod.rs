@@ -1,7 +1,7 @@
 //! The GPU back end. All of the project's inline PTX is in this folder.
 
-mod atomic;
 pub(crate) mod approx;
+mod atomic;
 mod collective;
 mod copy;
 mod fault;

@@ -3,9 +3,9 @@
 //! The simulator checks every address itself, so nothing here can go wrong. The functions that are
 //! `unsafe` on the GPU are so here too, with the same contracts, so that one source serves both.
 
+pub(crate) mod approx;
 mod atomic;
 mod collective;
-pub(crate) mod approx;
 mod hopper;
 mod mma;
 

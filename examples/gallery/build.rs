@@ -1,0 +1,3 @@
+fn main() {
+    inbounds_ptx_build::Builder::new("src/kernels/mod.rs").build();
+}
