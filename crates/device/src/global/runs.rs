@@ -7,6 +7,12 @@ use crate::index::Axis;
 use crate::{Access, Alignment, Element, Readable, ViewBase, Writable, unroll};
 use bytemuck::cast;
 
+/// Only a closure that is an argument can have an attribute.
+#[inline(always)]
+fn always_inlined<F>(closure: F) -> F {
+    closure
+}
+
 /// Where a thread's runs lie. Both counts are cut short at sizes that keep all positions in 32 bits.
 struct Runs {
     address: u64,
@@ -20,13 +26,25 @@ struct Runs {
 
 impl Runs {
     #[inline(always)]
-    fn has(&self, run: usize, place: usize) -> bool {
-        run as u32 * self.step + (place as u32) < self.len
+    fn has(&self, run: usize) -> bool {
+        run as u32 * self.step < self.len
+    }
+
+    /// The address of a run, and how many of its elements lie inside. The anchor keeps this out of the registers of the
+    /// way by vectors.
+    #[inline(always)]
+    fn locate<const N: usize>(&self, run: usize) -> (u64, u32) {
+        let start =
+            if N > 1 { arch::anchor(run as u32 * self.step) } else { run as u32 * self.step };
+        (
+            self.address.wrapping_add((start as usize).wrapping_mul(self.stride) as u64),
+            self.len.saturating_sub(start),
+        )
     }
 
     #[inline(always)]
-    fn address_of(&self, run: usize, place: usize, stride: usize) -> u64 {
-        self.address.wrapping_add((run * self.step as usize + place).wrapping_mul(stride) as u64)
+    fn vector_address<T>(&self, run: usize) -> u64 {
+        self.address.wrapping_add((run * self.step as usize * size_of::<T>()) as u64)
     }
 }
 
@@ -70,25 +88,40 @@ impl<T: Element, X: Axis, M: Readable, L: Alignment> ViewBase<'_, T, X, M, L> {
         fill: T,
     ) -> [[T; N]; RUNS] {
         let (runs, at) = (self.runs::<N, RUNS>(first, step), Caller::here());
-        let mut values = [[fill; N]; RUNS];
-        if const { size_of::<[T; N]>() == VECTOR_BYTES } && runs.are_vectors {
-            unroll!(i in 0..RUNS => {
-                let from = runs.address_of(i, 0, size_of::<T>());
-                // SAFETY: a run that starts inside is 16 aligned bytes of the line.
-                values[i] = cast(unsafe { arch::load_vector_if(runs.has(i, 0), Self::SPACE, from, cast(values[i]), at) });
-            });
-        } else {
-            unroll!(i in 0..RUNS => {
-                let mut from = runs.address_of(i, 0, runs.stride);
+        let one_by_one = always_inlined(
+            #[inline(always)]
+            |run: usize| {
+                let (mut values, (mut from, inside)) = ([fill; N], runs.locate::<N>(run));
                 unroll!(j in 0..N => {
-                    if runs.has(i, j) {
+                    if (j as u32) < inside {
                         // SAFETY: the element is in the line.
-                        values[i][j] = unsafe { arch::load_at(Self::SPACE, from, at) };
+                        values[j] = unsafe { arch::load_at(Self::SPACE, from, at) };
                     }
                     from = arch::opaque(from.wrapping_add(runs.stride as u64));
                 });
+                values
+            },
+        );
+        let mut values = [[fill; N]; RUNS];
+        if const { size_of::<[T; N]>() != VECTOR_BYTES } {
+            unroll!(i in 0..RUNS => values[i] = one_by_one(i));
+            return values;
+        }
+        // Both ways end in words. Small elements would else take a register each.
+        let mut words: [[u32; 4]; RUNS] = [cast([fill; N]); RUNS];
+        if runs.are_vectors {
+            unroll!(i in 0..RUNS => {
+                let from = runs.vector_address::<T>(i);
+                // SAFETY: a run that starts inside is 16 aligned bytes of the line.
+                words[i] = unsafe { arch::load_vector_if(runs.has(i), Self::SPACE, from, words[i], at) };
+            });
+        } else {
+            unroll!(i in 0..RUNS => {
+                words[i] = cast(one_by_one(i));
+                unroll!(j in 0..4 => words[i][j] = arch::opaque_count(words[i][j]));
             });
         }
+        unroll!(i in 0..RUNS => values[i] = cast(words[i]));
         values
     }
 }
@@ -106,15 +139,15 @@ impl<T: Element, X: Axis, M: Writable, L: Alignment> ViewBase<'_, T, X, M, L> {
     ) {
         let (runs, at) = (self.runs::<N, RUNS>(first, step), Caller::here());
         if const { size_of::<[T; N]>() == VECTOR_BYTES } && runs.are_vectors {
-            unroll!(i in 0..RUNS => if runs.has(i, 0) {
+            unroll!(i in 0..RUNS => if runs.has(i) {
                 // SAFETY: a run that starts inside is 16 aligned bytes of the line.
-                unsafe { arch::store_at(Space::Global, runs.address_of(i, 0, size_of::<T>()), values[i], at) };
+                unsafe { arch::store_at(Space::Global, runs.vector_address::<T>(i), values[i], at) };
             });
         } else {
             unroll!(i in 0..RUNS => {
-                let mut to = runs.address_of(i, 0, runs.stride);
+                let (mut to, inside) = runs.locate::<N>(i);
                 unroll!(j in 0..N => {
-                    if runs.has(i, j) {
+                    if (j as u32) < inside {
                         // SAFETY: the element is in the line.
                         unsafe { arch::store_at(Space::Global, to, values[i][j], at) };
                     }

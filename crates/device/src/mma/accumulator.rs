@@ -92,10 +92,10 @@ impl<S: Element, const M: usize, const N: usize> Accumulator<S, M, N> {
             rows.0[i][half] = own;
         }));
         // The four lanes that share a row. The whole warp makes the call, as that needs no mask.
-        for bits in [1, 2] {
-            let others = warp::shuffle_xor(rows.0, bits);
+        unroll!(level in 0..2 => {
+            let others = warp::shuffle_xor(rows.0, 1 << level);
             unroll!(i in 0..M => unroll!(half in 0..2 => rows.0[i][half] = combine(rows.0[i][half], others[i][half])));
-        }
+        });
         rows
     }
 

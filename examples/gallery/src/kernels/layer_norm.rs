@@ -57,9 +57,10 @@ pub fn normalise_row(
         let runs = x.get_runs::<8, RUNS>(first, STEP, origin);
         unroll!(i in 0..RUNS => {
             count += cols.saturating_sub(first.0 + i * STEP).min(8) as u32;
-            for distance in runs[i].map(|value| value.widen() - origin.widen()) {
+            unroll!(j in 0..8 => {
+                let distance = runs[i][j].widen() - origin.widen();
                 (sum, squares) = (sum + distance, distance.mul_add(distance, squares));
-            }
+            });
         });
         own = own.merge(Moments::about(origin.widen(), count as f32, sum, squares));
     }
