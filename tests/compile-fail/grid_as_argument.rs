@@ -1,4 +1,4 @@
-//! A launch takes no grid: it follows from the output.
+//! A launch takes no grid that its kernel has not asked for.
 
 use inbounds_tests::kernels::working::axpy;
 

@@ -1,4 +1,4 @@
-//! The grid always follows from an array.
+//! Something must give the number of blocks.
 
 use inbounds_device::prelude::*;
 
