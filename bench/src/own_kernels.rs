@@ -111,9 +111,9 @@ fn attention(device: &Device, rng: &mut Rng, is_causal: bool) -> Result<(f64, f6
     let out = out.download()?;
     let pairs = (0..64).flat_map(|head| {
         let query = 65 * head;
-        let [k, v] = [&k, &v].map(|x| {
-            x.slice(s![head, ..if is_causal { query + 1 } else { 4096 }, ..]).mapv(f64::from)
-        });
+        let seen: usize = if is_causal { query + 1 } else { 4096 };
+        let [k, v]: [Array2<f64>; 2] =
+            [&k, &v].map(|x| x.slice(s![head, ..seen, ..]).mapv(f64::from));
         let weights = (k.dot(&q.slice(s![head, query, ..]).mapv(f64::from)) / 128f64.sqrt()).exp();
         out.slice(s![head, query, ..])
             .mapv(f64::from)
