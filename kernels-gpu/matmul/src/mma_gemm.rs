@@ -138,6 +138,8 @@ pub fn mma_gemm<
     // 3. Mainloop over K. Each iteration multiplies the oldest slice, and interleaves the `cp.async`s that refill the
     // free stage with those `mma.sync`s.
     let (mut sums, mut write_stage) = ([Accumulator::zero(); 2], STAGES as u32 - 1);
+    // Without `cp.async` a slice waits in registers for a whole iteration, which takes a third stage.
+    let (mut a_in_flight, mut w_in_flight) = (None, None);
     for _ in 0..slices {
         // After this barrier, every warp has finished reading the free stage.
         wait_for_oldest::<STAGES>();
@@ -158,25 +160,28 @@ pub fn mma_gemm<
             #[inline(always)]
             |part| w_streams[part].slice(shared, offsets(write_stage, part).1).transposed(),
         );
-        // Without `cp.async` the copies wait in registers, and need the whole slice's products to hide behind.
         let w_step = usize::from(pipeline::IS_ASYNC && BK > K_GROUPS * T::DEPTH);
-        let (mut a_in_flight, mut w_in_flight) = (None, None);
         unroll!(step in 0..BK / K_GROUPS / T::DEPTH => {
             // Load this step's fragments from shared memory (`ldmatrix`).
             let k = (step * K_GROUPS + k_group) * T::DEPTH;
             let a = per_part::<_, PARTS>(#[inline(always)] |part| FragmentA::<T, TM>::load(a[part], row, k));
             let w = per_part::<_, PARTS>(#[inline(always)] |part| FragmentB::<T, TN>::load(w[part], k, col));
             if step == 0 {
+                drop(a_in_flight.take());
                 unroll!(part in 0..PARTS => a_in_flight = Some(a_copies[part].start()));
             }
             if step == w_step {
+                drop(w_in_flight.take());
                 unroll!(part in 0..PARTS => w_in_flight = Some(w_copies[part].start()));
             }
             F::step(&mut sums, &a, &w, &options);
         });
-        drop((a_in_flight, w_in_flight));
+        if pipeline::IS_ASYNC || STAGES == 2 {
+            drop((a_in_flight.take(), w_in_flight.take()));
+        }
         pipeline::commit();
     }
+    drop((a_in_flight, w_in_flight));
 
     // 4. Stage the accumulators in the pipeline's shared memory, so that the block can reduce over its K groups and
     // make coalesced stores.

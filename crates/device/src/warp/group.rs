@@ -131,7 +131,8 @@ impl<const N: usize> Group<N> {
         value.map_words(&mut |word| {
             if const { T::BYTES == 1 } {
                 unroll!(bit in 0..8 => {
-                    let is_set = word & 1 << bit != 0;
+                    // LLVM would shift each bit down first, and ptxas could not then test all at once.
+                    let is_set = arch::opaque_count(word & 1 << bit) != 0;
                     same &= arch::ballot::<N>(is_set, at) ^ if is_set { 0 } else { u32::MAX };
                 });
             } else {

@@ -8,6 +8,8 @@ const THREADS: usize = 128;
 /// A thread loads this many runs of eight at once, `STEP` apart.
 const RUNS: usize = 4;
 const STEP: usize = 8 * THREADS;
+/// What a block holds of its row at a time.
+const CHUNK: usize = RUNS * STEP;
 
 /// Of some numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Element)]
@@ -22,7 +24,7 @@ pub struct Moments {
 impl Moments {
     /// Of `count` numbers, whose distances from `origin` have this `sum`, and this sum of `squares`.
     fn about(origin: f32, count: f32, sum: f32, squares: f32) -> Self {
-        let shift = sum * fast::recip(count);
+        let shift = sum * fast::recip(count.max(1.0));
         Self { count, mean: origin + shift, spread: squares - sum * shift }
     }
 
@@ -32,13 +34,13 @@ impl Moments {
         Self {
             count,
             mean: self.mean + shift,
-            spread: self.spread + other.spread + gap * shift * self.count,
+            spread: (gap * shift).mul_add(self.count, self.spread + other.spread),
         }
     }
 }
 
 /// Each block normalises one row.
-#[kernel(threads = THREADS)]
+#[kernel(threads = THREADS, blocks_per_sm = 5)]
 pub fn normalise_row(
     x: View<bf16, (Row, Col)>,
     weight: View<bf16, Col>,
@@ -48,34 +50,44 @@ pub fn normalise_row(
     of_warps: Shared<[Moments; THREADS / 32]>,
 ) {
     let (x, out, Col(cols)) = (x.at(out.origin().0), out.at(Row(0)), weight.shape());
-    let firsts = (8 * thread::index()..cols).step_by(RUNS * STEP).map(Col);
+    let load = |line: View<bf16, Col>, first, fill| line.get_runs::<8, RUNS>(first, STEP, fill);
 
     // 1. Sum distances from a value of the row. That loses no digits, and as padding it adds nothing.
-    let mut own = Moments::default();
-    for first in firsts.clone() {
-        let (origin, mut count, mut sum, mut squares) = (x.get(first), 0, 0.0, 0.0);
-        let runs = x.get_runs::<8, RUNS>(first, STEP, origin);
-        unroll!(i in 0..RUNS => {
-            count += cols.saturating_sub(first.0 + i * STEP).min(8) as u32;
-            unroll!(j in 0..8 => {
-                let distance = runs[i][j].widen() - origin.widen();
-                (sum, squares) = (sum + distance, distance.mul_add(distance, squares));
-            });
-        });
+    let (mut first, mut own) = (Col(8 * thread::index()), Moments::default());
+    let mut runs = loop {
+        let mut runs = load(x, first, bf16::ZERO);
+        let (origin, left) = (runs[0][0], cols.saturating_sub(first.0).min(CHUNK + 1) as u32);
+        let count: u32 = (0..RUNS).map(|i| left.saturating_sub((i * STEP) as u32).min(8)).sum();
+        if count < 8 * RUNS as u32 {
+            runs = load(x, first, origin);
+        }
+        let (mut sum, mut squares) = (0.0, 0.0);
+        unroll!(i in 0..RUNS => unroll!(j in 0..8 => {
+            let distance = runs[i][j].widen() - origin.widen();
+            (sum, squares) = (sum + distance, distance.mul_add(distance, squares));
+        }));
         own = own.merge(Moments::about(origin.widen(), count as f32, sum, squares));
-    }
+        if left <= CHUNK as u32 {
+            break runs;
+        }
+        first = first + CHUNK;
+    };
     let Moments { count, mean, spread } = block::reduce(own, Moments::merge, of_warps);
-    let scale = (spread.max(0.0) / count + epsilon).rsqrt();
+    let scale = fast::rsqrt(spread.max(0.0) * fast::recip(count) + epsilon);
 
-    // 2. Read the row again, from the cache, and write it.
-    for first in firsts {
-        let load = |line: View<bf16, Col>| line.get_runs::<8, RUNS>(first, STEP, bf16::ZERO);
-        let (mut runs, weight, bias) = (load(x), load(weight), load(bias));
+    // 2. Write the last chunk from registers, and read any earlier ones again.
+    loop {
+        let (weight, bias) = (load(weight, first, bf16::ZERO), load(bias, first, bf16::ZERO));
         unroll!(i in 0..RUNS => unroll!(j in 0..8 => {
             let normal = (runs[i][j].widen() - mean) * scale;
             runs[i][j] = bf16::round_from(normal.mul_add(weight[i][j].widen(), bias[i][j].widen()));
         }));
         out.set_runs(first, STEP, runs);
+        if first.0 < CHUNK {
+            break;
+        }
+        first = first - CHUNK;
+        runs = load(x, first, bf16::ZERO);
     }
 }
 

@@ -1,6 +1,6 @@
 //! The gravity of all bodies on each: structs as elements, and tiles in shared memory.
 
-use inbounds_runtime::kernel::prelude::*;
+use inbounds_runtime::kernel::{loops, prelude::*};
 #[cfg(not(target_arch = "nvptx64"))]
 use inbounds_runtime::{Result, Tensor, TensorView};
 
@@ -32,11 +32,14 @@ pub fn pull(
     // Past the end there are bodies of no mass.
     let body_at = |first: Row| bodies.try_get(first + thread::index()).unwrap_or_default();
     let (own, mut sum) = (body_at(out.origin()).position, [0.0; 3]);
+    let mut next = body_at(Row(0));
     for first in (0..bodies.shape().0).step_by(TILE) {
         block::sync();
-        tile.at(thread::index()).set(body_at(Row(first)));
+        tile.at(thread::index()).set(next);
         block::sync();
-        for batch in 0..TILE / 32 {
+        // The next tile loads during this one's sums.
+        next = body_at(Row(first + TILE));
+        for batch in loops::below(TILE / 32) {
             unroll!(i in 0..32 => {
                 let Body { position, mass } = tile.at(32 * batch + i).get();
                 let gap = [0, 1, 2].map(|axis| position[axis] - own[axis]);

@@ -4,9 +4,9 @@ use inbounds_runtime::kernel::prelude::*;
 #[cfg(not(target_arch = "nvptx64"))]
 use inbounds_runtime::{Blocks, Result, Tensor, TensorView};
 
-const THREADS: usize = 256;
+const THREADS: usize = 128;
 /// A thread holds this many runs of four.
-const RUNS: usize = 8;
+const RUNS: usize = 24;
 const TILE: usize = THREADS * RUNS * 4;
 
 /// A tile's status is 0, or one of these with the bits of a sum: its own, or that of all tiles up to it. Flag and sum
@@ -42,7 +42,7 @@ fn look_back(status: AtomicView<u64, Tile>, tile: Tile, own: f32) -> f32 {
 }
 
 /// Each block scans one tile. `tickets` and `status` start at zero.
-#[kernel(threads = THREADS)]
+#[kernel(threads = THREADS, blocks_per_sm = 4)]
 pub fn scan_tiles(
     _: Grid,
     x: View<f32, Row>,

@@ -15,6 +15,8 @@ const TILE: usize = DIGITS * KEYS;
 /// A status is 0, or one of these plus a count of keys: in one tile, or in all up to it.
 const OWN: u64 = 1 << 62;
 const PREFIX: u64 = 2 << 62;
+/// The statuses that a thread loads at once as it looks back.
+const PEEKS: usize = 4;
 
 axes!(pub Pass, pub Digit, pub Tile, pub One);
 
@@ -46,13 +48,17 @@ pub fn count_digits(
 
 /// The keys with this thread's digit in the tiles before `tile`, back to the nearest prefix.
 fn look_back(status: AtomicView<u64, Tile>, tile: usize) -> u64 {
-    let mut before = 0;
-    for other in (0..tile).rev() {
-        let word = status.atomic(Tile(other)).wait_until(Relaxed, |word| word != 0);
-        before += word % OWN;
-        if word >= PREFIX {
-            break;
-        }
+    let (mut before, mut last, mut is_done) = (0, Tile(tile) - 1, false);
+    let peek = |at| if status.contains(at) { status.atomic(at).load(Relaxed) } else { PREFIX };
+    while !is_done {
+        let mut words: [u64; PEEKS] = core::array::from_fn(|i| peek(last - i));
+        unroll!(i in 0..PEEKS => if !is_done {
+            if words[i] == 0 {
+                words[i] = status.atomic(last - i).wait_until(Relaxed, |word| word != 0);
+            }
+            (before, is_done) = (before + words[i] % OWN, words[i] >= PREFIX);
+        });
+        last = last - PEEKS;
     }
     before
 }
@@ -98,13 +104,14 @@ pub fn sort_by_digit(
     unroll!(warp in 0..WARPS => starts.at(warp).at(own_digit).set(in_tile + by_warp[..warp].iter().sum::<u32>()));
     block::sync();
 
-    // 4. Sort the tile in shared memory. The first of the lanes with one digit takes places for them all.
+    // 4. Sort the tile in shared memory. The last of the lanes with one digit takes places for them all.
     unroll!(i in 0..KEYS => {
         let [key] = held[i];
         let peers = warp::match_any(digit(key, pass));
         let (rank, next) = ((peers & !(u32::MAX << lane)).count_ones(), of_warp.at(digit(key, pass).into()));
-        let start = if rank == 0 { next.fetch_add(peers.count_ones()) } else { 0 };
-        sorted.at((warp::shuffle(start, peers.trailing_zeros() as usize) + rank) as usize).set(key);
+        let last = (peers | 1).ilog2() as usize;
+        let start = if lane == last { next.fetch_add(rank + 1) } else { 0 };
+        sorted.at((warp::shuffle(start, last) + rank) as usize).set(key);
     });
 
     // 5. Write each digit's keys after those of the earlier tiles.
