@@ -75,7 +75,13 @@ def note(case: str, quick: bool) -> str:
 def run_cases(cases: list[Case], arguments: argparse.Namespace) -> bool:
     """Times rows of targets.tsv, and says whether all is well."""
     names, peer_times = [case.name for case in cases], PeerTimes(arguments.peer_times)
-    times = ours.times(arguments.ours, names)
+    from_python = [name for name in names if name.startswith("python")]
+    times = ours.times(arguments.ours, [name for name in names if name not in from_python])
+    if from_python:
+        load_peers()
+        import python_cases
+
+        times |= {name: python_cases.ours(name) for name in from_python}
     twins = ours.times(arguments.ours, [case.name for case in cases if case.has_twin], "--twin")
     passed = True
     if any(name.startswith("iaa") for name in names):

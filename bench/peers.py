@@ -283,6 +283,10 @@ def milliseconds(case: str) -> float:
         "iaa": iaa,
         "lu": lu,
     }
+    if operation == "python":
+        import python_cases
+
+        return python_cases.peer(*arguments)
     if operation not in operations:
         import gallery_peers
 

@@ -1,46 +1,8 @@
-//! The `inbounds` command.
+//! The `inbounds` program.
 
-mod args;
-mod choices;
-mod commands;
-mod example;
-mod guard;
-mod listener;
-mod output;
-mod plot;
-mod progress;
-mod selection;
-mod session;
-mod sudden_end;
+#[global_allocator]
+static ALLOCATOR: inbounds_cli::Reporting = inbounds_cli::Reporting;
 
-use args::{Args, Command, Options};
-use clap::Parser;
-#[cfg(feature = "__dylib")]
-use inbounds_dylib as _;
-use inbounds_io::Usage;
-use std::process::ExitCode;
-
-fn main() -> ExitCode {
-    let Args { command, options } = Args::parse();
-    inbounds_io::report::listen(&listener::Terminal);
-    let display = progress::start();
-    let outcome = run(&command, &options);
-    drop(display);
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
-    output::to_stderr(format_args!("{error:#}"));
-    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
-}
-
-fn run(command: &Command, options: &Options) -> anyhow::Result<()> {
-    guard::Files::of(command, options).check(options)?;
-    match command {
-        Command::Matmul(args) => commands::matmul::run(args, options),
-        Command::Mlp(args) => commands::mlp::run(args, options),
-        Command::Copy(args) => commands::copy::run(args, options),
-        Command::Scale(args) => commands::scale::run(args, options),
-        Command::Lu(args) => commands::lu::factor::run(args, options),
-        Command::Solve(args) => commands::lu::solve::run(args, options),
-        Command::Beamform(args) => commands::beamform::run(args, options),
-        Command::Devices => commands::devices::run(),
-    }
+fn main() -> std::process::ExitCode {
+    inbounds_cli::main(std::env::args_os()).into()
 }

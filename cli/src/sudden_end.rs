@@ -5,11 +5,8 @@ use std::io::Write;
 
 pub(crate) use draft::watch;
 
-/// Rust aborts when an allocation fails. This reports it as any other error, with status 1.
-struct Reporting;
-
-#[global_allocator]
-static ALLOCATOR: Reporting = Reporting;
+/// Rust aborts when an allocation fails. This allocator reports it as any other error, with status 1.
+pub struct Reporting;
 
 fn or_end(memory: *mut u8, bytes: usize) -> *mut u8 {
     if memory.is_null() {

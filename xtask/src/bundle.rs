@@ -1,12 +1,12 @@
 //! `cargo xtask bundle`: one folder for a GPU machine that has no Rust.
 
-use crate::{cargo, cuda, tools};
+use crate::{cargo, cuda, python, tools};
 use anyhow::{Result, ensure};
 use std::path::PathBuf;
 use xshell::{Shell, cmd};
 
 const LIBRARY: &str = "libinbounds_dylib.so";
-const LIMIT_BYTES: u64 = 50_000_000;
+const LIMIT_BYTES: u64 = 60_000_000;
 
 pub(crate) fn make(sh: &Shell) -> Result<PathBuf> {
     tools::rust_source(sh)?;
@@ -41,7 +41,7 @@ pub(crate) fn make(sh: &Shell) -> Result<PathBuf> {
         files.push((built.executable(name)?, lib.join(name)));
     }
     files.extend(
-        ["inbounds", "test", "bench"]
+        ["inbounds", "test", "bench", "python"]
             .map(|name| (format!("xtask/bundle/{name}").into(), dir.join(name))),
     );
     for file in sh.read_dir("bench")? {
@@ -51,8 +51,14 @@ pub(crate) fn make(sh: &Shell) -> Result<PathBuf> {
         }
     }
 
+    let wheel = python::wheel(sh)?;
+    files.push((wheel.clone(), dir.join(wheel.file_name().unwrap_or_default())));
+    files
+        .extend(python::for_bundle(sh, &wheel)?.into_iter().map(|(from, to)| (from, dir.join(to))));
+
     let mut bytes = 0;
     for (from, to) in files {
+        sh.create_dir(to.parent().unwrap_or(&dir))?;
         sh.copy_file(from, &to)?;
         bytes += to.metadata()?.len();
     }

@@ -2,19 +2,17 @@
 
 use crate::cuda::FEATURE as CUDA;
 use crate::test::{EXAMPLE, GALLERY, OWN_KERNELS};
-use crate::{cargo, tools};
+use crate::{cargo, python, tools};
 use anyhow::{Result, ensure};
 use inbounds_ptx_build::{ARCHITECTURES, HOPPER, device_cargo};
 use xshell::{Shell, cmd};
 
 pub(crate) fn python(sh: &Shell) -> Result<()> {
     let (ruff, mypy, target) = (tools::ruff(sh)?, tools::mypy(sh)?, cargo::target_dir(sh)?);
-    cmd!(sh, "{ruff} format --no-cache --check bench").run()?;
-    cmd!(sh, "{ruff} check --no-cache bench").run()?;
-    let check = cmd!(
-        sh,
-        "python3 -m mypy --config-file bench/pyproject.toml --cache-dir {target}/mypy bench"
-    );
+    let folders = ["bench", "examples/python", "python"];
+    cmd!(sh, "{ruff} format --no-cache --check {folders...}").run()?;
+    cmd!(sh, "{ruff} check --no-cache {folders...}").run()?;
+    let check = cmd!(sh, "python3 -m mypy --cache-dir {target}/mypy");
     Ok(check.env("PYTHONPATH", mypy).run()?)
 }
 
@@ -23,14 +21,10 @@ pub(crate) fn rust(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo fmt --all --check").run()?;
     cmd!(sh, "cargo fmt {EXAMPLE} --check").run()?;
     cmd!(sh, "cargo fmt {OWN_KERNELS} --check").run()?;
-    cmd!(sh, "rustfmt --edition 2024 --check")
-        .args(
-            sh.read_dir("tests/compile-fail")?
-                .iter()
-                .filter(|file| file.extension().is_some_and(|e| e == "rs")),
-        )
-        .quiet()
-        .run()?;
+    for folder in ["tests/compile-fail", "python/tests", "examples/python"] {
+        let files = python::rust_files(sh, folder)?;
+        cmd!(sh, "rustfmt --edition 2024 --check {files...}").quiet().run()?;
+    }
     cmd!(sh, "cargo clippy --workspace --all-targets -- -D warnings").run()?;
     // No lint reads the PTX, so one architecture's will do.
     cmd!(sh, "cargo clippy --workspace --all-targets {CUDA} -- -D warnings")

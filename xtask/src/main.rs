@@ -8,6 +8,7 @@ mod driver;
 mod lint;
 mod outside;
 mod ptx;
+mod python;
 mod released;
 mod test;
 mod tools;
@@ -30,6 +31,8 @@ usage: cargo xtask TASK
   ptx              write the kernels' PTX to target/ptx, and print their registers and spills
   check PATH       build the kernels of any crate for the GPU, and print the same; --help lists the options
   outside          install the last commit from git and from its packages, and build kernels on it
+  wheel            build the Python package into target/wheels
+  python [ARGS]    only build and test that package; ARGS are pytest's
   bundle           make target/bundle, to test and benchmark on a GPU machine without Rust
   bench [FILTER]   time each case beside its peer, and write bench.tsv; with --survey SEED, products
                    of random shapes instead; --help lists the other options";
@@ -61,6 +64,8 @@ fn run() -> Result<ExitCode> {
         (Some("windows"), true) => windows::check(&sh)?,
         (Some("ptx"), true) => ptx::write(&sh)?,
         (Some("outside"), true) => outside::run(&sh)?,
+        (Some("wheel"), true) => println!("{}", python::wheel(&sh)?.display()),
+        (Some("python"), _) => python::test(&sh, &rest)?,
         (Some("bundle"), true) => println!("{}", bundle::make(&sh)?.display()),
         (Some("help" | "--help" | "-h"), _) => println!("{USAGE}"),
         _ => {

@@ -5,8 +5,9 @@ use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
-const UNPUBLISHED: [&str; 4] = [
+const UNPUBLISHED: [&str; 5] = [
     "--exclude=inbounds-bench",
+    "--exclude=inbounds-python",
     "--exclude=inbounds-tests",
     "--exclude=xtask",
     "--exclude=find_cuda_helper",
@@ -47,6 +48,7 @@ pub(crate) fn run(sh: &Shell) -> Result<()> {
     packages.push(format!("--config=patch.crates-io.find_cuda_helper.git={url:?}"));
     outside.install("package", &packages)?;
     outside.build_own_kernels(&checkout, &url, &ptxas.program)?;
+    outside.install_python(&url)?;
     println!("Each way works. The installed programs are in {}.", outside.kept.display());
     Ok(())
 }
@@ -68,6 +70,21 @@ fn unpack(sh: &Shell, packages: &Path) -> Result<Vec<String>> {
 }
 
 impl Outside<'_> {
+    fn install_python(&self, url: &str) -> Result<()> {
+        let (sh, dir) = (self.sh, self.kept.join("python"));
+        sh.remove_path(&dir)?;
+        cmd!(sh, "python3 -m venv {dir}").run()?;
+        cmd!(
+            sh,
+            "{dir}/bin/pip install --quiet git+{url} --config-settings=build-args=--profile=dev"
+        )
+        .env("CARGO_TARGET_DIR", self.kept.join("build"))
+        .run()?;
+        let program = "import inbounds; assert inbounds.matmul([1, 2], [3, 4]) == 11";
+        cmd!(sh, "{dir}/bin/python -c {program}").run()?;
+        Ok(cmd!(sh, "{dir}/bin/inbounds devices").run()?)
+    }
+
     /// Installs the command from `source` without `cuda` and with it, and multiplies with each.
     fn install(&self, name: &str, source: &[String]) -> Result<()> {
         let (sh, build) = (self.sh, self.kept.join("build"));

@@ -1,7 +1,7 @@
 //! `cargo xtask test`.
 
 use crate::cuda::FEATURE as CUDA;
-use crate::{cargo, check, cuda, driver, lint, ptx, released, tools, windows};
+use crate::{cargo, check, cuda, driver, lint, ptx, python, released, tools, windows};
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
@@ -26,6 +26,7 @@ pub(crate) fn run(sh: &Shell) -> Result<()> {
     if has_data {
         cmd!(sh, "cargo test --workspace {CUDA} --test cli -- --ignored").run()?;
     }
+    python::test(sh, &[])?;
     ptx::check(sh)?;
     check::test(sh)?;
     driver::check(sh)?;
@@ -41,6 +42,8 @@ pub(crate) fn run(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo run {OWN_KERNELS} --features=cuda --target-dir {target}")
         .env("INBOUNDS_DEVICE", "cuda")
         .run()?;
+    sh.set_var("INBOUNDS_DEVICE", "cuda");
+    python::test(sh, &[])?;
     println!("All checks passed, on the simulator and on the GPU.");
     Ok(())
 }

@@ -8,6 +8,7 @@ use xshell::{Shell, cmd};
 
 const RUFF: &str = "ruff==0.14.0";
 const MYPY: &str = "mypy==1.18.2";
+const MATURIN: &str = "maturin==1.17.1";
 const SEMVER_CHECKS: &str = "cargo-semver-checks@0.51.0";
 
 /// Points cargo at a copy of `rust-src` outside the toolchain.
@@ -51,6 +52,10 @@ pub(crate) fn ruff(sh: &Shell) -> Result<PathBuf> {
 /// The folder to put on `PYTHONPATH` for `python3 -m mypy`.
 pub(crate) fn mypy(sh: &Shell) -> Result<PathBuf> {
     pip(sh, MYPY)
+}
+
+pub(crate) fn maturin(sh: &Shell) -> Result<PathBuf> {
+    Ok(pip(sh, MATURIN)?.join("bin/maturin"))
 }
 
 pub(crate) fn semver_checks(sh: &Shell) -> Result<PathBuf> {

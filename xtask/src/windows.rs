@@ -16,8 +16,14 @@ pub(crate) fn check(sh: &Shell) -> Result<()> {
     }
     tools::rust_source(sh)?;
     cmd!(sh, "rustup target add {TARGET}").run()?;
-    let options =
-        ["--workspace", cuda::FEATURE, "--target", TARGET, "--config=profile.dev.opt-level=0"];
+    let options = [
+        "--workspace",
+        "--exclude=inbounds-python",
+        cuda::FEATURE,
+        "--target",
+        TARGET,
+        "--config=profile.dev.opt-level=0",
+    ];
     // The PTX is the same for every system, so one architecture's will do.
     let _one = sh.push_env(inbounds_ptx_build::ONLY_FOR, "sm_75");
     let inbounds = cargo::build(sh, &options)?.executable("inbounds")?;

@@ -32,6 +32,20 @@ pub enum Field {
     Complex,
 }
 
+impl Field {
+    /// The narrowest type of 32-bit or 64-bit parts that holds numbers of all these types. It is complex if one of
+    /// them is, even where the operation takes none.
+    pub fn promote(self, mut dtypes: impl Iterator<Item = DType> + Clone) -> DType {
+        let single = self == Self::Rounded || dtypes.clone().all(DType::is_single);
+        match (self == Self::Complex || dtypes.any(DType::is_complex), single) {
+            (false, true) => DType::Float32,
+            (false, false) => DType::Float64,
+            (true, true) => DType::Complex64,
+            (true, false) => DType::Complex128,
+        }
+    }
+}
+
 /// Converts `inputs` to the type `asked` for, or else with a note to the narrowest that holds them all.
 pub fn unify(asked: Option<DType>, field: Field, inputs: &mut [&mut Input]) -> Result<DType> {
     let complex = inputs.iter().find(|input| input.array.dtype().is_complex());
@@ -39,15 +53,8 @@ pub fn unify(asked: Option<DType>, field: Field, inputs: &mut [&mut Input]) -> R
         let taker = if field == Field::Real { "this operation" } else { "this --precision" };
         bail!("{}: it holds complex numbers, and {taker} takes real ones", input.name);
     }
-    let single =
-        field == Field::Rounded || inputs.iter().all(|input| input.array.dtype().is_single());
-    let dtype = match (asked, field == Field::Complex || complex.is_some(), single) {
-        (Some(dtype), ..) => dtype,
-        (None, false, true) => DType::Float32,
-        (None, false, false) => DType::Float64,
-        (None, true, true) => DType::Complex64,
-        (None, true, false) => DType::Complex128,
-    };
+    let dtype =
+        asked.unwrap_or_else(|| field.promote(inputs.iter().map(|input| input.array.dtype())));
     let (allowed, names) = match (field, matches!(dtype, DType::Float32 | DType::Float64)) {
         (Field::Rounded, _) => {
             (dtype == DType::Float32, "only float32, since --precision is given")

@@ -101,11 +101,15 @@ fn instance(
     } else {
         (quote!(not(target_feature = "sm_90a")), quote!())
     };
+    // The build script of a library that is loaded at run time asks for this.
+    let listing = std::env::var_os("INBOUNDS_LISTS_KERNELS")
+        .map(|_| quote!(::inbounds_plugin::list!(<__Instance as #abi::Compiled>::code);));
     quote! {
         const _: () = {
             type __Instance = #holder #arguments;
 
             #request
+            #listing
 
             #[cfg(all(target_arch = "nvptx64", #for_this_gpu))]
             #[unsafe(export_name = #entry)]

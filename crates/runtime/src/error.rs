@@ -1,7 +1,6 @@
 //! The one error type.
 
-use crate::{Cause, Site};
-use inbounds_device::abi::{Code, Label};
+use crate::Fault;
 use inbounds_index::LayoutError;
 use std::fmt;
 
@@ -47,34 +46,6 @@ pub enum ErrorKind {
     Recording,
 }
 
-/// A failed check or a panic in a kernel.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Fault {
-    /// The kernel's name, with its generic arguments.
-    pub kernel: &'static str,
-    /// The block's index in the launch.
-    pub block: usize,
-    /// The thread, file and line.
-    pub site: Site,
-    /// What the thread did.
-    pub cause: Cause,
-    /// The parameter that it did that to: a view or a shared array.
-    pub parameter: Option<&'static str>,
-    /// The axis along which a view's check failed.
-    pub axis: Option<&'static str>,
-    /// The element's index in the whole parameter, for a fault that the simulator has found.
-    pub element: Option<Vec<usize>>,
-}
-
-impl Fault {
-    /// `label` is that of a failed check, or else 0.
-    pub(crate) fn new(code: &Code, block: usize, site: Site, cause: Cause, label: u32) -> Self {
-        let [parameter, axis] = Label::names(label, code.parameters);
-        Self { kernel: code.name, block, site, cause, parameter, axis, element: None }
-    }
-}
-
 impl Error {
     /// An error for an operation of your own.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
@@ -108,21 +79,6 @@ impl From<LayoutError> for Error {
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         Self { kind: ErrorKind::Fault, message: fault.to_string(), fault: Some(Box::new(fault)) }
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { kernel, block, site, cause, parameter, axis, element } = self;
-        write!(f, "kernel {kernel}, block {block}, {site}: {cause}")?;
-        match (parameter, axis, element) {
-            (None, ..) => Ok(()),
-            (Some(name), Some(axis), _) => write!(f, " (`{name}`, axis {axis})"),
-            (Some(name), _, Some(index)) if !index.is_empty() => {
-                write!(f, " (`{name}`, element {index:?})")
-            }
-            (Some(name), ..) => write!(f, " (`{name}`)"),
-        }
     }
 }
 

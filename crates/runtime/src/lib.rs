@@ -30,8 +30,10 @@ mod tensor;
 
 pub use copy::copy;
 pub use device::{Device, DeviceChoice, DeviceInfo, Event, Rates, Region};
-pub use error::{Error, ErrorKind, Fault, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use graph::Graph;
+#[doc(inline)]
+pub use inbounds_device::abi::Fault;
 pub use inbounds_device::{bf16, f16};
 pub use inbounds_index::{self as index, Bytes, Layout};
 pub use inbounds_sim::{Cause, Site};
@@ -42,9 +44,11 @@ pub use ndarray;
 pub use num_complex::Complex;
 pub use tensor::{Pinned, RawTensor, Tensor, TensorView, TensorViewMut};
 
-/// For this workspace's own tests and file readers. Not a stable interface.
+/// For this workspace's own tests, file readers and Python package. Not a stable interface.
 #[doc(hidden)]
 pub mod __internal {
     pub use crate::backend::host_memory::free_host_memory_below;
     pub use crate::device::{older_simulator, simulator_of};
+    pub use crate::launch::untyped::{Given, Simulate, launch_untyped};
+    pub use crate::tensor::storage::Storage;
 }

@@ -77,6 +77,11 @@ impl Memory {
         offset + len <= self.bytes && offset & (len - 1) == 0
     }
 
+    /// Its size.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     /// The size of what counts as an element.
     pub fn element_bytes(&self) -> usize {
         1 << self.element_shift

@@ -3,8 +3,9 @@
 use super::frame::AxisOrder;
 use crate::choices;
 use crate::guard::Files;
-use inbounds::ops::beamform::{self as ops, Method, Taper, steps};
+use inbounds::ops::beamform::{self as ops, Method, Taper};
 use inbounds_io::{Destination, OutputFile, Source};
+use inbounds_maps::Sweep;
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -31,7 +32,7 @@ pub(crate) struct BeamformArgs {
     #[command(flatten)]
     pub(super) array: ArrayArgs,
     /// Degrees from broadside, as START:END:STEP with the end left out
-    #[arg(long, default_value = "-80:80:0.5", allow_hyphen_values = true, requires = "y")]
+    #[arg(long, default_value = inbounds_maps::DEFAULT_ANGLES, allow_hyphen_values = true, requires = "y")]
     pub(super) angles: Sweep,
     /// Degrees above the x-y plane, likewise; the result is then [bins,elevations,angles]
     #[arg(long, allow_hyphen_values = true, requires = "y")]
@@ -55,7 +56,7 @@ pub(crate) struct BeamformArgs {
     #[arg(long, value_name = "METRES", value_parser = not_negative, requires = "y")]
     pub(super) max_range: Option<f64>,
     /// How far below the strongest level the peak list and the plot reach
-    #[arg(long, value_name = "DB", default_value = "40", value_parser = decibels)]
+    #[arg(long, value_name = "DB", default_value_t = inbounds_maps::DEFAULT_DYNAMIC_RANGE, value_parser = decibels)]
     pub(super) dynamic_range: f64,
     /// Write the complex amplitudes of das or iaa to this file
     #[arg(long, value_name = "FILE")]
@@ -109,51 +110,6 @@ impl BeamformArgs {
                 .filter_map(|&(option, file)| Some((option, file.as_ref()?)))
                 .collect(),
         }
-    }
-}
-
-/// How reports and plots call a method.
-pub(super) fn title(method: Method) -> &'static str {
-    match method {
-        Method::Iaa => "IAA",
-        Method::DelayAndSum => "delay-and-sum",
-        Method::Capon => "Capon",
-        other => other.name(),
-    }
-}
-
-/// Equal steps of degrees.
-#[derive(Clone)]
-pub(super) struct Sweep {
-    pub(super) values: Vec<f64>,
-    pub(super) step: f64,
-}
-
-impl Sweep {
-    /// Whether the step after the last value leads to the first.
-    pub(super) fn wraps(&self) -> bool {
-        (self.values.len() as f64 * self.step.abs() - 360.0).abs() < 1e-6
-    }
-}
-
-impl std::str::FromStr for Sweep {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let numbers: Result<Vec<f64>, _> =
-            text.split(':').map(|part| part.trim().parse()).collect();
-        let (start, end, step) = match numbers.as_deref() {
-            Ok(&[only]) if only.is_finite() => return Ok(Self { values: vec![only], step: 1.0 }),
-            Ok(&[start, end]) => (start, end, 1.0),
-            Ok(&[start, end, step]) => (start, end, step),
-            _ => {
-                return Err(
-                    "it must be START:END:STEP in degrees, such as -80:80:0.5, or one number"
-                        .into(),
-                );
-            }
-        };
-        Ok(Self { values: steps(start..end, step).map_err(|error| error.to_string())?, step })
     }
 }
 

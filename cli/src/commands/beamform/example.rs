@@ -1,19 +1,18 @@
 //! The built-in example: a radar's frame with two targets that delay-and-sum merges.
 
-use super::args::{BeamformArgs, Sweep, title};
+use super::args::BeamformArgs;
 use super::frame::AxisOrder;
 use super::job::Job;
-use super::levels::{ANGLE, Levels, cut};
-use super::{Products, peaks};
+use super::{Products, save_plot};
 use crate::args::Options;
 use crate::output::to_stdout;
-use crate::plot;
 use crate::session::Session;
 use anyhow::{Result, anyhow};
 use inbounds::Complex;
 use inbounds::ops::beamform::Method;
 use inbounds::ops::beamform::{Geometry, Scan};
 use inbounds_io::{Array, DType, Field, Input, OutputFile, unify};
+use inbounds_maps::{ANGLE, Levels, Sweep, cut, peaks, title};
 use ndarray::{Array2, Array3, s};
 use std::f64::consts::TAU;
 
@@ -133,5 +132,5 @@ fn draw(maps: &[(&str, Levels<'_>); 2], file: &OutputFile) -> Result<()> {
         (name, Levels { power: map.power.slice_move(s![.., .., from..=to]), angles, ..map })
     });
     let title = format!("the two targets at {} m, 2 degrees apart", pair_bin as f64 * RANGE_STEP);
-    plot::save(file, &[sectors, vec![cut(&title, ANGLE, pair_bin, &near, span)]])
+    save_plot(file, &[sectors, vec![cut(&title, ANGLE, pair_bin, &near, span)]])
 }

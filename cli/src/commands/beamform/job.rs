@@ -1,6 +1,6 @@
 //! One map: planned, run and checked.
 
-use super::args::{BeamformArgs, title};
+use super::args::BeamformArgs;
 use super::frame::AxisOrder;
 use crate::output::warn;
 use crate::session::Session;
@@ -9,6 +9,7 @@ use inbounds::Complex;
 use inbounds::ops::BeamformElement;
 use inbounds::ops::beamform::{Beamform, DEFAULT_ITERATIONS, Geometry, Method, Scan, Taper};
 use inbounds_io::{Array, DType, Order, Scalar};
+use inbounds_maps::title;
 use inbounds_reference::beamform as reference;
 use ndarray::{Array1, ArrayView2, ArrayView3, ArrayViewMut};
 

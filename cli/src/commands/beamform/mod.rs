@@ -5,22 +5,21 @@ mod args;
 mod example;
 mod frame;
 mod job;
-mod levels;
-mod peaks;
 mod products;
 
 pub(crate) use args::BeamformArgs;
 
 use crate::args::Options;
 use crate::output::{note, warn};
-use crate::plot;
+use crate::progress;
 use crate::session::Session;
 use anyhow::{Context, Result, bail, ensure};
-use args::title;
 use frame::{AxisOrder, range_fft};
 use inbounds::Complex;
 use inbounds::ops::beamform::{Method, Scan, Taper};
-use inbounds_io::{Array, DType, Field, Source, Usage, unify};
+use inbounds_io::{Array, DType, Field, OutputFile, Source, Usage, unify};
+use inbounds_maps::plot::{self, Panel};
+use inbounds_maps::title;
 use job::Job;
 use products::Products;
 
@@ -128,9 +127,14 @@ fn run_on(source: &Source, args: &BeamformArgs, options: &Options) -> Result<()>
     let beams = job.run(&session, &samples, &axes)?;
     if let Some(file) = &args.plot {
         let map = products.levels(&beams)?;
-        plot::save(file, &[vec![map.panel(title(args.method), map.used_span())]])?;
+        save_plot(file, &[vec![map.panel(title(args.method), map.used_span())]])?;
     }
     products.deliver(&session, beams)
+}
+
+fn save_plot(file: &OutputFile, rows: &[Vec<Panel>]) -> Result<()> {
+    progress::step(format!("drawing {file}"), None);
+    plot::save(file, rows)
 }
 
 fn report_sizes(

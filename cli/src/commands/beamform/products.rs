@@ -2,8 +2,6 @@
 
 use super::args::BeamformArgs;
 use super::job::Beams;
-use super::levels::Levels;
-use super::peaks;
 use crate::args::Options;
 use crate::guard;
 use crate::output::{list, warn};
@@ -11,6 +9,7 @@ use crate::session::Session;
 use anyhow::{Result, bail, ensure};
 use inbounds::ops::beamform::Status;
 use inbounds_io::{Array, Destination, OutputFile};
+use inbounds_maps::{Levels, peaks, shown_bins};
 use ndarray::{ArrayView3, aview1, s};
 use std::ops::Range;
 
@@ -33,19 +32,14 @@ impl<'a> Products<'a> {
         [bins, snapshots]: [usize; 2],
         range_step: Option<f64>,
     ) -> Result<Self> {
-        // A bin that misses the minimum only by rounding is kept.
-        let first_bin =
-            (args.min_range / range_step.unwrap_or(1.0) * (1.0 - 1e-12)).ceil() as usize;
+        let shown = shown_bins(bins, range_step, args.min_range, args.max_range);
         let last = bins.saturating_sub(1) as f64 * range_step.unwrap_or(1.0);
         ensure!(
-            first_bin < bins.max(1),
+            shown.start < bins.max(1),
             "--min-range is {}, and the last bin is at {last}{}",
             args.min_range,
             if range_step.is_some() { " m" } else { ": without --range-step, ranges are in bins" }
         );
-        let furthest =
-            args.max_range.map_or(f64::INFINITY, |range| range / range_step.unwrap_or(1.0));
-        let shown = first_bin..bins.min((furthest * (1.0 + 1e-12) + 1.0) as usize);
         ensure!(bins == 0 || !shown.is_empty(), "no bin lies between --min-range and --max-range");
         ensure!(bins > 0 || plot.is_none(), "there is no bin to plot");
         let products = Self { args, options, bins, snapshots, range_step, shown };

@@ -1,7 +1,7 @@
 //! Turns a launch's words into a kernel's parameters.
 
 use super::spec::{hash, hash_bytes};
-use super::{Holds, Label, RawView, Scalar, Sharing, Spec, shared_footprint, tiling};
+use super::{Holds, Label, Part, RawView, Scalar, Sharing, Spec, Takes, shared_footprint, tiling};
 use crate::element::unit;
 use crate::index::{Axes, TileShape};
 use crate::sealed::{Builtin, Sealed};
@@ -92,6 +92,7 @@ pub trait Param<'a>: Sealed {
     const HOPPER: bool = false;
     const SHARED_ELEMENT: usize = usize::MAX;
     const HOLDS: Holds = Holds::Nothing;
+    const TAKES: Takes;
 
     /// # Safety
     /// The next parameter of the frame's kernel must have this type.
@@ -107,12 +108,17 @@ pub(super) const fn holds<T, A: Axes>(sharing: Sharing) -> Holds {
     Holds::View { axes: A::NAMES, element: size_of::<T>(), is_optional: false, sharing }
 }
 
+pub(super) const fn takes<T: Element>(part: Part, is_aligned: bool, writes: bool) -> Takes {
+    Takes::Array { name: T::NAME, part, is_aligned, writes }
+}
+
 /// `#[kernel]` calls it for each view, so that the first error about a wrong element type is in plain words.
 pub const fn require_element<T: Element>() {}
 
 impl<'a, T: Scalar> Param<'a> for T {
     const WORDS: usize = size_of::<T>().div_ceil(8);
     const SIGNATURE: u64 = hash(hash_bytes(1, T::TYPE.as_bytes()), &[size_of::<T>()]);
+    const TAKES: Takes = Takes::Value { name: T::TYPE, bytes: size_of::<T>() };
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {
@@ -126,6 +132,7 @@ impl<'a> Param<'a> for Grid {
     // The word is unused. It keeps the entry's one parameter from being empty.
     const WORDS: usize = 1;
     const SIGNATURE: u64 = hash_bytes(1, b"grid");
+    const TAKES: Takes = Takes::Blocks;
     const TILED: bool = true;
 
     #[inline(always)]
@@ -160,6 +167,7 @@ impl<'a, T: Element, A: Axes, M: Whole<T>, L: Alignment> Param<'a> for ViewBase<
     const SIGNATURE: u64 =
         signature::<T>("view", &[A::RANK, M::SHARING as usize, L::ALIGNED as usize]);
     const HOLDS: Holds = holds::<T, A>(M::SHARING);
+    const TAKES: Takes = takes::<T>(Part::Whole, L::ALIGNED, M::WRITES);
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {
@@ -177,6 +185,7 @@ impl<'a, T: Element, A: Axes, M: Whole<T>, L: Alignment> Param<'a>
     const WORDS: usize = 1 + ViewBase::<T, A, M, L>::WORDS;
     const SIGNATURE: u64 = hash_bytes(ViewBase::<T, A, M, L>::SIGNATURE, b"option");
     const HOLDS: Holds = ViewBase::<T, A, M, L>::HOLDS.optional();
+    const TAKES: Takes = ViewBase::<T, A, M, L>::TAKES;
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {
@@ -198,6 +207,7 @@ impl<'a, T: Element, A: Axes, M: Readable, S: TileShape<A>, L: Alignment> Param<
     );
     const TILED: bool = true;
     const HOLDS: Holds = holds::<T, A>(Sharing::Apart);
+    const TAKES: Takes = takes::<T>(Part::Tile(S::EXTENTS), L::ALIGNED, M::WRITES);
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {
@@ -218,6 +228,7 @@ impl<'a, T: Element, A: Axes, M: Readable, S: TileShape<A>, L: Alignment> Param<
     const SIGNATURE: u64 = hash_bytes(TileBase::<T, A, M, S, L>::SIGNATURE, b"option");
     const TILED: bool = true;
     const HOLDS: Holds = TileBase::<T, A, M, S, L>::HOLDS.optional();
+    const TAKES: Takes = TileBase::<T, A, M, S, L>::TAKES;
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {
@@ -237,6 +248,7 @@ impl<'a, X: SharedData> Param<'a> for SharedSlice<'a, X> {
     const SIGNATURE: u64 = signature::<X::Element>("shared", &[X::BYTES]);
     const SHARED_ELEMENT: usize = unit::<X::Element>();
     const HOLDS: Holds = Holds::SharedSlice { item: X::BYTES, depths: X::item_bytes };
+    const TAKES: Takes = Takes::Length;
 
     #[inline(always)]
     unsafe fn take(frame: &mut Frame<'a>) -> Self {

@@ -1,9 +1,8 @@
 //! The parameters of a kernel for Hopper: tensor maps, and the pipeline's shared memory.
 
-use super::frame::holds;
-use super::frame::signature;
+use super::frame::{holds, signature, takes};
 use super::{FixedShared, Frame, Param, RawView, Schedule, Words};
-use super::{Holds, Sharing};
+use super::{Holds, Part, Sharing, Takes};
 use crate::arch::{self, Map};
 use crate::hopper::{BulkView, Factor, Pipeline, TileQueue};
 use crate::index::Axis;
@@ -54,6 +53,7 @@ impl<'a, T: Factor, P: Axis, R: Axis, K: Axis> Param<'a> for BulkView<'a, T, (P,
     const WORDS: usize = RawView::<(P, R, K)>::WORDS + 1 + MAP_ROOM;
     const SIGNATURE: u64 = signature::<T>("bulk", &[]);
     const HOLDS: Holds = holds::<T, (P, R, K)>(Sharing::Apart);
+    const TAKES: Takes = takes::<T>(Part::Bulk, false, false);
     const HOPPER: bool = true;
 
     #[inline(always)]
@@ -77,6 +77,7 @@ impl<'a, T: Factor, S: Axis, M: Axis, N: Axis, const ROWS: usize, const COLS: us
         RawView::<(S, M, N)>::WORDS + size_of::<Schedule>().div_ceil(8) + 1 + MAP_ROOM;
     const SIGNATURE: u64 = signature::<T>("queue", &[ROWS, COLS]);
     const HOLDS: Holds = holds::<T, (S, M, N)>(Sharing::Apart);
+    const TAKES: Takes = takes::<T>(Part::Queue([ROWS, COLS]), false, true);
     const TILED: bool = true;
     const HOPPER: bool = true;
 

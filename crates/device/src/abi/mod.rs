@@ -13,7 +13,11 @@ mod kernel;
 mod parameter;
 mod print;
 mod raw;
+#[cfg(not(target_arch = "nvptx64"))]
+mod report;
 mod schedule;
+#[cfg(not(target_arch = "nvptx64"))]
+mod simulation;
 mod spec;
 mod tiling;
 pub mod unchecked;
@@ -27,10 +31,14 @@ pub use hopper::{LOAD_ROWS, MAP_WORDS, MAX_BULK_EXTENT, STORE_ROWS};
 pub use inbounds_sim::Arm;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use kernel::{Code, Compiled, Describe, Descriptor};
-pub use parameter::{Depths, Holds, Parameter, Sharing};
+pub use parameter::{Depths, Holds, Parameter, Part, Sharing, Takes};
 pub use print::*;
 pub use raw::{RawView, Scalar, Words, shared_footprint};
+#[cfg(not(target_arch = "nvptx64"))]
+pub use report::Fault;
 pub use schedule::Schedule;
+#[cfg(not(target_arch = "nvptx64"))]
+pub use simulation::Simulation;
 pub use spec::Spec;
 pub use tiling::encode_tiling;
 

@@ -1,4 +1,5 @@
-//! What the host knows of a kernel's parameters, to set up the simulator and to name what a fault is about.
+//! What the host knows of a kernel's parameters, to set up the simulator, to name what a fault is about, and to check
+//! arguments whose types it learns only at run time.
 
 use super::{FixedShared, Param};
 
@@ -9,16 +10,51 @@ pub struct Parameter {
     /// How many of the launch's words it takes.
     pub words: usize,
     pub holds: Holds,
+    pub takes: Takes,
 }
 
 impl Parameter {
     pub const fn of<'a, P: Param<'a>>(name: &'static str) -> Self {
-        Self { name, words: P::WORDS, holds: P::HOLDS }
+        Self { name, words: P::WORDS, holds: P::HOLDS, takes: P::TAKES }
     }
 
     pub const fn shared<'a, S: FixedShared<'a>>(name: &'static str) -> Self {
-        Self { name, words: 0, holds: S::HOLDS }
+        Self { name, words: 0, holds: S::HOLDS, takes: Takes::Nothing }
     }
+}
+
+/// The argument that a parameter needs.
+#[derive(Clone, Copy)]
+pub enum Takes {
+    Nothing,
+    /// So many bytes, of the type of this name.
+    Value {
+        name: &'static str,
+        bytes: usize,
+    },
+    /// Elements of this name. [`Holds::View`] has the axes.
+    Array {
+        name: &'static str,
+        part: Part,
+        is_aligned: bool,
+        writes: bool,
+    },
+    /// The blocks of a `Grid`.
+    Blocks,
+    /// That of a `SharedSlice`.
+    Length,
+}
+
+/// What a block gets of an array.
+#[derive(Clone, Copy)]
+pub enum Part {
+    Whole,
+    /// A tile, whose extents the signature may fix.
+    Tile(Option<&'static [usize]>),
+    /// A `BulkView`.
+    Bulk,
+    /// A `TileQueue` with tiles of these rows and columns.
+    Queue([usize; 2]),
 }
 
 /// The memory that a parameter reaches.

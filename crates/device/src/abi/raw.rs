@@ -32,10 +32,10 @@ impl Words {
         values.as_ref().iter().for_each(|&value| self.push(value));
     }
 
-    fn push_plain<P: Pod>(&mut self, value: &P) {
+    pub fn push_bytes(&mut self, bytes: &[u8]) {
         let free = bytemuck::cast_slice_mut(&mut self.words[self.len..]);
-        free[..size_of::<P>()].copy_from_slice(bytemuck::bytes_of(value));
-        self.len += size_of::<P>().div_ceil(8);
+        free[..bytes.len()].copy_from_slice(bytes);
+        self.len += bytes.len().div_ceil(8);
     }
 
     pub fn as_slice(&self) -> &[u64] {
@@ -55,7 +55,7 @@ impl<T: Element> Scalar for T {
     const TYPE: &'static str = T::NAME;
 
     fn encode(self, words: &mut Words) {
-        words.push_plain(&self);
+        words.push_bytes(bytemuck::bytes_of(&self));
     }
 
     #[inline(always)]
@@ -71,7 +71,7 @@ impl<P: Pod> Scalar for ByValue<P> {
     const TYPE: &'static str = "bytes";
 
     fn encode(self, words: &mut Words) {
-        words.push_plain(&self.0);
+        words.push_bytes(bytemuck::bytes_of(&self.0));
     }
 
     #[inline(always)]

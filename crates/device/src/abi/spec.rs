@@ -4,6 +4,7 @@ use super::{FixedShared, Param, Words, shared_footprint};
 
 /// The launch requirements of one kernel instance.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Spec {
     pub threads: usize,
     /// The length of the argument array.

@@ -6,14 +6,13 @@ pub(crate) mod cuda;
 #[path = "no_cuda.rs"]
 pub(crate) mod cuda;
 pub(crate) mod host_memory;
-mod memories;
 mod rows;
 pub(crate) mod sim;
 
 pub(crate) use rows::{PIECE_BYTES, Rows, Scratch};
 
 use crate::Result;
-use inbounds_device::abi::{Code, MAP_WORDS};
+use inbounds_device::abi::{Code, MAP_WORDS, Simulation};
 use inbounds_sim::{Memory, TensorMap};
 use std::any::Any;
 use std::borrow::Cow;
@@ -61,6 +60,13 @@ pub(crate) struct Launch<'a> {
     pub(crate) words: Cow<'a, [u64]>,
     /// The simulated memories that `words` refers to.
     pub(crate) memories: Vec<Arc<Memory>>,
+}
+
+impl Launch<'_> {
+    pub(crate) fn simulation(&self) -> Simulation<'_> {
+        let Self { code, blocks, shared_bytes, ref words, ref memories } = *self;
+        Simulation { code, blocks: blocks as usize, shared_bytes, words, memories }
+    }
 }
 
 /// Work that can be queued, or recorded.

@@ -2,11 +2,11 @@
 
 use super::host_memory::free_host_memory_below;
 use super::{
-    Allocation, Backend, Direction, HostMemory, Launch, Mark, RawStream, Rows, Scratch, Step, lock,
+    Allocation, Backend, Direction, HostMemory, Mark, RawStream, Rows, Scratch, Step, lock,
 };
 use crate::{DeviceChoice, DeviceInfo, Error, ErrorKind, Fault, Rates, Result};
 use inbounds_device::abi::{Code, MAP_WORDS};
-use inbounds_sim::{Memory, Subject, TensorMap};
+use inbounds_sim::{Memory, TensorMap};
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
@@ -172,36 +172,18 @@ impl Backend for Simulator {
     }
 
     unsafe fn submit(&self, step: &Step<'_>) -> Result<()> {
-        let given @ Launch { code, blocks, shared_bytes, words, .. } = match step {
+        let launch = match step {
             Step::Launch(launch) => launch,
             Step::Clear(allocation, _) => {
                 memory(allocation).clear();
                 return Ok(());
             }
         };
-        let launch = inbounds_sim::Launch {
-            blocks: *blocks as usize,
-            threads: code.spec.threads,
-            paired: code.spec.hopper,
-            shared_bytes: *shared_bytes,
-            shared_element: code.spec.shared_element,
-            memories: given.globals(),
-            cooperates: given.cooperates(),
-            checked: self.checked,
-        };
-        // SAFETY: our caller has checked `words` for this kernel, and `run` calls the closure as
-        // each thread of a launch with the kernel's geometry.
-        let outcome = launch.run(&|| unsafe { (code.simulate)(words) }).map_err(|error| {
-            let message =
-                format!("there is too little memory for the simulator's threads: {error}");
-            Error::new(ErrorKind::OutOfMemory, message).within(code.name)
+        // SAFETY: our caller has checked the words for this kernel.
+        let outcome = unsafe { launch.simulation().run(self.checked) }.map_err(|error| {
+            Error::new(ErrorKind::OutOfMemory, error.to_string()).within(launch.code.name)
         })?;
-        if let Some(inbounds_sim::Fault { block, site, cause, subject }) = outcome {
-            let label = if let Subject::Label(label) = subject { label } else { 0 };
-            let mut fault = Fault::new(code, block, site, cause, label);
-            if let Subject::Element(address) = subject {
-                (fault.parameter, fault.element) = given.element_at(address).unzip();
-            }
+        if let Some(fault) = outcome {
             lock(&self.fault).get_or_insert(fault);
         }
         Ok(())

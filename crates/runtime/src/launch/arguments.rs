@@ -86,7 +86,7 @@ macro_rules! whole_arguments {
             Argument<$param<'_, T, A $(, $alignment)?>> for $view<'_, T, N>
         {
             fn bind(self, binder: &mut Binder<'_>) -> Result<()> {
-                binder.view::<T, A, N>($read(&self), false $(|| $alignment::ALIGNED)?).map(drop)
+                binder.view($read(&self).along::<A>(), false $(|| $alignment::ALIGNED)?).map(drop)
             }
         }
 
@@ -104,17 +104,13 @@ whole_arguments!(TensorView => View<Element, L>, TensorView::clone);
 whole_arguments!(TensorViewMut => AtomicView<AtomicElement>, TensorViewMut::view);
 whole_arguments!(TensorViewMut => ScatterView<Element, L>, TensorViewMut::view);
 
-/// Binds an `Option` of a view or tile `P`. Zeros stand for an empty view.
+/// Binds an `Option` of a view or tile `P`.
 fn bind_optional<'a, P: Param<'a>>(
     view: Option<impl Argument<P>>,
     binder: &mut Binder<'_>,
 ) -> Result<()> {
-    binder.words.push(view.is_some().into());
-    match view {
-        Some(view) => view.bind(binder)?,
-        None => (0..P::WORDS).for_each(|_| binder.words.push(0)),
-    }
-    Ok(())
+    binder.optional(view.is_some(), P::WORDS);
+    view.map_or(Ok(()), |view| view.bind(binder))
 }
 
 /// A view with the extents of its tiles, for a tile parameter that leaves them open.
@@ -140,7 +136,7 @@ macro_rules! tile_arguments {
             Argument<$param<'_, T, A, S, L>> for $view<'_, T, N>
         {
             fn bind(self, binder: &mut Binder<'_>) -> Result<()> {
-                binder.tiles::<T, A, N>($read(&self), L::ALIGNED, S::EXTENTS)
+                binder.tiles($read(&self).along::<A>(), L::ALIGNED, S::EXTENTS)
             }
         }
 
@@ -148,7 +144,7 @@ macro_rules! tile_arguments {
             Argument<$param<'_, T, A, AnyTile, L>> for Tiled<$view<'_, T, N>, N>
         {
             fn bind(self, binder: &mut Binder<'_>) -> Result<()> {
-                binder.tiles::<T, A, N>($read(&self.view), L::ALIGNED, Some(&self.tile))
+                binder.tiles($read(&self.view).along::<A>(), L::ALIGNED, Some(&self.tile))
             }
         }
 

@@ -2,11 +2,12 @@
 
 use super::Blocks;
 use crate::backend::{Allocation, Launch, Step};
-use crate::device::Hold;
+use crate::device::{Buffer, Hold};
 use crate::{Device, Element, Error, ErrorKind, Result, TensorView, graph};
 use inbounds_device::abi::{Code, Holds, RawView, Words, encode_tiling, shared_footprint};
 use inbounds_index::{Axes, Col, Layout, Row, Tiling};
 use inbounds_sim::{Address, Memory};
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 /// The grid has one dimension, which CUDA limits to this.
@@ -46,16 +47,43 @@ struct Cut {
     blocks: usize,
 }
 
+/// An array argument. `A` gives only its rank, and `axes` has the parameter's names for them.
+#[derive(Clone, Copy)]
+pub(super) struct Array<'a, A, const N: usize> {
+    // Invariant: as for a `TensorView`.
+    pub(super) device: &'a Device,
+    pub(super) buffer: &'a Buffer,
+    pub(super) layout: Layout<N>,
+    /// The name and the size of an element.
+    pub(super) element: (&'static str, usize),
+    pub(super) axes: &'static [&'static str],
+    pub(super) rank: PhantomData<A>,
+}
+
+impl<'a, T: Element, const N: usize> TensorView<'a, T, N> {
+    pub(super) fn along<A: Axes>(self) -> Array<'a, A, N> {
+        Array {
+            device: self.device(),
+            buffer: self.buffer(),
+            layout: self.layout(),
+            element: (T::NAME, size_of::<T>()),
+            axes: A::NAMES,
+            rank: PhantomData,
+        }
+    }
+}
+
 /// `layout` with its first element at `base` plus its offset.
-fn raw_view<T, A: Axes<Array = [usize; N]>, const N: usize>(
+fn raw_view<A: Axes<Array = [usize; N]>, const N: usize>(
     base: u64,
     layout: Layout<N>,
+    size: usize,
 ) -> RawView<A> {
     RawView {
-        address: base + (layout.offset() * size_of::<T>()) as u64,
+        address: base + (layout.offset() * size) as u64,
         shape: layout.shape(),
         // Only the stride of an axis that no index steps along can wrap.
-        strides: layout.strides().map(|stride| (stride as usize).wrapping_mul(size_of::<T>())),
+        strides: layout.strides().map(|stride| (stride as usize).wrapping_mul(size)),
     }
 }
 
@@ -64,7 +92,8 @@ macro_rules! is_aligned {
         impl<T: Element> TensorView<'_, T, $rank> {
             /// Whether a kernel can take it as [`Aligned`](inbounds_device::Aligned).
             pub fn is_aligned(&self) -> bool {
-                raw_view::<T, $axes, $rank>(0, self.layout()).aligned(size_of::<T>()).is_some()
+                let size = size_of::<T>();
+                raw_view::<$axes, $rank>(0, self.layout(), size).aligned(size).is_some()
             }
         }
     };
@@ -109,30 +138,30 @@ impl<'a> Binder<'a> {
         bound.nth(self.param).expect("each argument has its parameter").name
     }
 
-    pub(super) fn view<T: Element, A: Axes<Array = [usize; N]>, const N: usize>(
+    pub(super) fn view<A: Axes<Array = [usize; N]>, const N: usize>(
         &mut self,
-        view: TensorView<'_, T, N>,
+        array: Array<'_, A, N>,
         aligned: bool,
     ) -> Result<RawView<A>> {
-        let (name, layout) = (self.name(), view.layout());
-        self.device.check_holds(format_args!("`{name}`"), view.device())?;
-        for (axis, extent) in A::NAMES.iter().zip(layout.shape()) {
+        let (name, Array { device, buffer, layout, element: (element, size), axes, .. }) =
+            (self.name(), array);
+        self.device.check_holds(format_args!("`{name}`"), device)?;
+        for (axis, extent) in axes.iter().zip(layout.shape()) {
             self.match_extent(axis, extent, &layout.shape())?;
         }
         if let Some(holds) = &mut self.holds {
-            holds.push(view.buffer().hold());
+            holds.push(buffer.hold());
         }
-        let base = match view.buffer().allocation() {
+        let base = match buffer.allocation() {
             Allocation::Cuda(address) => *address,
             Allocation::Simulated(memory) => Address::global(self.slot(memory), 0).0,
         };
-        let mut raw = raw_view::<T, A, N>(base, layout);
+        let mut raw = raw_view::<A, N>(base, layout, size);
         if aligned {
-            raw = raw.aligned(size_of::<T>()).ok_or_else(|| {
+            raw = raw.aligned(size).ok_or_else(|| {
                 let message = format!(
                     "`{name}` must be contiguous along its last axis, with each row starting and \
-                     ending on a 16-byte boundary, but it is {} with {layout}",
-                    T::NAME
+                     ending on a 16-byte boundary, but it is {element} with {layout}"
                 );
                 Error::new(ErrorKind::Alignment, message)
             })?;
@@ -165,21 +194,21 @@ impl<'a> Binder<'a> {
     }
 
     /// Binds a view of which each block gets one tile: of extents `tile`, or else of our choice.
-    pub(super) fn tiles<T: Element, A: Axes<Array = [usize; N]>, const N: usize>(
+    pub(super) fn tiles<A: Axes<Array = [usize; N]>, const N: usize>(
         &mut self,
-        view: TensorView<'_, T, N>,
+        array: Array<'_, A, N>,
         aligned: bool,
         tile: Option<&[usize]>,
     ) -> Result<()> {
-        let raw = self.view::<T, A, N>(view, aligned)?;
-        let (name, shape) = (self.name(), view.shape());
+        let raw = self.view(array, aligned)?;
+        let (name, shape) = (self.name(), array.layout.shape());
         let tile = match tile {
             Some(tile) => std::array::from_fn(|axis| tile[axis]),
             None => default_tile(shape, self.code.spec.threads * ELEMENTS_PER_THREAD),
         };
         let tiling = Tiling::new(shape, tile)?;
         let (count, counts) = (tiling.len(), tiling.counts());
-        if aligned && counts[N - 1] > 1 && !(tile[N - 1] * size_of::<T>()).is_multiple_of(16) {
+        if aligned && counts[N - 1] > 1 && !(tile[N - 1] * array.element.1).is_multiple_of(16) {
             let message =
                 format!("tiles {tile:?} of `{name}` would not all start on a 16-byte boundary");
             return Err(Error::new(ErrorKind::Alignment, message));
@@ -191,7 +220,7 @@ impl<'a> Binder<'a> {
             return Err(Error::new(ErrorKind::Limit, message));
         }
         self.require_blocks(count, cut)?;
-        self.match_cuts(A::NAMES, &tile, &counts)?;
+        self.match_cuts(array.axes, &tile, &counts)?;
         encode_tiling(&raw, &tiling, &mut self.words);
         Ok(())
     }
@@ -233,6 +262,14 @@ impl<'a> Binder<'a> {
         Ok(())
     }
 
+    /// Starts an optional view of so many `words`. Zeros stand for an empty one.
+    pub(super) fn optional(&mut self, is_given: bool, words: usize) {
+        self.words.push(is_given.into());
+        if !is_given {
+            (0..words).for_each(|_| self.words.push(0));
+        }
+    }
+
     pub(super) fn grid(&mut self, blocks: Blocks) -> Result<()> {
         self.words.push(0);
         match self.grid.replace((blocks, self.param)) {
@@ -268,12 +305,8 @@ impl<'a> Binder<'a> {
         self.words.push(len);
     }
 
-    /// Queues the launch.
-    ///
-    /// # Safety
-    /// Each parameter of the kernel must have been bound, in order and with its type. Whatever the
-    /// kernel may write must be borrowed mutably, and the rest shared, until this returns.
-    pub(super) unsafe fn submit(&mut self) -> Result<()> {
+    /// Settles the number of blocks, which may be 0, once every argument is bound.
+    pub(super) fn count_blocks(&mut self) -> Result<usize> {
         let (shared_bytes, info) = (self.shared_bytes, self.device.info());
         if shared_bytes > info.shared_bytes {
             let limit = info.shared_bytes;
@@ -283,19 +316,31 @@ impl<'a> Binder<'a> {
             return Err(Error::new(ErrorKind::Limit, message));
         }
         self.count_grid()?;
-        let blocks = match self.blocks {
-            Some((0, _)) => return Ok(()),
-            Some((blocks, _)) => blocks,
-            None => {
-                let message =
-                    "every tile argument is `None`, and one must say how many blocks there are";
-                return Err(Error::new(ErrorKind::Value, message));
-            }
+        self.blocks.map(|(blocks, _)| blocks).ok_or_else(|| {
+            let message =
+                "every tile argument is `None`, and one must say how many blocks there are";
+            Error::new(ErrorKind::Value, message)
+        })
+    }
+
+    /// The launch of so many `blocks`.
+    pub(super) fn launch(&self, blocks: usize) -> Launch<'_> {
+        let (code, shared_bytes, words) = (self.code, self.shared_bytes, self.words.as_slice());
+        assert_eq!(words.len(), code.spec.words, "the encoding and the decoding disagree");
+        let (blocks, memories) = (blocks as u32, self.memories.clone());
+        Launch { code, blocks, shared_bytes, words: words.into(), memories }
+    }
+
+    /// Queues the launch.
+    ///
+    /// # Safety
+    /// Each parameter of the kernel must have been bound, in order and with its type. Whatever the
+    /// kernel may write must be borrowed mutably, and the rest shared, until this returns.
+    pub(super) unsafe fn submit(&mut self) -> Result<()> {
+        let step = match self.count_blocks()? {
+            0 => return Ok(()),
+            blocks => Step::Launch(self.launch(blocks)),
         };
-        let (words, memories) = (self.words.as_slice(), std::mem::take(&mut self.memories));
-        assert_eq!(words.len(), self.code.spec.words, "the encoding and the decoding disagree");
-        let (code, blocks, words) = (self.code, blocks as u32, words.into());
-        let step = Step::Launch(Launch { code, blocks, shared_bytes, words, memories });
         // SAFETY: the caller's promise, and every view fits a buffer of this queue.
         unsafe { self.device.queue().submit(step, self.holds.as_deref().unwrap_or_default()) }
     }

@@ -4,6 +4,7 @@ mod arguments;
 mod binder;
 mod blocks;
 mod bulk;
+pub(crate) mod untyped;
 
 pub use arguments::{Argument, Arguments, Tiled};
 pub use blocks::Blocks;

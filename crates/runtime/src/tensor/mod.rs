@@ -2,6 +2,7 @@
 
 mod pinned;
 mod raw;
+pub(crate) mod storage;
 mod transfer;
 mod view;
 

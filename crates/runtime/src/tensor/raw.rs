@@ -1,13 +1,11 @@
 //! The way in and out for memory that another CUDA library holds or wants.
 
+use super::storage::Storage;
 use crate::backend::Allocation;
 use crate::device::Buffer;
-use crate::{Device, Element, Error, ErrorKind, Layout, Result, TensorView, TensorViewMut};
+use crate::{Device, Element, Layout, Result, TensorView, TensorViewMut};
 use std::fmt;
 use std::marker::PhantomData;
-
-/// The operations judge alignment by offsets from a buffer's start, which is a multiple of this.
-const BUFFER_ALIGNMENT: u64 = 256;
 
 /// An array in GPU memory that inbounds does not own. [`Device::borrow_raw`] makes one.
 pub struct RawTensor<T, const N: usize> {
@@ -50,42 +48,10 @@ impl Device {
         shape: [usize; N],
         strides: [isize; N],
     ) -> Result<RawTensor<T, N>> {
-        let refuse = |kind, problem: &str| {
-            let array = format!("{} {shape:?} with strides {strides:?} at {address:#x}", T::NAME);
-            Error::new(kind, format!("borrow_raw: {array} {problem}"))
-        };
-        let (size, alignment) = (size_of::<T>() as u64, 1 << size_of::<T>().trailing_zeros());
-        if !address.is_multiple_of(alignment) {
-            return Err(refuse(
-                ErrorKind::Alignment,
-                &format!("must start on a multiple of {alignment} bytes"),
-            ));
-        }
-        let backwards = shape.iter().zip(strides).map(|(&extent, stride)| {
-            (extent.saturating_sub(1) as u64).saturating_mul(stride.min(0).unsigned_abs() as u64)
-        });
-        let lowest =
-            address.checked_sub(backwards.fold(0, u64::saturating_add).saturating_mul(size));
-        let outside = || refuse(ErrorKind::Layout, "reaches outside the range of addresses");
-        let lowest = lowest.ok_or_else(outside)?;
-        let mut starts =
-            (0..BUFFER_ALIGNMENT).filter_map(|elements| lowest.checked_sub(elements * size));
-        let start =
-            starts.find(|start| start.is_multiple_of(BUFFER_ALIGNMENT)).ok_or_else(outside)?;
-        let layout = Layout::strided(shape, strides, ((address - start) / size) as usize)?;
-        let bytes = layout.required_len().checked_mul(size_of::<T>()).ok_or_else(outside)?;
-        let end = start.checked_add(bytes as u64).ok_or_else(outside)?;
-
-        let is_held =
-            layout.is_empty() || [lowest, end - 1].iter().all(|&at| self.backend().holds(at));
-        if self.raw_stream().is_none() || !is_held {
-            return Err(refuse(
-                ErrorKind::WrongDevice,
-                &format!("is not in the memory of {}", self.info()),
-            ));
-        }
-        // SAFETY: the caller's promise, for the elements of `layout`.
-        let buffer = unsafe { Buffer::foreign(self.queue(), start, bytes) };
+        // SAFETY: the caller's promise.
+        let borrowed = unsafe { Storage::borrow(self, address, shape, strides, size_of::<T>()) };
+        let (Storage(buffer), layout) =
+            borrowed.map_err(|error| error.within(format_args!("borrow_raw of {}", T::NAME)))?;
         Ok(RawTensor { device: self.clone(), buffer, layout, element: PhantomData })
     }
 }

@@ -59,6 +59,15 @@ impl<'a, T: Element, const N: usize> TensorViewMut<'a, T, N> {
         buffer: &'a mut Buffer,
         layout: Layout<N>,
     ) -> Result<Self> {
+        Self::of_shared(device, buffer, layout)
+    }
+
+    /// The caller must see to it that no other view reaches these elements.
+    pub(super) fn of_shared(
+        device: &'a Device,
+        buffer: &'a Buffer,
+        layout: Layout<N>,
+    ) -> Result<Self> {
         layout.check_writable()?;
         TensorView::new(device, buffer, layout).map(Self)
     }

@@ -4,7 +4,6 @@ mod image;
 
 pub(crate) use image::{Image, Scale};
 
-use crate::progress;
 use anyhow::{Result, anyhow};
 use inbounds_io::OutputFile;
 use plotters::coord::Shift;
@@ -24,7 +23,10 @@ const MARGIN: u32 = 12;
 /// The least width of a picture, and the height of a panel of curves.
 const CURVES: (u32, u32) = (900, 340);
 
-pub(crate) enum Panel {
+/// One picture, from [`Levels::panel`](crate::Levels::panel) or [`cut`](crate::cut).
+pub struct Panel(pub(crate) Content);
+
+pub(crate) enum Content {
     Image(Image),
     Curves { title: String, label: &'static str, curves: Vec<Curve>, span: Range<f64> },
 }
@@ -37,16 +39,15 @@ pub(crate) struct Curve {
 
 impl Panel {
     fn size(&self) -> (u32, u32) {
-        match self {
-            Self::Image(image) => image.size(),
-            Self::Curves { .. } => CURVES,
+        match &self.0 {
+            Content::Image(image) => image.size(),
+            Content::Curves { .. } => CURVES,
         }
     }
 }
 
 /// Draws `rows` of panels.
-pub(crate) fn save(file: &OutputFile, rows: &[Vec<Panel>]) -> Result<()> {
-    progress::step(format!("drawing {file}"), None);
+pub fn save(file: &OutputFile, rows: &[Vec<Panel>]) -> Result<()> {
     plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
         .map_err(|_| anyhow!("the built-in font is damaged"))?;
     let row_size = |row: &Vec<Panel>| {
@@ -63,9 +64,9 @@ pub(crate) fn save(file: &OutputFile, rows: &[Vec<Panel>]) -> Result<()> {
             let strip;
             (strip, rest) = rest.split_vertically(row_size(row).1);
             for (panel, area) in row.iter().zip(strip.split_evenly((1, row.len()))) {
-                match panel {
-                    Panel::Image(image) => image.draw(&area),
-                    Panel::Curves { title, label, curves, span } => {
+                match &panel.0 {
+                    Content::Image(image) => image.draw(&area),
+                    Content::Curves { title, label, curves, span } => {
                         draw_curves(&area, title, label, curves, span)
                     }
                 }?;

@@ -1,33 +1,50 @@
 //! A map with its coordinates, and the pictures of it.
 
-use super::args::Sweep;
-use crate::plot::{Curve, Image, Panel, Scale};
+use crate::Sweep;
+use crate::plot::{Content, Curve, Image, Panel, Scale};
 use ndarray::{Array2, ArrayView3, Axis, s};
 use std::ops::Range;
 
-pub(super) const ANGLE: &str = "angle (degrees)";
+/// The label of an axis.
+pub const ANGLE: &str = "angle (degrees)";
 
 /// Power, as `[bins, elevations, angles]`, up to the last bin that is shown.
 #[derive(Clone, Copy)]
-pub(super) struct Levels<'a> {
-    pub(super) power: ArrayView3<'a, f64>,
-    pub(super) angles: &'a Sweep,
-    pub(super) elevations: Option<&'a Sweep>,
+pub struct Levels<'a> {
+    /// Linear.
+    pub power: ArrayView3<'a, f64>,
+    /// Those of the last axis.
+    pub angles: &'a Sweep,
+    /// Those of the middle one, if the scan has any.
+    pub elevations: Option<&'a Sweep>,
     /// In metres.
-    pub(super) range_step: Option<f64>,
+    pub range_step: Option<f64>,
     /// Nearer bins are not shown.
-    pub(super) first_bin: usize,
+    pub first_bin: usize,
     /// In dB.
-    pub(super) dynamic_range: f64,
+    pub dynamic_range: f64,
 }
 
-pub(super) fn decibels(power: f64) -> f64 {
+pub(crate) fn decibels(power: f64) -> f64 {
     10.0 * power.log10()
+}
+
+/// Those of so many `bins` from the nearest to the furthest range, in metres or without a `range_step` in bins.
+pub fn shown_bins(
+    bins: usize,
+    range_step: Option<f64>,
+    nearest: f64,
+    furthest: Option<f64>,
+) -> Range<usize> {
+    // A bin that misses either only by rounding is kept.
+    let step = range_step.unwrap_or(1.0);
+    let end = furthest.unwrap_or(f64::INFINITY) / step * (1.0 + 1e-12) + 1.0;
+    (nearest / step * (1.0 - 1e-12)).ceil() as usize..bins.min(end as usize)
 }
 
 impl Levels<'_> {
     /// In metres, or else in bins.
-    pub(super) fn range(&self, bin: usize) -> f64 {
+    pub fn range(&self, bin: usize) -> f64 {
         bin as f64 * self.range_step.unwrap_or(1.0)
     }
 
@@ -36,7 +53,7 @@ impl Levels<'_> {
     }
 
     /// The levels that are shown, in dB, up to the strongest.
-    pub(super) fn span(&self) -> Range<f64> {
+    pub fn span(&self) -> Range<f64> {
         let finite = self.shown().into_iter().filter(|power| power.is_finite());
         let top = Some(decibels(finite.fold(0.0, |top, &power| power.max(top))))
             .filter(|top| top.is_finite());
@@ -44,7 +61,7 @@ impl Levels<'_> {
     }
 
     /// The part of [`span`](Self::span) that has levels, so that a flat map still shows its shape.
-    pub(super) fn used_span(&self) -> Range<f64> {
+    pub fn used_span(&self) -> Range<f64> {
         const LEAST_DB: f64 = 0.1;
         let (span, low) =
             (self.span(), self.shown().fold(f64::INFINITY, |low, &power| power.min(low)));
@@ -52,7 +69,7 @@ impl Levels<'_> {
     }
 
     /// A sector if there are several bins, and else the one bin by elevation, or as a curve.
-    pub(super) fn panel(&self, title: &str, span: Range<f64>) -> Panel {
+    pub fn panel(&self, title: &str, span: Range<f64>) -> Panel {
         let (shown, mut title) = (self.shown(), title.to_owned());
         let scale = |sweep: &Sweep| Scale { first: sweep.values[0], step: sweep.step };
         let (rows, cols) = match (shown.dim(), self.elevations) {
@@ -83,7 +100,7 @@ impl Levels<'_> {
             let sky: Array2<f64> = shown.index_axis(Axis(0), 0).to_owned();
             (sky, [ANGLE.to_owned(), "elevation (degrees)".to_owned()])
         };
-        Panel::Image(Image {
+        Panel(Content::Image(Image {
             title,
             labels,
             levels: levels.mapv_into(decibels),
@@ -91,12 +108,12 @@ impl Levels<'_> {
             cols,
             is_sector,
             span,
-        })
+        }))
     }
 }
 
 /// The level against the angle in `bin` of each of the named `maps`, at their first elevation.
-pub(super) fn cut(
+pub fn cut(
     title: &str,
     label: &'static str,
     bin: usize,
@@ -110,5 +127,6 @@ pub(super) fn cut(
             points: map.angles.values.iter().copied().zip(levels).collect(),
         }
     };
-    Panel::Curves { title: title.to_owned(), label, curves: maps.iter().map(curve).collect(), span }
+    let curves = maps.iter().map(curve).collect();
+    Panel(Content::Curves { title: title.to_owned(), label, curves, span })
 }

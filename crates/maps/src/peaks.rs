@@ -6,13 +6,17 @@ use std::fmt;
 use std::io::{self, Write};
 
 /// A direction that is stronger than its neighbours in its bin.
-pub(super) struct Peak {
-    pub(super) bin: usize,
-    pub(super) range: f64,
-    pub(super) angle: f64,
-    pub(super) elevation: Option<f64>,
+pub struct Peak {
+    /// Counted from 0.
+    pub bin: usize,
+    /// In metres, or else in bins.
+    pub range: f64,
+    /// In degrees, between the steps of the scan.
+    pub angle: f64,
+    /// Likewise.
+    pub elevation: Option<f64>,
     /// In dB, on the grid.
-    pub(super) level: f64,
+    pub level: f64,
 }
 
 impl fmt::Display for Peak {
@@ -23,7 +27,7 @@ impl fmt::Display for Peak {
 }
 
 /// The peaks that are shown, strongest first.
-pub(super) fn find(map: &Levels<'_>) -> Vec<Peak> {
+pub fn find(map: &Levels<'_>) -> Vec<Peak> {
     let (floor, mut peaks) = (10f64.powf(map.span().start / 10.0), Vec::new());
     for (bin, power) in map.power.axis_iter(Axis(0)).enumerate().skip(map.first_bin) {
         for (at, &level) in
@@ -87,7 +91,7 @@ fn vertex(powers: [f64; 3]) -> f64 {
 }
 
 /// Writes the list as CSV with a header.
-pub(super) fn write(mut file: impl Write, peaks: &[Peak], with_elevation: bool) -> io::Result<()> {
+pub fn write(mut file: impl Write, peaks: &[Peak], with_elevation: bool) -> io::Result<()> {
     writeln!(file, "bin,range,angle,{}dB", if with_elevation { "elevation," } else { "" })?;
     peaks.iter().try_for_each(|Peak { bin, range, angle, elevation, level }| {
         let elevation = elevation.map_or(String::new(), |degrees| format!("{degrees:.4},"));

@@ -1,10 +1,21 @@
-//! Reads a simulated launch's memory back out of its words: to tell the simulator how it is shared, and to name an element.
+//! Runs a launch on the simulator. Its words say how its memory is shared, and which element an address is.
 
-use super::Launch;
-use inbounds_device::abi::{Depths, Holds, Sharing, shared_footprint, unit_of};
-use inbounds_sim::{Address, Global};
+use super::{Code, Depths, Fault, Holds, Sharing, shared_footprint, unit_of};
+use inbounds_sim::{Address, Global, Launch, Memory, Subject};
 use std::cmp::Reverse;
 use std::sync::Arc;
+use std::vec::Vec;
+use std::{format, io, vec};
+
+/// A launch whose arguments have been checked.
+pub struct Simulation<'a> {
+    pub code: &'static Code,
+    pub blocks: usize,
+    pub shared_bytes: usize,
+    pub words: &'a [u64],
+    /// Those that `words` refers to.
+    pub memories: &'a [Arc<Memory>],
+}
 
 /// A view among the arguments.
 struct View<'a> {
@@ -39,10 +50,43 @@ impl View<'_> {
     }
 }
 
-impl Launch<'_> {
+impl Simulation<'_> {
+    /// Runs every block, and with `checked` looks for races too. It is an error if the host has too little memory.
+    ///
+    /// # Safety
+    /// `words` must be what the kernel's parameters decode, for this many blocks.
+    pub unsafe fn run(&self, checked: bool) -> io::Result<Option<Fault>> {
+        let Self { code, blocks, shared_bytes, words, .. } = *self;
+        let launch = Launch {
+            blocks,
+            threads: code.spec.threads,
+            paired: code.spec.hopper,
+            shared_bytes,
+            shared_element: code.spec.shared_element,
+            memories: self.globals(),
+            cooperates: self.cooperates(),
+            checked,
+        };
+        // SAFETY: the caller's promise, and `run` calls the closure as each thread of a launch with the kernel's
+        // geometry.
+        let outcome = launch.run(&|| unsafe { (code.simulate)(words) }).map_err(|error| {
+            io::Error::other(format!(
+                "there is too little memory for the simulator's threads: {error}"
+            ))
+        })?;
+        Ok(outcome.map(|inbounds_sim::Fault { block, site, cause, subject }| {
+            let label = if let Subject::Label(label) = subject { label } else { 0 };
+            let mut fault = Fault::new(code, block, site, cause, label);
+            if let Subject::Element(address) = subject {
+                (fault.parameter, fault.element) = self.element_at(address).unzip();
+            }
+            fault
+        }))
+    }
+
     /// Each parameter's name, memory and words.
     fn parameters(&self) -> impl Iterator<Item = (&'static str, Holds, &[u64])> {
-        self.code.parameters.iter().scan(&*self.words, |rest, parameter| {
+        self.code.parameters.iter().scan(self.words, |rest, parameter| {
             Some((parameter.name, parameter.holds, rest.split_off(..parameter.words)?))
         })
     }
@@ -65,11 +109,11 @@ impl Launch<'_> {
     }
 
     /// Whether a block can see what another writes.
-    pub(super) fn cooperates(&self) -> bool {
+    fn cooperates(&self) -> bool {
         self.views().any(|view| view.sharing != Sharing::Apart)
     }
 
-    pub(super) fn globals(&self) -> Vec<Global> {
+    fn globals(&self) -> Vec<Global> {
         let global = |(slot, memory)| {
             let views = || self.views().filter(move |view| view.start.slot() == Some(slot));
             Global {
@@ -82,7 +126,7 @@ impl Launch<'_> {
     }
 
     /// The parameter that holds `address`, and the element's index in it.
-    pub(super) fn element_at(&self, address: Address) -> Option<(&'static str, Vec<usize>)> {
+    fn element_at(&self, address: Address) -> Option<(&'static str, Vec<usize>)> {
         if address.slot().is_some() {
             return self.views().find_map(|view| Some((view.name, view.index_of(address)?)));
         }
