@@ -30,7 +30,7 @@ def call_milliseconds(work: Callable[[], object]) -> float:
     return statistics.median(times[WARM_UPS:])
 
 
-@triton.jit  # type: ignore[misc]
+@triton.jit  # type: ignore[misc, untyped-decorator, unused-ignore]
 def triton_copy(source: Any, target: Any, count: Any, block: tl.constexpr) -> None:
     """The least that a copy can take: no shapes, and no strides."""
     at = tl.program_id(0) * block + tl.arange(0, block)
