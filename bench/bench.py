@@ -12,7 +12,11 @@ from peer_times import PeerTimes, load_peers
 from table import Table
 
 LAUNCH_LIMIT_MICROSECONDS = 10
-FRAME_LIMIT_MILLISECONDS = 0.5
+# Those that are timed from host to host: the start of their cases, their command, and their limit.
+FRAMES = [
+    ("iaa", "frame", "a 35 x 320 x 100 frame with its transfers", 0.5),
+    ("radar", "chain", "a 128 x 3 x 4 x 256 frame to 200 points by IAA, with its transfers", 0.25),
+]
 
 
 def layouts(text: str) -> list[str]:
@@ -52,14 +56,11 @@ def report_transfers(program: Path) -> bool:
     return rates is not ours.FAILED
 
 
-def report_frame(program: Path) -> bool:
-    """Prints the time of a radar frame, and says whether it could be had."""
-    median, slow = ours.figures(program, "frame")
-    print(
-        f"a 35 x 320 x 100 frame with its transfers: median {median:.3f} ms,"
-        f" 99th percentile {slow:.3f} ms (limit {FRAME_LIMIT_MILLISECONDS})"
-    )
-    return not math.isnan(median)
+def report_frame(program: Path, command: str, title: str, limit: float) -> bool:
+    """Prints the time of a radar frame, and says whether it is within its limit."""
+    median, slow = ours.figures(program, command)
+    print(f"{title}: median {median:.3f} ms, 99th percentile {slow:.3f} ms (limit {limit})")
+    return median <= limit
 
 
 def note(case: str, quick: bool) -> str:
@@ -69,6 +70,11 @@ def note(case: str, quick: bool) -> str:
     if case.startswith("permute") and not quick:
         eager, compiled = load_peers().torch_permute(case)
         return f"PyTorch: eager {eager:.4f} ms, torch.compile {compiled:.4f} ms"
+    if case.startswith("fft"):
+        load_peers()
+        import signal_peers
+
+        return f"cuFFT: {signal_peers.cufft(case):.4f} ms"
     return ""
 
 
@@ -84,8 +90,9 @@ def run_cases(cases: list[Case], arguments: argparse.Namespace) -> bool:
         times |= {name: python_cases.ours(name) for name in from_python}
     twins = ours.times(arguments.ours, [case.name for case in cases if case.has_twin], "--twin")
     passed = True
-    if any(name.startswith("iaa") for name in names):
-        passed &= report_frame(arguments.ours)
+    for start, command, title, limit in FRAMES:
+        if any(name.startswith(start) for name in names):
+            passed &= report_frame(arguments.ours, command, title, limit)
     if not arguments.quick and any(name.startswith("copy") for name in names):
         passed &= report_transfers(arguments.ours)
     if set(names) - peer_times.known.keys():

@@ -287,6 +287,10 @@ def milliseconds(case: str) -> float:
         import python_cases
 
         return python_cases.peer(*arguments)
+    if operation in ("fft", "radar"):
+        import signal_peers
+
+        return signal_peers.fft(*arguments) if operation == "fft" else signal_peers.radar(*arguments)
     if operation not in operations:
         import gallery_peers
 

@@ -1,12 +1,11 @@
 //! The beamforming cases, and the time that a frame takes from host to host.
 
-use crate::timing::device_milliseconds;
+use crate::timing::{device_milliseconds, host_percentiles};
 use anyhow::{Context, Result, bail, ensure};
 use inbounds::ndarray::{Array1, Array2, Array3, Axis};
 use inbounds::ops::beamform::{Beamform, Geometry, Method, Scan, Status, steps};
 use inbounds::{Complex, Device};
 use inbounds_reference::beamform as reference;
-use std::time::Instant;
 
 /// The bins that are compared with the reference, evenly spread.
 const CHECKED_BINS: usize = 12;
@@ -84,24 +83,17 @@ pub(crate) fn measure(device: &Device, name: &str) -> Result<(f64, f64)> {
 
 /// The median and the 99th percentile, in milliseconds, of a standard frame's upload, IAA and downloads.
 pub(crate) fn frame_milliseconds(device: &Device) -> Result<[f64; 2]> {
-    const WARM_UPS: usize = 20;
-    const FRAMES: usize = 5000;
     let case = Case::parse("iaa-35x320x100")?;
     let mut plan = Beamform::new(case.method, &case.geometry, &case.scan).plan(device)?;
     let mut y = device.upload(&case.y)?;
     let mut map = plan.run(&y)?;
     let (mut power, mut status) = (map.power.download()?, map.status.download()?);
-    let frame = |_| {
-        power.fill(f64::NAN);
-        let start = Instant::now();
+    power.fill(f64::NAN);
+    let times = host_percentiles(|| {
         y.view_mut().upload(&case.y)?;
         plan.run_into(&y, &mut map.power, &mut map.status)?;
         map.power.view().download_into(&mut power)?;
-        map.status.view().download_into(&mut status)?;
-        Ok(start.elapsed())
-    };
-    let mut times = (0..WARM_UPS + FRAMES).map(frame).collect::<Result<Vec<_>>>()?;
-    case.check(&power, &status)?;
-    times[WARM_UPS..].sort();
-    Ok([50, 99].map(|percent| times[WARM_UPS + FRAMES * percent / 100].as_secs_f64() * 1e3))
+        Ok(map.status.view().download_into(&mut status)?)
+    })?;
+    case.check(&power, &status).map(|_| times)
 }

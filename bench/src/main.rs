@@ -5,11 +5,13 @@ mod case_name;
 mod cases;
 mod checks;
 mod copy;
+mod fft;
 mod kernels;
 mod lu;
 mod matmul;
 mod operand;
 mod own_kernels;
+mod radar;
 mod runtime;
 mod sample;
 mod sweep;
@@ -37,8 +39,10 @@ enum Command {
     Launch,
     /// Prints the bytes per second of a large upload and of a large download.
     Transfer,
-    /// Prints the median and 99th percentile of the milliseconds that a radar frame takes, host to host.
+    /// Prints the median and 99th percentile of the milliseconds that a beamformer's frame takes, host to host.
     Frame,
+    /// The same for a radar's whole chain.
+    Chain,
 }
 
 fn main() -> Result<()> {
@@ -59,8 +63,13 @@ fn main() -> Result<()> {
             let [up, down] = copy::transfer_rates(&device)?;
             println!("{up}\t{down}");
         }
-        Command::Frame => {
-            let [median, slow] = beamform::frame_milliseconds(&device)?;
+        Command::Frame | Command::Chain => {
+            let is_chain = matches!(command, Command::Chain);
+            let [median, slow] = if is_chain {
+                radar::frame_milliseconds(&device)
+            } else {
+                beamform::frame_milliseconds(&device)
+            }?;
             println!("{median}\t{slow}");
         }
     }

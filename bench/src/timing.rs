@@ -62,6 +62,20 @@ pub(crate) fn host_seconds(mut work: impl FnMut() -> Result<()>) -> Result<f64> 
     })
 }
 
+/// The median and the 99th percentile of the milliseconds that `work` takes, in 5,000 runs.
+pub(crate) fn host_percentiles(
+    mut work: impl FnMut() -> anyhow::Result<()>,
+) -> anyhow::Result<[f64; 2]> {
+    const RUNS: usize = 5000;
+    let once = |_| {
+        let start = Instant::now();
+        work().map(|()| start.elapsed())
+    };
+    let mut times = (0..WARM_UPS + RUNS).map(once).collect::<anyhow::Result<Vec<_>>>()?;
+    times[WARM_UPS..].sort();
+    Ok([50, 99].map(|percent| times[WARM_UPS + RUNS * percent / 100].as_secs_f64() * 1e3))
+}
+
 /// The host's median times to check, plan and queue a matmul of one launch, and a permute.
 pub(crate) fn launch_microseconds(device: &Device) -> Result<[f64; 2]> {
     // Few enough that the driver's queue never fills.

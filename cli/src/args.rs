@@ -2,6 +2,7 @@
 
 use crate::choices;
 use crate::commands::beamform::BeamformArgs;
+use crate::commands::radar::RadarArgs;
 use crate::selection::{Permutation, Slices};
 use clap::{Parser, Subcommand, ValueEnum};
 use inbounds::DeviceChoice;
@@ -45,6 +46,10 @@ pub(crate) enum Command {
     Solve(SolveArgs),
     /// Map power against direction, from an array's samples Y [elements,bins,snapshots]
     Beamform(Box<BeamformArgs>),
+    /// The Fourier transform along one axis, by NumPy's conventions
+    Fft(FftArgs),
+    /// Turn an FMCW radar's recording into points. -o saves the power, as [frames,doppler,range]
+    Radar(Box<RadarArgs>),
     /// List the GPUs and the simulator
     Devices,
 }
@@ -65,7 +70,7 @@ pub(crate) struct Options {
     #[arg(long, global = true)]
     pub(crate) sanitize: bool,
     /// Compute in this type: float32 or float64, for matmul and mlp also float16 (for bfloat16 see --precision),
-    /// for matmul, scale, lu and solve also complex64 or complex128, for copy any.
+    /// for matmul, scale, lu, solve and fft also complex64 or complex128, for copy any.
     /// beamform reads its samples as complex64 or complex128, and computes in float64
     /// [default: the widest of the inputs']
     #[arg(long, global = true, value_name = "NAME", hide_possible_values = true, value_parser = choices::dtype())]
@@ -120,6 +125,22 @@ pub(crate) struct ScaleArgs {
     /// What to scale, as NumPy indexes it: 0:4,1:6 [default: everything]
     #[arg(long, allow_hyphen_values = true)]
     pub(crate) slice: Option<Slices>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct FftArgs {
+    /// The array, real or complex
+    #[arg(value_name = "IN")]
+    pub(crate) input: Option<Source>,
+    /// The axis, counted from 0, or from -1 at the end
+    #[arg(long, default_value_t = -1, allow_negative_numbers = true)]
+    pub(crate) axis: isize,
+    /// The inverse transform, which divides by the length
+    #[arg(long)]
+    pub(crate) inverse: bool,
+    /// Give only the first n/2 + 1 points, as numpy.fft.rfft does
+    #[arg(long)]
+    pub(crate) one_sided: bool,
 }
 
 #[derive(clap::Args)]

@@ -1,4 +1,4 @@
-//! Parsers for the options whose values the libraries define.
+//! Parsers for the options whose values the libraries define, and for numbers with limits.
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use inbounds::ops::beamform::{Method, Taper};
@@ -45,8 +45,8 @@ pub(crate) fn precision() -> impl TypedValueParser<Value = Precision> {
     })
 }
 
-pub(crate) fn method() -> impl TypedValueParser<Value = Method> {
-    one_of(Method::ALL, |method| {
+pub(crate) fn method(offered: &'static [Method]) -> impl TypedValueParser<Value = Method> {
+    one_of(offered, |method| {
         let help = match method {
             Method::Iaa => {
                 Some("The iterative adaptive approach: sharp, from one snapshot or more")
@@ -69,4 +69,28 @@ pub(crate) fn numbered_header() -> impl TypedValueParser<Value = NumberedHeader>
     one_of(&[NumberedHeader::Skip, NumberedHeader::Data], |what| {
         (if what == NumberedHeader::Skip { "skip" } else { "data" }, None)
     })
+}
+
+fn number(
+    text: &str,
+    holds: impl Fn(f64) -> bool,
+    rule: &'static str,
+) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|&value: &f64| value.is_finite() && holds(value)).ok_or(rule)
+}
+
+pub(crate) fn positive(text: &str) -> Result<f64, &'static str> {
+    number(
+        text,
+        |value| (1e-30..=1e30).contains(&value),
+        "it must be a number above 0, from 1e-30 to 1e30",
+    )
+}
+
+pub(crate) fn not_negative(text: &str) -> Result<f64, &'static str> {
+    number(text, |value| value >= 0.0, "it must be a number, at least 0")
+}
+
+pub(crate) fn decibels(text: &str) -> Result<f64, &'static str> {
+    number(text, |value| (1.0..=1000.0).contains(&value), "it must be a number from 1 to 1000")
 }

@@ -35,10 +35,19 @@ impl<'a> Files<'a> {
             Command::Lu(args) => on(&[&args.a]),
             Command::Solve(args) => on(&[&args.a, &args.b]),
             Command::Beamform(args) => args.files(),
+            Command::Fft(args) => on(&[&args.input]),
+            Command::Radar(args) => args.files(),
             Command::Devices => Self::default(),
         };
         files.results.splice(..0, options.output.iter().map(|output| ("-o", output.file())));
         files
+    }
+
+    /// Those of the `options` that name a file.
+    pub(crate) fn given<const N: usize>(
+        options: [(&'static str, &'a Option<OutputFile>); N],
+    ) -> Vec<(&'static str, &'a OutputFile)> {
+        options.into_iter().filter_map(|(option, file)| Some((option, file.as_ref()?))).collect()
     }
 
     pub(crate) fn check(&self, options: &Options) -> Result<()> {

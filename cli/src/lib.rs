@@ -43,6 +43,8 @@ fn run(command: &Command, options: &Options) -> anyhow::Result<()> {
         Command::Lu(args) => commands::lu::factor::run(args, options),
         Command::Solve(args) => commands::lu::solve::run(args, options),
         Command::Beamform(args) => commands::beamform::run(args, options),
+        Command::Fft(args) => commands::fft::run(args, options),
+        Command::Radar(args) => commands::radar::run(args, options),
         Command::Devices => commands::devices::run(),
     }
 }

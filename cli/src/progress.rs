@@ -30,22 +30,22 @@ impl Drop for Display {
     }
 }
 
-/// Begins a step, of so many `bytes` if that is known.
-pub(crate) fn step(what: impl Into<String>, bytes: Option<u64>) {
-    let template = match bytes {
+/// Begins a step, of so many bytes or other `units` if that is known.
+pub(crate) fn step(what: impl Into<String>, units: Option<u64>) {
+    let template = match units {
         Some(_) => "{msg} [{bar:30}] {percent}% {elapsed}",
         None => "{msg} {spinner} {elapsed}",
     };
     let style = ProgressStyle::with_template(template).expect("a valid template");
     BAR.set_style(style.progress_chars("=> ").tick_chars("-\\|/ "));
-    BAR.set_length(bytes.unwrap_or(0));
+    BAR.set_length(units.unwrap_or(0));
     BAR.set_position(0);
     BAR.set_message(what.into());
 }
 
-/// Counts `bytes` more of the current step.
-pub(crate) fn advance(bytes: usize) {
-    BAR.inc(bytes as u64);
+/// Counts so many more `units` of the current step.
+pub(crate) fn advance(units: usize) {
+    BAR.inc(units as u64);
 }
 
 /// Runs `print` with the display out of the way.

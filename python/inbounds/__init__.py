@@ -17,6 +17,7 @@ from ._native import (
     asarray,
     copy,
     device,
+    fft,
     inv,
     lu,
     lu_solve,
@@ -31,6 +32,7 @@ from ._native import (
     zeros,
 )
 from ._operator import torch_operator
+from ._radar import Capture, Chirp, Radar, read_capture
 from ._toolchain import BuildError
 
 __version__ = _native.VERSION
@@ -39,21 +41,26 @@ __all__ = [
     "Array",
     "Beamformer",
     "BuildError",
+    "Capture",
+    "Chirp",
     "Kernel",
     "KernelFault",
     "Kernels",
     "Map",
     "Peak",
+    "Radar",
     "Tiled",
     "asarray",
     "copy",
     "device",
+    "fft",
     "inv",
     "load",
     "lu",
     "lu_solve",
     "matmul",
     "mlp",
+    "read_capture",
     "release_memory",
     "scale",
     "set_device",

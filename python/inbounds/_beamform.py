@@ -40,7 +40,9 @@ class Beamformer:
 
     `iterations` are IAA's, `loading` is for IAA and Capon, and `taper` for "das": "none", "hann"
     or "nuttall". `conjugate` says that the phase is exp(-j 2 pi p.u). `calibration` has a gain for
-    each element. `guards` and `fast_form` switch parts of IAA off.
+    each element. `guards` and `fast_form` switch parts of IAA off. `smoothing` averages a uniform
+    line's covariance over subarrays of so many elements. `focus` is the sources' distance in
+    wavelengths, if they are near.
 
     It keeps its tables on each device that it has run on, and pickles as its settings.
     """
@@ -59,6 +61,8 @@ class Beamformer:
         calibration: Any = None,
         guards: bool = True,
         fast_form: bool = True,
+        smoothing: int | None = None,
+        focus: float | None = None,
     ) -> None:
         places = to_numpy(positions)
         places = places[:, None] if places.ndim == 1 else places
@@ -67,8 +71,9 @@ class Beamformer:
                 f"`positions` is {places.dtype} {list(places.shape)}, and must have a row of 1 to "
                 "3 real numbers for each element"
             )
-        if iterations is not None and iterations < 0:
-            raise ValueError(f"`iterations` is {iterations}, and must be at least 0")
+        for name, count in [("iterations", iterations), ("smoothing", smoothing)]:
+            if count is not None and count < 0:
+                raise ValueError(f"`{name}` is {count}, and must be at least 0")
         settings = {
             "positions": np.pad(places, [(0, 0), (0, 3 - places.shape[1])]).tolist(),
             "method": method,
@@ -81,6 +86,8 @@ class Beamformer:
             "calibration": listed("calibration", calibration, complex),
             "guards": guards,
             "fast_form": fast_form,
+            "smoothing": smoothing,
+            "focus": focus,
         }
         self.__setstate__(settings)
 

@@ -24,8 +24,10 @@ mod _native {
         operand::set_tracing,
         ops::beamform::Plans,
         ops::elementwise::{copy, scale},
+        ops::fft::fft,
         ops::lu::{inv, lu, lu_solve, slogdet, solve},
         ops::matmul::{matmul, mlp},
+        ops::radar::{Chain, read_config},
         queue::{device, forked, release_memory, set_device, sync},
     };
     use pyo3::prelude::*;

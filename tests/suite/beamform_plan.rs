@@ -41,7 +41,7 @@ fn a_plan_runs_frames_of_any_size_with_no_allocation_and_the_same_bits() {
 #[test]
 fn the_standard_plans_are_small() {
     let (device, (uniform, scan)) = (device(), standard());
-    for (geometry, most) in [(uniform, 24_000), (irregular(35), 120_000)] {
+    for (geometry, most) in [(uniform, 24_000), (irregular(35), 2_200_000)] {
         let _plan = Beamform::new(Method::Iaa, &geometry, &scan).plan(&device).unwrap();
         assert!(device.allocated_bytes() < most, "{}", device.allocated_bytes());
     }
@@ -76,9 +76,11 @@ fn iaa_warns_of_a_scan_that_leaves_too_much_out() {
         assert_eq!(warnings(settings, 1), []);
     }
     let (plane, coarse) = (grid([0.5; 3], [4, 1, 4]), scan(-80.0, 80.0, 10.0));
-    for settings in
-        [iaa(&geometry, &narrow).guards(false), iaa(&plane, &wide), iaa(&geometry, &coarse)]
-    {
+    for settings in [
+        iaa(&geometry, &narrow).guards(false),
+        iaa(&plane, &wide).guards(false),
+        iaa(&geometry, &coarse),
+    ] {
         let [warning @ Warning::IllConditioned { condition, .. }] = warnings(settings, 1)[..]
         else {
             panic!("{settings:?}")
@@ -115,14 +117,15 @@ fn grating_lobes_are_found_in_lines_planes_and_volumes() {
 }
 
 #[test]
-fn iaa_on_a_plane_warns_of_angles_that_are_left_out() {
+fn iaa_without_guards_warns_of_angles_that_are_left_out() {
     let ring = Geometry::new(
         (0..8)
             .map(|m| f64::from(45 * m).to_radians().sin_cos())
             .map(|(x, y)| [0.6 * x, 0.6 * y, 0.0]),
     )
     .unwrap();
-    let with = |end| warnings(Beamform::new(Method::Iaa, &ring, &scan(-90.0, end, 1.0)), 1);
+    let with =
+        |end| warnings(Beamform::new(Method::Iaa, &ring, &scan(-90.0, end, 1.0)).guards(false), 1);
     assert!(
         matches!(with(90.0)[..], [Warning::PartialScan { angle, .. }, ..] if angle.abs() > 90.0)
     );

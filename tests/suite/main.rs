@@ -3,6 +3,7 @@
 
 mod atomics;
 mod beamform;
+mod beamform_arrays;
 mod beamform_cases;
 mod beamform_plan;
 mod collectives;
@@ -10,6 +11,7 @@ mod copy;
 mod copy_cases;
 mod driver;
 mod faults;
+mod fft;
 mod fragments;
 #[path = "../../examples/gallery/tests/gallery.rs"]
 mod gallery_kernels;
@@ -32,6 +34,7 @@ mod messages;
 mod mlp;
 mod promise;
 mod queues;
+mod radar;
 mod raw;
 mod reports;
 mod sanitizer;

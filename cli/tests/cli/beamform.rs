@@ -368,3 +368,26 @@ fn a_radio_telescope_finds_cas_a_cyg_a_and_the_sun() {
         folder.run(&format!("beamform {}", with("line297")), 0).stderr.contains("ill-conditioned")
     );
 }
+
+#[test]
+fn a_near_sound_and_coherent_waves() {
+    let folder = Folder::new();
+    // At 3430 Hz a wavelength of sound is 0.1 m. The source is 0.4 m away, at 30 degrees.
+    let near = Array1::from_iter(
+        half_waves(8).map(|x| C::from_polar(2.0, -TAU * (2.0 - x).hypot(12f64.sqrt()))),
+    );
+    folder
+        .write("near.npy", npy(&near))
+        .write("two.npy", npy(&(wave(half_waves(8), -5.0) + wave(half_waves(8), 10.0))));
+    folder.finds(
+        "near.npy --method das --spacing 0.05 --carrier 3430 --wave-speed 343 --focus 0.4",
+        30.0,
+    );
+    let found = folder.peaks("two.npy --method capon --smoothing 6 --conjugate --check");
+    assert!(
+        (found[0][2] + found[1][2] + 5.0).abs() < 0.1
+            && ((found[0][2] - found[1][2]).abs() - 15.0).abs() < 0.2,
+        "{found:?}"
+    );
+    folder.refuses("beamform near.npy --focus 0.4", 2, "--carrier");
+}

@@ -2,6 +2,7 @@
 
 mod beamform;
 mod copy;
+mod fft;
 mod files;
 mod formats;
 mod losses;
@@ -13,6 +14,7 @@ mod matmul_complex;
 mod meaning;
 mod mlp;
 mod outside;
+mod radar;
 mod scale;
 mod support;
 mod usage;

@@ -22,10 +22,12 @@ mod files;
 mod input;
 mod promotion;
 pub mod report;
+mod unsigned;
 
 pub use array::{Array, Bool, DType, Order, Scalar, Value};
 pub use files::{
-    Decimal, Destination, Model, NumberedHeader, OutputFile, Source, TextOptions, parse_number,
+    Decimal, Destination, Model, NumberedHeader, OutputFile, Rows, Source, TextOptions, TiConfig,
+    parse_number,
 };
 pub use input::Input;
 pub use promotion::{Field, Usage, unify};

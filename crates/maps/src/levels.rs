@@ -2,6 +2,7 @@
 
 use crate::Sweep;
 use crate::plot::{Content, Curve, Image, Panel, Scale};
+use inbounds::ops::beamform::bins_between;
 use ndarray::{Array2, ArrayView3, Axis, s};
 use std::ops::Range;
 
@@ -36,10 +37,7 @@ pub fn shown_bins(
     nearest: f64,
     furthest: Option<f64>,
 ) -> Range<usize> {
-    // A bin that misses either only by rounding is kept.
-    let step = range_step.unwrap_or(1.0);
-    let end = furthest.unwrap_or(f64::INFINITY) / step * (1.0 + 1e-12) + 1.0;
-    (nearest / step * (1.0 - 1e-12)).ceil() as usize..bins.min(end as usize)
+    bins_between(bins, range_step.unwrap_or(1.0), nearest, furthest.unwrap_or(f64::INFINITY))
 }
 
 impl Levels<'_> {
@@ -108,6 +106,7 @@ impl Levels<'_> {
             cols,
             is_sector,
             span,
+            marks: Vec::new(),
         }))
     }
 }

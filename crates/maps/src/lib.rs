@@ -1,10 +1,11 @@
-//! The peaks and the pictures of a beamformer's map.
+//! The peaks and the pictures of a beamformer's map, and the picture of a radar's frame.
 //!
 //! It serves the front ends of inbounds, and is not a stable interface.
 
 mod levels;
 pub mod peaks;
 pub mod plot;
+pub mod radar;
 mod sweep;
 
 pub use levels::{ANGLE, Levels, cut, shown_bins};

@@ -11,13 +11,6 @@ pub struct Sweep {
     pub step: f64,
 }
 
-impl Sweep {
-    /// Whether the step after the last value leads to the first.
-    pub(crate) fn wraps(&self) -> bool {
-        (self.values.len() as f64 * self.step.abs() - 360.0).abs() < 1e-6
-    }
-}
-
 /// From `START:END:STEP`, with the end left out, or from one number.
 impl std::str::FromStr for Sweep {
     type Err = String;

@@ -19,7 +19,7 @@ pub enum Method {
     DelayAndSum(Vec<f64>),
     /// With its loading.
     Capon(f64),
-    /// With its iterations and loading, and guards if the array is a line.
+    /// With its iterations and loading, and guards if the array is a line or a plane.
     Iaa(usize, f64),
 }
 
@@ -52,6 +52,42 @@ pub fn beamform(
     directions: &ArrayRef2<f64>,
     method: &Method,
 ) -> Beams {
+    focused(y, positions, directions, method, None)
+}
+
+/// The snapshots of each subarray of so many `members` of a uniform line, both ways, and the first subarray's positions.
+pub fn smoothed(
+    y: &ArrayRef3<Complex64>,
+    positions: &[[f64; 3]],
+    members: usize,
+) -> (Array3<Complex64>, Vec<[f64; 3]>) {
+    let from = |end: usize, to: usize| {
+        (0..3).map(|axis| (positions[to][axis] - positions[end][axis]).powi(2)).sum::<f64>()
+    };
+    let mut order = Vec::from_iter(0..positions.len());
+    let end = order
+        .iter()
+        .copied()
+        .max_by(|&a, &b| from(0, a).total_cmp(&from(0, b)))
+        .expect("an element");
+    order.sort_by(|&a, &b| from(end, a).total_cmp(&from(end, b)));
+    let mut looks = Array3::zeros([members, y.dim().1, 0]);
+    for subarray in order.windows(members).map(|members| y.select(Axis(0), members)) {
+        for look in [subarray.slice(s![..;-1, .., ..]).mapv(|sample| sample.conj()), subarray] {
+            looks.append(Axis(2), look.view()).expect("one shape");
+        }
+    }
+    (looks, order[..members].iter().map(|&element| positions[element]).collect())
+}
+
+/// As [`beamform`], for sources at any `focus` from position 0.
+pub fn focused(
+    y: &ArrayRef3<Complex64>,
+    positions: &[[f64; 3]],
+    directions: &ArrayRef2<f64>,
+    method: &Method,
+    focus: Option<f64>,
+) -> Beams {
     let ((_, bins, snapshots), scanned) = (y.dim(), directions.ncols());
     let mut columns = directions.to_owned();
     if let Method::Iaa(..) = method {
@@ -59,7 +95,16 @@ pub fn beamform(
             .iter()
             .for_each(|u| columns.push_column(u.view()).expect("3 parts"));
     }
-    let a = steering(positions, &columns);
+    let mut a = steering(positions, &columns);
+    if let Some(r) = focus {
+        for ((m, k), entry) in a.indexed_iter_mut() {
+            let p = ndarray::aview1(&positions[m]);
+            *entry = Complex64::cis(
+                TAU * (r
+                    - (r * r - 2.0 * r * p.dot(&columns.column(k)) + p.dot(&p)).max(0.0).sqrt()),
+            );
+        }
+    }
     let mut power = Array2::zeros([bins, scanned]);
     let kept = if let Method::Capon(_) = method { 0 } else { snapshots };
     let mut amplitudes = Array3::zeros([bins, scanned, kept]);
@@ -153,8 +198,11 @@ fn guards(positions: &[[f64; 3]], directions: &ArrayRef2<f64>) -> Vec<Array1<f64
     let aperture = length(&between(end, furthest(end)));
     let axis = between(end, furthest(end)) / aperture;
     let is_on_line = |m| length(&(between(0, m) - &axis * between(0, m).dot(&axis))) <= NEAR;
-    if aperture <= NEAR || !all.clone().all(is_on_line) {
+    if aperture <= NEAR {
         return Vec::new();
+    }
+    if !all.clone().all(is_on_line) {
+        return plane_guards(&(&points - &points.row(end)), axis, directions);
     }
     let distinct = all.filter(|&m| (0..m).all(|n| length(&between(n, m)) > NEAR)).count();
     let (limit, cosines) =
@@ -165,4 +213,54 @@ fn guards(positions: &[[f64; 3]], directions: &ArrayRef2<f64>) -> Vec<Array1<f64
         Array1::linspace(edge, end, count + 1).into_iter().skip(1)
     };
     [(low, -limit), (high, limit)].into_iter().flat_map(side).map(|cosine| &axis * cosine).collect()
+}
+
+/// For a plane, three columns to the beamwidth along two axes in it, wherever a wave can come from and no direction is near.
+///
+/// One of the `points` is 0, and another lies along `first`.
+fn plane_guards(
+    points: &Array2<f64>,
+    first: Array1<f64>,
+    directions: &ArrayRef2<f64>,
+) -> Vec<Array1<f64>> {
+    let unit = |v: Array1<f64>| &v / v.dot(&v).sqrt();
+    let outer = |v: &Array1<f64>| Array2::from_shape_fn([3, 3], |(i, j)| v[i] * v[j]);
+    let rest = points - points.dot(&outer(&first));
+    let second = unit(
+        rest.rows()
+            .into_iter()
+            .max_by(|a, b| a.dot(a).total_cmp(&b.dot(b)))
+            .expect("an element")
+            .to_owned(),
+    );
+    let mut shadow = outer(&first) + outer(&second);
+    if (points - points.dot(&shadow)).rows().into_iter().any(|off| off.dot(&off).sqrt() > 0.02) {
+        return Vec::new();
+    }
+    let [(e, rows), (f, cols)] = [(); 2].map(|()| {
+        let axis = unit(
+            shadow
+                .rows()
+                .into_iter()
+                .find(|row| row.dot(row).sqrt() > 0.45)
+                .expect("an axis")
+                .to_owned(),
+        );
+        shadow -= &outer(&axis);
+        let along = points.dot(&axis);
+        let width = along.fold(f64::MIN, |a, &b| a.max(b)) - along.fold(f64::MAX, |a, &b| a.min(b));
+        (axis, (3.0 * width.max(1.0) - 1e-6).ceil())
+    });
+    if TAU / 2.0 * rows * cols > 65536.0 {
+        return Vec::new();
+    }
+    let scanned =
+        Vec::from_iter((e.dot(directions) * rows).into_iter().zip(f.dot(directions) * cols));
+    let steps = |count: f64| (-count as i32..=count as i32).map(f64::from);
+    let grid = steps(rows).flat_map(|i| steps(cols).map(move |j| (i, j)));
+    let is_needed = |&(i, j): &(f64, f64)| {
+        (i / rows).hypot(j / cols) <= 1.0 + 1e-9
+            && scanned.iter().all(|(u, v)| (u - i).powi(2) + (v - j).powi(2) >= 0.73 * 0.73)
+    };
+    grid.filter(is_needed).map(|(i, j)| &e * (i / rows) + &f * (j / cols)).collect()
 }

@@ -7,10 +7,13 @@
 
 pub mod beamform;
 mod expected;
+pub mod fft;
 pub mod lu;
 mod matmul;
 mod product;
+pub mod radar;
 mod scale;
+pub mod scene;
 
 pub use expected::{Comparison, Expected, Mismatch, Precision};
 pub use matmul::{Activation, Arithmetic, matmul};

@@ -5,13 +5,16 @@
 
 pub mod beamform;
 mod check;
+mod fft;
 pub(crate) mod lu;
 pub(crate) mod matmul;
 mod mlp;
 mod named;
+pub mod radar;
 mod scale;
 mod softmax;
 
+pub use fft::Fft;
 pub use inbounds_runtime::copy;
 pub use lu::{LogDeterminant, Lu};
 pub use matmul::{Matmul, Precision};
@@ -59,7 +62,28 @@ pub trait ScaleElement: Element + scale::Kernels + Sealed {}
 
 /// An element type that a beamformer's samples can have: `Complex<f32>` or `Complex<f64>`.
 #[allow(private_bounds, reason = "the kernels are no part of the interface")]
-pub trait BeamformElement: Element + beamform::Kernels + Sealed {}
+pub trait BeamformElement: Element + beamform::Kernels + radar::Windows + Sealed {}
+
+/// An element type that [`Fft`] takes: `f32`, `f64` or their [`Complex`] types.
+#[allow(private_bounds, reason = "the kernels are no part of the interface")]
+pub trait FftElement: Element + fft::Kernels<<Self as FftElement>::Spectrum> + Sealed {
+    /// The complex type of its precision.
+    type Spectrum: FftElement<Spectrum = Self::Spectrum>;
+}
+
+/// An element type that a radar's frames can have: `i16` or `Complex<f32>`.
+#[allow(private_bounds, reason = "the kernels are no part of the interface")]
+pub trait RadarElement: Element + radar::Samples + Sealed {}
+
+macro_rules! fft_elements {
+    ($($type:ty: $part:ty),+) => {$(
+        impl FftElement for $type {
+            type Spectrum = Complex<$part>;
+        }
+    )+};
+}
+
+fft_elements!(f32: f32, f64: f64, Complex<f32>: f32, Complex<f64>: f64);
 
 /// An element type that [`Lu`] takes: `f32`, `f64` or their [`Complex`] types.
 #[allow(private_bounds, reason = "the kernels are no part of the interface")]
@@ -94,6 +118,7 @@ macro_rules! product_elements {
 
 product_elements!(bf16: f32, f16: f32, f32: f32, f64: f64, Complex<f32>: Self, Complex<f64>: Self);
 
+impl Sealed for i16 {}
 impl Sealed for bf16 {}
 impl Sealed for f16 {}
 impl Sealed for f32 {}
@@ -106,6 +131,8 @@ impl MatmulElement for f32 {}
 impl MatmulElement for f64 {}
 impl BeamformElement for Complex<f32> {}
 impl BeamformElement for Complex<f64> {}
+impl RadarElement for i16 {}
+impl RadarElement for Complex<f32> {}
 impl ScaleElement for f32 {}
 impl ScaleElement for f64 {}
 impl ScaleElement for Complex<f32> {}

@@ -1,5 +1,4 @@
-//! The instances of the beamforming kernels, for samples whose parts are `T`. Each kernel's page explains its
-//! parameters.
+//! The instances of the kernels, for samples whose parts are `T`. Each kernel's page explains its parameters.
 
 inbounds_device::instances! {
     /// For Capon, and for IAA on any geometry. `SMALL` blocks share an SM, so that one's factorisation
@@ -16,5 +15,20 @@ inbounds_device::instances! {
         { THREADS: 192, BLOCKS: 2, LONG: false },
         { THREADS: 32, BLOCKS: 8, LONG: true },
         { THREADS: 192, BLOCKS: 1, LONG: true },
+    ];
+
+    /// For IAA by matrix products, with up to `CHANNELS`. A thread holds a tile of the covariance's lower triangle.
+    pub sweep = [
+        { THREADS: 32, BLOCKS: 16, TILE: 3, CHANNELS: 21 },
+        { THREADS: 32, BLOCKS: 8, TILE: 5, CHANNELS: 35 },
+        { THREADS: 128, BLOCKS: 2, TILE: 5, CHANNELS: 75 },
+    ];
+
+    /// For the FFT.
+    pub fft = { THREADS: 128 } * [
+        { T: f32, BLOCKS: 6, PLAIN: true },
+        { T: f32, BLOCKS: 4, PLAIN: false },
+        { T: f64, BLOCKS: 3, PLAIN: true },
+        { T: f64, BLOCKS: 3, PLAIN: false },
     ];
 }

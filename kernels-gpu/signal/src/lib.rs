@@ -3,4 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod beamform;
+pub mod fft;
 pub mod instances;
+pub mod peaks;
+pub mod radar;

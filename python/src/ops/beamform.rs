@@ -38,6 +38,8 @@ struct Settings {
     calibration: Option<Vec<C64>>,
     guards: bool,
     fast_form: bool,
+    smoothing: Option<usize>,
+    focus: Option<f64>,
 }
 
 /// What the peaks and the plot show of a map.
@@ -53,7 +55,7 @@ struct Shown {
 /// The queue is dropped last, as it keeps the plan's stream alive.
 struct Planned(Mutex<Plan>, Arc<Queue>);
 
-struct Shared {
+pub(super) struct Shared {
     settings: Settings,
     method: Method,
     geometry: Geometry,
@@ -62,28 +64,26 @@ struct Shared {
 }
 
 impl Shared {
+    pub(super) fn wanted(&self) -> inbounds::Result<Beamform<'_>> {
+        let Settings { ref taper, conjugate, ref calibration, guards, fast_form, .. } =
+            self.settings;
+        let mut wanted = Beamform::new(self.method, &self.geometry, &self.scan);
+        wanted =
+            wanted.taper(taper.parse()?).conjugate(conjugate).guards(guards).fast_form(fast_form);
+        wanted = self.settings.iterations.into_iter().fold(wanted, Beamform::iterations);
+        wanted = self.settings.loading.into_iter().fold(wanted, Beamform::loading);
+        wanted = self.settings.smoothing.into_iter().fold(wanted, Beamform::smoothing);
+        wanted = self.settings.focus.into_iter().fold(wanted, Beamform::focus);
+        Ok(calibration.as_ref().map_or(wanted, |gains| wanted.calibration(gains)))
+    }
+
     fn plan(&self, queue: &Arc<Queue>) -> inbounds::Result<Arc<Planned>> {
         let mut plans = lock(&self.plans);
         if let Some(planned) = plans.iter().find(|planned| Arc::ptr_eq(&planned.1, queue)) {
             return Ok(Arc::clone(planned));
         }
-        let Settings {
-            iterations,
-            loading,
-            ref taper,
-            conjugate,
-            ref calibration,
-            guards,
-            fast_form,
-            ..
-        } = self.settings;
-        let mut wanted = Beamform::new(self.method, &self.geometry, &self.scan);
-        wanted =
-            wanted.taper(taper.parse()?).conjugate(conjugate).guards(guards).fast_form(fast_form);
-        wanted = iterations.map_or(wanted, |iterations| wanted.iterations(iterations));
-        wanted = loading.map_or(wanted, |loading| wanted.loading(loading));
-        wanted = calibration.as_ref().map_or(wanted, |gains| wanted.calibration(gains));
-        let planned = Arc::new(Planned(Mutex::new(wanted.plan(&queue.device)?), Arc::clone(queue)));
+        let planned =
+            Arc::new(Planned(Mutex::new(self.wanted()?.plan(&queue.device)?), Arc::clone(queue)));
         if plans.len() == MOST_PLANS {
             plans.remove(0);
         }
@@ -95,7 +95,7 @@ impl Shared {
 /// The native part of `inbounds.Beamformer`.
 #[pyclass(frozen, module = "inbounds._native")]
 pub(crate) struct Plans {
-    shared: Arc<Shared>,
+    pub(super) shared: Arc<Shared>,
     /// It gives the warnings.
     on_simulator: Arc<Planned>,
 }
@@ -213,7 +213,9 @@ impl Plans {
         power: PyBuffer<f64>,
         shown: Shown,
     ) -> Result<Vec<(usize, f64, f64, Option<f64>, f64)>> {
-        let found = self.with_levels(py, &power, &shown, |levels| Ok(peaks::find(&levels)))?;
+        let found = self.with_levels(py, &power, &shown, |levels| {
+            Ok(peaks::find(&levels).map_err(|error| PyValueError::new_err(error.to_string()))?)
+        })?;
         Ok(found
             .iter()
             .map(|peak| (peak.bin, peak.range, peak.angle, peak.elevation, peak.level))

@@ -2,8 +2,10 @@
 
 pub(crate) mod beamform;
 pub(crate) mod elementwise;
+pub(crate) mod fft;
 pub(crate) mod lu;
 pub(crate) mod matmul;
+pub(crate) mod radar;
 
 use crate::dtype::Dtype;
 use crate::error::{Result, value_error};

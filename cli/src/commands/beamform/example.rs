@@ -5,12 +5,12 @@ use super::frame::AxisOrder;
 use super::job::Job;
 use super::{Products, save_plot};
 use crate::args::Options;
+use crate::commands::beams::Beamformer;
 use crate::output::to_stdout;
 use crate::session::Session;
 use anyhow::{Result, anyhow};
 use inbounds::Complex;
-use inbounds::ops::beamform::Method;
-use inbounds::ops::beamform::{Geometry, Scan};
+use inbounds::ops::beamform::{Geometry, Method};
 use inbounds_io::{Array, DType, Field, Input, OutputFile, unify};
 use inbounds_maps::{ANGLE, Levels, Sweep, cut, peaks, title};
 use ndarray::{Array2, Array3, s};
@@ -31,8 +31,7 @@ pub(super) fn run(args: &BeamformArgs, options: &Options) -> Result<()> {
     // Seven transmitters and five receivers make a line of 35 at half a wavelength.
     let geometry =
         Geometry::mimo(&Geometry::uniform_line(7, 2.5)?, &Geometry::uniform_line(5, 0.5)?)?;
-    let (scan, snapshots) =
-        (Scan::new(args.angles.values.clone())?, if args.method == Method::Capon { 70 } else { 1 });
+    let (scan, snapshots) = (args.beams.scan()?, if args.method == Method::Capon { 70 } else { 1 });
     let mut input = Input {
         name: "Y".to_owned(),
         array: Array::from_view(simulate(&geometry, snapshots).into_dyn().view())?,
@@ -57,11 +56,8 @@ pub(super) fn run(args: &BeamformArgs, options: &Options) -> Result<()> {
         if args.method == Method::DelayAndSum { Method::Iaa } else { args.method },
     ];
     let compute = |method| {
-        Job { args, method, geometry: &geometry, scan: &scan, gains: None }.run(
-            &session,
-            &input.array,
-            &AxisOrder::standard(),
-        )
+        Job { args, beamformer: Beamformer::new(&args.beams, options, method, geometry.clone())? }
+            .run(&session, &input.array, &AxisOrder::standard())
     };
     let beams = [compute(methods[0])?, compute(methods[1])?];
     let maps = [
@@ -100,8 +96,9 @@ fn simulate(geometry: &Geometry, snapshots: usize) -> Array3<Complex<f64>> {
 /// Prints each target beside the nearest of the strong peaks in its bin.
 fn print_targets(maps: &[(&str, Levels<'_>); 2]) -> Result<()> {
     const STRONG_DB: f64 = 6.0;
-    let peaks =
+    let [first, second] =
         maps.each_ref().map(|(_, map)| peaks::find(&Levels { dynamic_range: 40.0, ..*map }));
+    let peaks = [first?, second?];
     to_stdout(format_args!("\n{:>8}{:>21}{:>21}{:>21}", "range", "true", maps[0].0, maps[1].0))?;
     for (bin, angle, level) in TARGETS {
         let cell = |angle: f64, level: f64| format!("{angle:+.2} deg {level:5.1} dB");

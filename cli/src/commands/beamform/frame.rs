@@ -1,10 +1,10 @@
 //! The samples as `[elements, bins, snapshots]`, and their range FFT.
 
 use anyhow::{Result, ensure};
-use inbounds::Complex;
+use inbounds::Device;
+use inbounds::ops::{BeamformElement, radar};
 use inbounds_io::{Array, DType, Order, Scalar};
 use ndarray::{ArrayView3, ArrayViewMut3, Axis};
-use std::f64::consts::TAU;
 use std::fmt;
 
 const NAMES: [&str; 3] = ["elements", "bins", "snapshots"];
@@ -83,34 +83,18 @@ impl AxisOrder {
     }
 }
 
-/// The spectrum of each chirp along the bins axis. A tone of amplitude `s` on a bin reads `s` there.
-///
-/// The upper half of a real chirp's spectrum mirrors the lower, and is left out.
-pub(super) fn range_fft<T: Scalar>(chirps: ArrayView3<'_, T>, is_real: bool) -> Result<Array> {
-    let (elements, len, snapshots) = chirps.dim();
-    ensure!(
-        len >= 3,
-        "--range-fft needs at least 3 samples along the bins axis, and there are {len}: see --axes"
-    );
-    let window: Vec<_> =
-        (0..len).map(|n| 1.0 - (TAU * n as f64 / (len - 1) as f64).cos()).collect();
-    let (gain, fft) =
-        (window.iter().sum::<f64>(), rustfft::FftPlanner::new().plan_fft_forward(len));
-    let shape = [elements, if is_real { len / 2 + 1 } else { len }, snapshots];
+/// The spectrum of each chirp along the bins axis. The upper half of a real chirp's mirrors the lower, and is left out.
+pub(super) fn range_fft<T: BeamformElement>(
+    device: &Device,
+    chirps: ArrayView3<'_, T>,
+    bins: usize,
+) -> Result<Array> {
+    let shape = [chirps.dim().0, bins, chirps.dim().2];
     let mut spectra = Array::zeros(DType::Complex128, &shape, Order::C)?;
-    let mut bins = ArrayViewMut3::from_shape(shape, spectra.elements_mut::<Complex<f64>>())?;
-    let (mut samples, mut scratch) =
-        (Vec::new(), vec![Complex::ZERO; fft.get_inplace_scratch_len()]);
-    for (chirp, mut bins) in chirps.lanes(Axis(1)).into_iter().zip(bins.lanes_mut(Axis(1))) {
-        samples.clear();
-        samples.extend(chirp.iter().map(|sample| sample.value().complex()));
-        let mean = samples.iter().sum::<Complex<f64>>() / len as f64;
-        samples
-            .iter_mut()
-            .zip(&window)
-            .for_each(|(sample, weight)| *sample = (*sample - mean) * (weight / gain));
-        fft.process_with_scratch(&mut samples, &mut scratch);
-        bins.iter_mut().zip(&samples).for_each(|(bin, &value)| *bin = value);
-    }
+    let whole = radar::range_fft(&device.upload(&chirps)?)?;
+    whole
+        .view()
+        .slice(1, ..bins)?
+        .download_into(&mut ArrayViewMut3::from_shape(shape, spectra.elements_mut())?)?;
     Ok(spectra)
 }

@@ -1,6 +1,5 @@
 //! `inbounds beamform`.
 
-mod antennas;
 mod args;
 mod example;
 mod frame;
@@ -9,6 +8,8 @@ mod products;
 
 pub(crate) use args::BeamformArgs;
 
+use super::antennas;
+use super::beams::Beamformer;
 use crate::args::Options;
 use crate::output::{note, warn};
 use crate::progress;
@@ -16,7 +17,7 @@ use crate::session::Session;
 use anyhow::{Context, Result, bail, ensure};
 use frame::{AxisOrder, range_fft};
 use inbounds::Complex;
-use inbounds::ops::beamform::{Method, Scan, Taper};
+use inbounds::ops::beamform::{Method, Scan};
 use inbounds_io::{Array, DType, Field, OutputFile, Source, Usage, unify};
 use inbounds_maps::plot::{self, Panel};
 use inbounds_maps::title;
@@ -24,45 +25,18 @@ use job::Job;
 use products::Products;
 
 pub(crate) fn run(args: &BeamformArgs, options: &Options) -> Result<()> {
-    check_method(args)?;
+    args.beams.check(args.method)?;
+    if args.amplitudes.is_some() && args.method == Method::Capon {
+        bail!(Usage("--amplitudes is for --method das or iaa: Capon gives only power".to_owned()));
+    }
     match &args.y {
         Some(source) => run_on(source, args, options),
         None => example::run(args, options),
     }
 }
 
-/// Refuses an option that the method cannot honour, and notes one that it does not need.
-fn check_method(args: &BeamformArgs) -> Result<()> {
-    if args.taper != Taper::None && args.method != Method::DelayAndSum {
-        bail!(Usage(format!(
-            "--taper is for --method das: {} chooses its own weights",
-            title(args.method)
-        )));
-    }
-    if args.amplitudes.is_some() && args.method == Method::Capon {
-        bail!(Usage("--amplitudes is for --method das or iaa: Capon gives only power".to_owned()));
-    }
-    if args.iterations.is_some() && args.method != Method::Iaa {
-        note("--iterations changes only IAA");
-    }
-    for sweep in [&args.angles].into_iter().chain(&args.elevations) {
-        if sweep.values.len() <= 2 && sweep.step.abs() > 1.0 {
-            note(format_args!(
-                "the scan has only {:?}: the step comes last, as in -60:60:0.5",
-                sweep.values
-            ));
-        }
-    }
-    if args.loading.is_some() && args.method == Method::DelayAndSum {
-        note("--loading changes only Capon and IAA");
-    }
-    Ok(())
-}
-
 fn run_on(source: &Source, args: &BeamformArgs, options: &Options) -> Result<()> {
-    let elevations = args.elevations.as_ref().map_or(vec![0.0], |sweep| sweep.values.clone());
-    let scan = Scan::grid(args.angles.values.clone(), elevations)
-        .map_err(|error| Usage(error.to_string()))?;
+    let scan = args.beams.scan()?;
     // The array is settled before the samples are read, if their header gives their shape.
     let mut loaded = None;
     let (name, shape) = match source.peek() {
@@ -72,13 +46,14 @@ fn run_on(source: &Source, args: &BeamformArgs, options: &Options) -> Result<()>
             (input.name.clone(), input.shape().to_vec())
         }
     };
-    let [elements, _, snapshots] = args.axes.extents(&shape).context(name.clone())?;
+    let [elements, len, snapshots] = args.axes.extents(&shape).context(name.clone())?;
     let described = format!("{name} is {shape:?}, so with --axes {} it has", args.axes);
     ensure!(elements > 0, "{described} no element");
     ensure!(snapshots > 0, "{described} no snapshot");
-    let geometry = antennas::geometry(&args.array, options, elements, |fits| {
-        (format!("{described} {elements} elements"), args.axes.advice(&shape, fits))
-    })?;
+    let geometry =
+        antennas::geometry(&args.beams.array, options, args.wave_speed, elements, |fits| {
+            (format!("{described} {elements} elements"), args.axes.advice(&shape, fits))
+        })?;
     if elements == 1 {
         let advice = args.axes.advice(&shape, |count| count > 1);
         warn(format_args!(
@@ -97,33 +72,35 @@ fn run_on(source: &Source, args: &BeamformArgs, options: &Options) -> Result<()>
             "{name} is real, so each source has a mirror image; raw chirps need --range-fft"
         ));
     }
-    let gains = args.calibration.as_ref().map(|file| antennas::gains(file, options)).transpose()?;
+    let mut beamformer = Beamformer::new(&args.beams, options, args.method, geometry)?;
+    beamformer.smoothing = args.smoothing;
+    beamformer.focus = args
+        .focus
+        .zip(args.beams.array.carrier)
+        .map(|(metres, hertz)| metres * hertz / args.wave_speed);
 
     let dtype = unify(options.dtype, Field::Complex, &mut [&mut input])?;
-    let (samples, axes) = match (args.range_fft, dtype) {
-        (false, _) => (input.array, args.axes.clone()),
-        (true, DType::Complex64) => (
-            range_fft(args.axes.arrange::<Complex<f32>>(&input.array)?, is_real)?,
-            AxisOrder::standard(),
-        ),
-        (true, _) => (
-            range_fft(args.axes.arrange::<Complex<f64>>(&input.array)?, is_real)?,
-            AxisOrder::standard(),
-        ),
-    };
-    let extents @ [_, bins, _] = axes.extents(samples.shape())?;
+    args.beams.settle_sign(&mut input, true)?;
+    ensure!(
+        !args.range_fft || len >= 3,
+        "--range-fft needs at least 3 samples along the bins axis, and there are {len}: see --axes"
+    );
+    let bins = if args.range_fft && is_real { len / 2 + 1 } else { len };
     let products =
         Products::new(args, options, args.plot.as_ref(), [bins, snapshots], args.range_step)?;
     let session = Session::open(options, false, &products.shape())?;
-    report_sizes(&session, extents, &samples, &scan)?;
-
-    let job = Job {
-        args,
-        method: args.method,
-        geometry: &geometry,
-        scan: &scan,
-        gains: gains.as_deref(),
+    let (device, chirps) = (&session.device, input.array);
+    let samples = match (args.range_fft, dtype) {
+        (false, _) => chirps,
+        (true, DType::Complex64) => {
+            range_fft(device, args.axes.arrange::<Complex<f32>>(&chirps)?, bins)?
+        }
+        (true, _) => range_fft(device, args.axes.arrange::<Complex<f64>>(&chirps)?, bins)?,
     };
+    let axes = if args.range_fft { AxisOrder::standard() } else { args.axes.clone() };
+    report_sizes(&session, [elements, bins, snapshots], &samples, &scan)?;
+
+    let job = Job { args, beamformer };
     let beams = job.run(&session, &samples, &axes)?;
     if let Some(file) = &args.plot {
         let map = products.levels(&beams)?;

@@ -32,12 +32,12 @@ impl<'a> Products<'a> {
         [bins, snapshots]: [usize; 2],
         range_step: Option<f64>,
     ) -> Result<Self> {
-        let shown = shown_bins(bins, range_step, args.min_range, args.max_range);
+        let shown = shown_bins(bins, range_step, args.beams.min_range, args.beams.max_range);
         let last = bins.saturating_sub(1) as f64 * range_step.unwrap_or(1.0);
         ensure!(
             shown.start < bins.max(1),
             "--min-range is {}, and the last bin is at {last}{}",
-            args.min_range,
+            args.beams.min_range,
             if range_step.is_some() { " m" } else { ": without --range-step, ranges are in bins" }
         );
         ensure!(bins == 0 || !shown.is_empty(), "no bin lies between --min-range and --max-range");
@@ -52,8 +52,12 @@ impl<'a> Products<'a> {
 
     /// That of the power.
     pub(super) fn shape(&self) -> Vec<usize> {
-        let elevations = self.args.elevations.as_ref().map(|sweep| sweep.values.len());
-        [self.bins].into_iter().chain(elevations).chain([self.args.angles.values.len()]).collect()
+        let elevations = self.args.beams.elevations.as_ref().map(|sweep| sweep.values.len());
+        [self.bins]
+            .into_iter()
+            .chain(elevations)
+            .chain([self.args.beams.angles.values.len()])
+            .collect()
     }
 
     fn amplitude_shape(&self) -> Vec<usize> {
@@ -61,7 +65,7 @@ impl<'a> Products<'a> {
     }
 
     pub(super) fn levels(&self, beams: &'a Beams) -> Result<Levels<'a>> {
-        let (angles, elevations) = (&self.args.angles, self.args.elevations.as_ref());
+        let (angles, elevations) = (&self.args.beams.angles, self.args.beams.elevations.as_ref());
         let shape =
             [self.bins, elevations.map_or(1, |sweep| sweep.values.len()), angles.values.len()];
         Ok(Levels {
@@ -74,7 +78,7 @@ impl<'a> Products<'a> {
             elevations,
             range_step: self.range_step,
             first_bin: self.shown.start,
-            dynamic_range: self.args.dynamic_range,
+            dynamic_range: self.args.beams.dynamic_range,
         })
     }
 
@@ -94,12 +98,14 @@ impl<'a> Products<'a> {
                  is left as it was"
             );
         }
-        let found = peaks::find(&self.levels(&beams)?);
+        let found = peaks::find(&self.levels(&beams)?)?;
         if let Some(strongest) = found.first().filter(|_| !session.is_example()) {
             session.report("peak", strongest)?;
         }
         if let Some(file) = &args.peaks {
-            file.write(|writer| Ok(peaks::write(writer, &found, args.elevations.is_some())?))?;
+            file.write(|writer| {
+                Ok(peaks::write(writer, &found, args.beams.elevations.is_some())?)
+            })?;
         }
         let Beams { power, status, amplitudes } = beams;
         let overflows = power.elements::<f64>().contains(&f64::INFINITY);
@@ -109,9 +115,10 @@ impl<'a> Products<'a> {
         let mut arrays = vec![("power".to_owned(), power.reshaped(self.shape()))];
         if !options.output.as_ref().is_none_or(Destination::holds_one_array) {
             arrays.push(("status".to_owned(), Array::from_view(status.view().into_dyn())?));
-            for (name, sweep) in
-                [("angles", Some(&args.angles)), ("elevations", args.elevations.as_ref())]
-            {
+            for (name, sweep) in [
+                ("angles", Some(&args.beams.angles)),
+                ("elevations", args.beams.elevations.as_ref()),
+            ] {
                 let Some(sweep) = sweep else { continue };
                 arrays.push((name.to_owned(), Array::from_view(aview1(&sweep.values).into_dyn())?));
             }

@@ -2,9 +2,10 @@
 
 use super::format::Format;
 use super::{OutputFile, npy, npz, text};
-use crate::array::Array;
+use crate::array::{Array, DType, Order};
 use crate::report;
 use anyhow::{Context, Result, bail};
+use std::io::Write;
 use std::path::Path;
 use std::str::FromStr;
 
@@ -45,6 +46,26 @@ impl Destination {
             text::check_shape(shape).with_context(|| self.file.failure())?;
         }
         self.file.check_writable()
+    }
+
+    /// Writes an array of `float32`, whose elements `fill` hands over in order. Only for an `.npy` are they not all held.
+    pub fn save_in_parts(
+        &self,
+        name: &str,
+        shape: &[usize],
+        fill: impl FnOnce(&mut dyn FnMut(&[f32]) -> Result<()>) -> Result<()>,
+    ) -> Result<()> {
+        if self.format == Format::Npy {
+            return self.file.write_during(|writer| {
+                npy::write_header(&mut *writer, DType::Float32, shape, Order::C)?;
+                fill(&mut |part| Ok(writer.write_all(bytemuck::cast_slice(part))?))
+            });
+        }
+        let mut array = Array::zeros(DType::Float32, shape, Order::C)
+            .context("only an .npy is written as it comes")?;
+        let mut rest = array.elements_mut::<u8>();
+        fill(&mut |part| Ok(rest.write_all(bytemuck::cast_slice(part))?))?;
+        self.save(&[(name.to_owned(), array)])
     }
 
     /// Writes the named arrays.

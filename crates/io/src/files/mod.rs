@@ -14,12 +14,15 @@ mod source;
 #[cfg(test)]
 mod testing;
 mod text;
+mod ti_config;
 
 pub use destination::Destination;
 pub use model::Model;
+pub use npy::Rows;
 pub use output_file::OutputFile;
 pub use source::Source;
 pub use text::{Decimal, NumberedHeader, TextOptions, parse_number};
+pub use ti_config::TiConfig;
 
 use crate::report;
 use anyhow::{Result, ensure};

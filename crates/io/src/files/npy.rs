@@ -5,7 +5,8 @@ use crate::array::{Array, DType, Order, size_in_bytes};
 use crate::report;
 use anyhow::{Result, anyhow, bail, ensure};
 use ndarray_npy::npy::header::Header;
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -45,6 +46,44 @@ pub(super) fn read(reader: impl Read, len: u64, notes: &mut Notes) -> Result<Arr
     let mut array = Array::zeros(dtype, shape, order)?;
     array.fill_from(reader, big_endian)?;
     Ok(array)
+}
+
+/// An array that is read along its first axis, a part at a time.
+pub struct Rows {
+    file: File,
+    shape: Vec<usize>,
+    dtype: DType,
+    big_endian: bool,
+}
+
+impl Rows {
+    /// `None` unless the file is whole, in C order, and has an axis.
+    pub(super) fn new(mut file: File) -> Option<Self> {
+        let header = read_header(&mut file).ok()?;
+        let (dtype, big_endian) = element_type(&header).ok()?;
+        let left = file.metadata().ok()?.len().checked_sub(file.stream_position().ok()?)?;
+        let suits = size_in_bytes(dtype, &header.shape) == left.into()
+            && !header.layout.is_fortran()
+            && !header.shape.is_empty();
+        suits.then_some(Self { file, shape: header.shape, dtype, big_endian })
+    }
+
+    /// That of the whole array.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The type of its elements.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The next so many positions.
+    pub fn next(&mut self, count: usize) -> Result<Array> {
+        let mut array = Array::zeros(self.dtype, &[&[count], &self.shape[1..]].concat(), Order::C)?;
+        array.fill_from(&self.file, self.big_endian)?;
+        Ok(array)
+    }
 }
 
 /// The shape of the array in `reader`, which has `len` bytes, or why its type is not read. `None` if it is broken.
@@ -125,15 +164,20 @@ fn read_header(reader: &mut impl Read) -> Result<Header> {
     Header::from_reader(&mut &bytes[..]).map_err(|_| anyhow!(INVALID))
 }
 
-pub(super) fn write(mut writer: impl Write, array: &Array) -> io::Result<()> {
-    let byte_order = match array.dtype().size() {
+pub(super) fn write_header(
+    mut writer: impl Write,
+    dtype: DType,
+    shape: &[usize],
+    order: Order,
+) -> io::Result<()> {
+    let byte_order = match dtype.size() {
         1 => '|',
         _ if cfg!(target_endian = "big") => '>',
         _ => '<',
     };
-    let fortran = if array.order() == Order::Fortran { "True" } else { "False" };
-    let shape: String = array.shape().iter().map(|extent| format!("{extent}, ")).collect();
-    let code = code(array.dtype());
+    let fortran = if order == Order::Fortran { "True" } else { "False" };
+    let shape: String = shape.iter().map(|extent| format!("{extent}, ")).collect();
+    let code = code(dtype);
     let mut header = format!(
         "{{'descr': '{byte_order}{code}', 'fortran_order': {fortran}, 'shape': ({shape}), }}"
     );
@@ -141,7 +185,11 @@ pub(super) fn write(mut writer: impl Write, array: &Array) -> io::Result<()> {
     header.extend(std::iter::repeat_n(' ', 63 - (10 + header.len()) % 64).chain(['\n']));
     writer.write_all(
         &[MAGIC, &[1, 0], &(header.len() as u16).to_le_bytes(), header.as_bytes()].concat(),
-    )?;
+    )
+}
+
+pub(super) fn write(mut writer: impl Write, array: &Array) -> io::Result<()> {
+    write_header(&mut writer, array.dtype(), array.shape(), array.order())?;
     array.elements::<u8>().chunks(1 << 22).try_for_each(|chunk| {
         report::listener().advance(chunk.len());
         writer.write_all(chunk)

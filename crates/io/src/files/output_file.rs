@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use std::fmt;
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
@@ -67,6 +67,31 @@ impl OutputFile {
             anyhow::Ok(())
         };
         write().with_context(|| self.failure())
+    }
+
+    /// As [`write`](Self::write), for `work` that can fail in other ways. Only a failure to write names the file.
+    pub fn write_during(&self, work: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        struct Named<'a, W>(W, &'a OutputFile);
+
+        impl<W: Write> Write for Named<'_, W> {
+            fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+                self.0.write(bytes).map_err(|error| {
+                    io::Error::new(error.kind(), format!("{}: {error}", self.1.failure()))
+                })
+            }
+
+            fn flush(&mut self) -> io::Result<()> {
+                self.0.flush()
+            }
+        }
+
+        let mut failure = None;
+        let written = self.write(|writer| {
+            failure = work(&mut Named(writer, self)).err();
+            ensure!(failure.is_none());
+            Ok(())
+        });
+        failure.map_or(written, Err)
     }
 
     pub(super) fn failure(&self) -> String {

@@ -57,6 +57,14 @@ impl Source {
         Some((name, shape))
     }
 
+    /// A reader of the array's first axis, if this is a sound `.npy` in C order.
+    pub fn rows(&self) -> Option<npy::Rows> {
+        let is_npy = Format::of(&self.path) == Ok(Format::Npy)
+            && self.array.is_none()
+            && self.path.is_file();
+        npy::Rows::new(is_npy.then(|| std::fs::File::open(&self.path).ok())??)
+    }
+
     /// What else the file holds, which the array alone could not bring back.
     pub fn neighbours(&self, options: TextOptions) -> Result<Vec<String>> {
         let Ok(format) = Format::of(&self.path) else { return Ok(Vec::new()) };
@@ -119,7 +127,7 @@ impl Source {
 }
 
 /// The bytes of a `file` that is about `len` long.
-fn read_all(mut file: impl Read, len: u64) -> Result<Vec<u8>> {
+pub(super) fn read_all(mut file: impl Read, len: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(check_memory("its text", len.into())?);
     file.read_to_end(&mut bytes)?;
     Ok(bytes)

@@ -45,6 +45,8 @@ pub(crate) struct Image {
     pub(crate) is_sector: bool,
     /// The levels of the first colour and the last.
     pub(crate) span: Range<f64>,
+    /// The x and y of each cell to ring.
+    pub(crate) marks: Vec<(f64, f64)>,
 }
 
 /// The part of the plane that is drawn.
@@ -161,6 +163,9 @@ impl Image {
                 canvas.draw_pixel((col as i32, row as i32), &self.colour(level))
             })?;
         }
+        chart.draw_series(
+            self.marks.iter().map(|&place| Circle::new(place, 9, RED.stroke_width(2))),
+        )?;
 
         let (right, _) = right.split_horizontally(BAR - 2 * MARGIN);
         let mut bar = ChartBuilder::on(&right)

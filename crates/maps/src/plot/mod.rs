@@ -1,8 +1,10 @@
 //! Pictures of levels in dB, as PNG files. The font is built in.
 
 mod image;
+mod scatter;
 
 pub(crate) use image::{Image, Scale};
+pub(crate) use scatter::Scatter;
 
 use anyhow::{Result, anyhow};
 use inbounds_io::OutputFile;
@@ -28,6 +30,7 @@ pub struct Panel(pub(crate) Content);
 
 pub(crate) enum Content {
     Image(Image),
+    Scatter(Scatter),
     Curves { title: String, label: &'static str, curves: Vec<Curve>, span: Range<f64> },
 }
 
@@ -41,6 +44,7 @@ impl Panel {
     fn size(&self) -> (u32, u32) {
         match &self.0 {
             Content::Image(image) => image.size(),
+            Content::Scatter(_) => Scatter::SIZE,
             Content::Curves { .. } => CURVES,
         }
     }
@@ -61,11 +65,15 @@ pub fn save(file: &OutputFile, rows: &[Vec<Panel>]) -> Result<()> {
         let whole = BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area();
         let mut rest = whole.margin(0, 0, MARGIN, 0);
         for row in rows {
-            let strip;
+            let mut strip;
             (strip, rest) = rest.split_vertically(row_size(row).1);
-            for (panel, area) in row.iter().zip(strip.split_evenly((1, row.len()))) {
+            let spare = (width - MARGIN - row_size(row).0) / row.len() as u32;
+            for panel in row {
+                let area;
+                (area, strip) = strip.split_horizontally(panel.size().0 + spare);
                 match &panel.0 {
                     Content::Image(image) => image.draw(&area),
+                    Content::Scatter(scatter) => scatter.draw(&area),
                     Content::Curves { title, label, curves, span } => {
                         draw_curves(&area, title, label, curves, span)
                     }

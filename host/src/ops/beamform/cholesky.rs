@@ -1,6 +1,7 @@
 //! The tables, scratch memory and launches of Capon, and of IAA for any geometry.
 
-use super::vector::{Vector, phase};
+use super::steering::Steering;
+use super::vector::Vector;
 use crate::{Complex, Device, DeviceInfo, Result, Tensor};
 use inbounds_kernels::signal::beamform::pairs::{ABSENT, STRIP, WARP_PAIRS};
 use inbounds_kernels::signal::beamform::triangle::{SharedTile, TILE, tiles};
@@ -35,13 +36,13 @@ fn shared_bytes([powers, triangle, line]: [usize; 3]) -> usize {
 
 impl Cholesky {
     pub(super) fn new(
-        positions: &[Vector],
+        steering: Steering<'_>,
         columns: &[Vector],
+        pairs: &[[u32; 2]],
         keeps_powers: bool,
         device: &Device,
     ) -> Result<Self> {
-        let (info, pairs, side) =
-            (device.info(), pair_up(positions, columns), positions.len().div_ceil(TILE));
+        let (info, side) = (device.info(), steering.positions.len().div_ceil(TILE));
         let fits = |lengths| shared_bytes(lengths) <= info.shared_bytes;
         let (powers, triangle) = (if keeps_powers { pairs.len() } else { 0 }, tiles(side));
         let triangle_on_chip = if fits([0, triangle, side]) { triangle } else { 0 };
@@ -56,10 +57,9 @@ impl Cholesky {
         let batch = SCRATCH_BYTES
             .checked_div(wave_bytes)
             .map_or(usize::MAX, |waves| waves.clamp(1, 12) * info.multiprocessors);
-        let packed = pairs.iter().map(|&[own, mirror]| u64::from(own) | u64::from(mirror) << 32);
         Ok(Self {
-            table: device.upload(&table(positions, columns, &pairs))?,
-            columns: device.upload(&Array1::from_iter(packed))?,
+            table: device.upload(&table(steering, columns, pairs))?,
+            columns: device.upload(&Array1::from_iter(pairs.iter().copied().map(packed)))?,
             powers: (powers > 0).then(|| device.unwritten([batch, powers])).transpose()?,
             triangles: (triangle > 0)
                 .then(|| device.unwritten([batch, triangle, TILE * TILE]))
@@ -77,8 +77,16 @@ impl Cholesky {
     }
 }
 
+/// A pair as the kernels take it.
+pub(super) fn packed([own, mirror]: [u32; 2]) -> u64 {
+    u64::from(own) | u64::from(mirror) << 32
+}
+
 /// The number of each column, with that of one whose steering vector is its conjugate, or [`ABSENT`].
-fn pair_up(positions: &[Vector], columns: &[Vector]) -> Vec<[u32; 2]> {
+pub(super) fn pair_up(
+    Steering { positions, focus }: Steering<'_>,
+    columns: &[Vector],
+) -> Vec<[u32; 2]> {
     /// Directions that differ by no more are one, rounded in two ways.
     const ROUNDING: f64 = 2e-15;
     let matters = [0, 1, 2].map(|axis| positions.iter().any(|position| position[axis] != 0.0));
@@ -90,7 +98,8 @@ fn pair_up(positions: &[Vector], columns: &[Vector]) -> Vec<[u32; 2]> {
     for column in 0..columns.len() as u32 {
         let own = seen(column);
         let mirrors = |pair: &usize| {
-            (0..3).all(|axis| (seen(pairs[*pair][0])[axis] + own[axis]).abs() <= ROUNDING)
+            focus.is_none()
+                && (0..3).all(|axis| (seen(pairs[*pair][0])[axis] + own[axis]).abs() <= ROUNDING)
         };
         match unpaired.remove(&cell(own).map(|part| -part)).filter(mirrors) {
             Some(pair) => pairs[pair][1] = column,
@@ -104,19 +113,19 @@ fn pair_up(positions: &[Vector], columns: &[Vector]) -> Vec<[u32; 2]> {
 }
 
 /// The first column of each pair, laid out for the kernels and padded with zeros.
-fn table(positions: &[Vector], columns: &[Vector], pairs: &[[u32; 2]]) -> Array3<C> {
+fn table(steering: Steering<'_>, columns: &[Vector], pairs: &[[u32; 2]]) -> Array3<C> {
     let shape @ [_, strips, places] = [
-        positions.len().div_ceil(TILE),
+        steering.positions.len().div_ceil(TILE),
         pairs.len().next_multiple_of(WARP_PAIRS) / STRIP,
         TILE * STRIP,
     ];
     let entry = |at: usize| {
         let (group, strip, place) = (at / places / strips, at / places % strips, at % places);
-        match (
-            positions.get(group * TILE + place / STRIP),
-            pairs.get(strip * STRIP + place % STRIP),
-        ) {
-            (Some(&position), Some(&[column, _])) => phase(position, columns[column as usize]),
+        let channel = group * TILE + place / STRIP;
+        match pairs.get(strip * STRIP + place % STRIP) {
+            Some(&[column, _]) if channel < steering.positions.len() => {
+                steering.phase(channel, columns[column as usize])
+            }
             _ => C::ZERO,
         }
     };
@@ -126,12 +135,14 @@ fn table(positions: &[Vector], columns: &[Vector], pairs: &[[u32; 2]]) -> Array3
 
 #[cfg(test)]
 mod tests {
-    use super::pair_up;
+    use super::{Steering, pair_up};
     use crate::ops::beamform::{Scan, steps};
 
     #[test]
     fn a_symmetric_scan_pairs_up() {
-        let count = |positions: &[_], scan: Scan| pair_up(positions, &scan.directions()).len();
+        let count = |positions: &[_], scan: Scan| {
+            pair_up(Steering::far(positions), &scan.directions()).len()
+        };
         let (line, plane) = ([[0.0; 3], [0.7, 0.0, 0.0]], [[0.0, 0.4, 0.0], [0.7, 0.0, 0.0]]);
         let fan = || Scan::new(steps(-80.0..80.0, 0.1).unwrap()).unwrap();
         let sky = || Scan::grid(steps(0.0..360.0, 2.0).unwrap(), [10.0, 20.0]).unwrap();

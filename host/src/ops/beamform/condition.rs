@@ -1,6 +1,6 @@
 //! How evenly a scan covers all that an array can tell apart.
 
-use super::steering::table;
+use super::steering::Steering;
 use super::vector::Vector;
 use crate::Complex;
 use ndarray::Array2;
@@ -14,7 +14,7 @@ pub(super) const LARGEST: f64 = 1e9;
 /// The condition number of `A A^H`, where `A` is the steering table.
 pub(super) fn condition(positions: &[Vector], columns: &[Vector]) -> f64 {
     let part = |columns: &[Vector]| {
-        let steering = table(positions, columns);
+        let steering = Steering::far(positions).table(columns);
         steering.dot(&steering.t().mapv(|entry| entry.conj()))
     };
     let parts: Vec<_> = columns.par_chunks(4096).map(part).collect();

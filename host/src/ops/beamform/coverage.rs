@@ -1,6 +1,6 @@
 //! Finds directions that an array hears and its scan leaves out.
 
-use super::steering::table;
+use super::steering::Steering;
 use super::vector::Vector;
 use super::{Scan, steps};
 use ndarray::Axis;
@@ -13,7 +13,10 @@ pub(super) fn find_gap(positions: &[Vector], scan: &Scan) -> Option<f64> {
     let elevation = scan.elevations().iter().copied().min_by(|a, b| a.abs().total_cmp(&b.abs()))?;
     let probes = steps(-180.0..180.0, 5.0).ok()?;
     let at = |angles: &[f64]| {
-        Some(table(positions, &Scan::grid(angles.to_vec(), [elevation]).ok()?.directions()))
+        Some(
+            Steering::far(positions)
+                .table(&Scan::grid(angles.to_vec(), [elevation]).ok()?.directions()),
+        )
     };
     let products = at(&probes)?.t().mapv(|entry| entry.conj()).dot(&at(scan.angles())?);
     let best = products.fold_axis(Axis(1), 0.0, |best: &f64, product| best.max(product.norm_sqr()));

@@ -11,6 +11,8 @@ pub const MAX_ELEMENTS: usize = 256;
 const FURTHEST: f64 = 1e9;
 /// Elements this many wavelengths from a line count as on it, and from one another as in one place.
 pub(super) const NEAR: f64 = 1e-3;
+/// An array that is no thicker than this counts as a plane.
+const FLAT: f64 = 0.02;
 /// The fast form moves each element to its ideal place. Further than this, that could show 100 dB down.
 const UNIFORM: f64 = 1e-11;
 
@@ -120,14 +122,35 @@ impl Geometry {
         Some(Line { axis, offsets, aperture })
     }
 
+    /// A unit vector at right angles to the array, if that is a plane and no line.
+    pub(super) fn normal(&self) -> Option<Vector> {
+        let longest = |parts: &mut dyn Iterator<Item = Vector>| {
+            parts.max_by(|&a, &b| norm(a).total_cmp(&norm(b)))
+        };
+        let a = longest(&mut self.baselines())?;
+        let b = longest(&mut self.baselines().map(|baseline| across(baseline, &[a])))
+            .filter(|&b| norm(b) > NEAR)?;
+        let cross = [0, 1, 2].map(|axis| {
+            a[(axis + 1) % 3] * b[(axis + 2) % 3] - a[(axis + 2) % 3] * b[(axis + 1) % 3]
+        });
+        let normal = times(cross, 1.0 / norm(cross));
+        self.baselines().all(|baseline| dot(baseline, normal).abs() <= FLAT).then_some(normal)
+    }
+
     pub(super) fn as_uniform_line(&self) -> Option<Uniform> {
+        self.as_line_within(UNIFORM)
+    }
+
+    /// The array as a line with equal steps, if no element is further than `tolerance` from its place.
+    pub(super) fn as_line_within(&self, tolerance: f64) -> Option<Uniform> {
         let Line { offsets, .. } = self.as_line()?;
         let mut order: Vec<_> = (0..offsets.len() as u32).collect();
         order.sort_by(|&a, &b| offsets[a as usize].total_cmp(&offsets[b as usize]));
         let (at, gaps) = (|place: usize| self.positions[order[place] as usize], order.len() - 1);
         let (first, step) = (at(0), times(plus(at(gaps), -1.0, at(0)), 1.0 / gaps as f64));
-        let is_in_place =
-            |place: usize| norm(plus(plus(first, place as f64, step), -1.0, at(place))) <= UNIFORM;
+        let is_in_place = |place: usize| {
+            norm(plus(plus(first, place as f64, step), -1.0, at(place))) <= tolerance
+        };
         (0..gaps).all(is_in_place).then_some(Uniform { order, first, step })
     }
 }

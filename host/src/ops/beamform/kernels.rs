@@ -2,6 +2,8 @@
 
 use super::forms::Form;
 use super::plan::Outputs;
+use super::products::Normalised;
+use super::smoothing::Smoothing;
 use super::toeplitz::Launch;
 use super::{Method, Plan};
 use crate::index::WHOLE;
@@ -9,6 +11,8 @@ use crate::{Complex, Element, Result, Tensor, TensorView, TensorViewMut};
 use inbounds_kernels::signal::beamform::capon::capon;
 use inbounds_kernels::signal::beamform::delay_and_sum::{DIRECTIONS, ROWS, delay_and_sum, survey};
 use inbounds_kernels::signal::beamform::iaa::iaa_cholesky;
+use inbounds_kernels::signal::beamform::products::normalise;
+use inbounds_kernels::signal::beamform::smoothing::subarrays;
 use inbounds_kernels::signal::beamform::toeplitz::{SHORT, iaa_toeplitz};
 use inbounds_kernels::signal::instances;
 
@@ -16,6 +20,13 @@ use inbounds_kernels::signal::instances;
 pub(crate) trait Kernels: Element {
     /// `y` is `[bins, elements, snapshots]`, and all shapes fit.
     fn launch(plan: &mut Plan, y: TensorView<'_, Self, 3>, outputs: Outputs<'_>) -> Result<()>;
+
+    /// `out` is `[bins, members, looks]`.
+    fn subarrays(
+        smoothing: &Smoothing,
+        y: TensorView<'_, Self, 3>,
+        out: TensorViewMut<'_, Complex<f64>, 3>,
+    ) -> Result<()>;
 }
 
 /// Scratch memory for `count` bins.
@@ -45,6 +56,12 @@ macro_rules! kernels {
                 let Outputs { mut power, mut status, mut amplitudes } = outputs;
                 let (device, [bins, elements, snapshots]) = (y.device(), y.shape());
                 let (gains, iterations, loading) = (plan.gains.view(), plan.iterations, plan.loading);
+                if let Form::Cholesky(_, Some(form)) = &plan.form && snapshots == 1 && amplitudes.is_none() && form.suits(bins) {
+                    let prepare = |part, Normalised { samples, unscales, statuses }: Normalised<'_>| {
+                        device.launch(normalise::<$real>, (y.slice(0, part)?, gains, samples, unscales, statuses))
+                    };
+                    return form.run(plan, prepare, power, status);
+                }
                 match &mut plan.form {
                     Form::DelayAndSum(filters) => {
                         device.launch(survey::<$real>, (y, gains, status.view_mut()))?;
@@ -67,7 +84,7 @@ macro_rules! kernels {
                         });
                         unreachable!("each kind of block has its instance")
                     }
-                    Form::Cholesky(form) => (0..bins).step_by(form.batch).try_for_each(|first| {
+                    Form::Cholesky(form, _) => (0..bins).step_by(form.batch).try_for_each(|first| {
                         let count = form.batch.min(bins - first);
                         let (part, block) = (first..first + count, form.block(device.info(), count));
                         let y = y.slice(0, part.clone())?;
@@ -89,6 +106,11 @@ macro_rules! kernels {
                         ))
                     }),
                 }
+            }
+
+            fn subarrays(smoothing: &Smoothing, y: TensorView<'_, Self, 3>, out: TensorViewMut<'_, Complex<f64>, 3>) -> Result<()> {
+                let Smoothing { gains, order, members } = smoothing;
+                y.device().launch(subarrays::<$real>, (y, gains.view(), order.view(), *members, out))
             }
         }
     )+};

@@ -25,16 +25,21 @@
 //! `exp(+j 2 pi p.u)`. All arithmetic is in `f64`, also for samples in `f32`. All bins of a plan share
 //! one wavelength, and a setting that its method does not use is ignored, except for a taper.
 
+mod ambiguity;
 mod cholesky;
 mod condition;
 mod coverage;
 mod forms;
 mod geometry;
 mod grating;
+mod guards;
 mod kernels;
+mod peaks;
 mod plan;
+mod products;
 mod report;
 mod scan;
+mod smoothing;
 mod steering;
 mod taper;
 mod toeplitz;
@@ -42,12 +47,19 @@ mod vector;
 
 pub use geometry::{Geometry, MAX_ELEMENTS};
 pub(crate) use kernels::Kernels;
+#[doc(hidden)]
+pub use peaks::bins_between;
+pub use peaks::{Peak, peaks};
 pub use plan::{Map, Plan};
 pub use report::{Status, Warning};
 pub use scan::{MAX_DIRECTIONS, Scan, steps};
 pub use taper::Taper;
 
 use crate::{Complex, Device, Error, ErrorKind, Result};
+use ndarray::Array1;
+
+/// In metres per second.
+pub const SPEED_OF_LIGHT: f64 = 299_792_458.0;
 
 /// The [iterations](Beamform::iterations) of IAA unless others are set.
 pub const DEFAULT_ITERATIONS: usize = 4;
@@ -82,16 +94,19 @@ impl Method {
 #[derive(Clone, Copy, Debug)]
 #[must_use = "a `Beamform` does nothing until `plan` is called"]
 pub struct Beamform<'a> {
-    method: Method,
+    pub(super) method: Method,
     geometry: &'a Geometry,
-    scan: &'a Scan,
-    iterations: usize,
+    pub(super) scan: &'a Scan,
+    pub(super) iterations: usize,
     loading: f64,
     taper: Taper,
     conjugate: bool,
     calibration: Option<&'a [Complex<f64>]>,
     guards: bool,
     fast_form: bool,
+    smoothing: Option<usize>,
+    focus: Option<f64>,
+    least_work: usize,
 }
 
 impl<'a> Beamform<'a> {
@@ -108,6 +123,9 @@ impl<'a> Beamform<'a> {
             calibration: None,
             guards: true,
             fast_form: true,
+            smoothing: None,
+            focus: None,
+            least_work: products::LEAST_WORK,
         }
     }
 
@@ -137,16 +155,36 @@ impl<'a> Beamform<'a> {
         Self { calibration: Some(gains), ..self }
     }
 
-    /// Whether IAA on a line also models the directions that the scan leaves out. It does by default:
+    /// Whether IAA on a line or a plane also models the directions that the scan leaves out. It does by default:
     /// without them, noise from there can become the strongest peak.
     pub fn guards(self, guards: bool) -> Self {
         Self { guards, ..self }
     }
 
-    /// Whether IAA on a uniform line may use that its covariance is Toeplitz. It does by default. The
-    /// Cholesky form, which other geometries take, is slower, and bears a smaller loading.
+    /// Whether IAA may use that a uniform line's covariance is Toeplitz, and on other arrays take many bins through matrix
+    /// products. It does by default. The Cholesky form is slower, and bears a smaller loading.
     pub fn fast_form(self, fast_form: bool) -> Self {
         Self { fast_form, ..self }
+    }
+
+    /// Averages the covariance of a uniform line over its subarrays of so many `elements`, forwards and backwards.
+    ///
+    /// That lets Capon tell coherent sources apart, at the price of a subarray's wider beam. There are then no amplitudes.
+    pub fn smoothing(self, elements: usize) -> Self {
+        Self { smoothing: Some(elements), ..self }
+    }
+
+    /// Steers to sources at this `distance` from position 0, in wavelengths, and not far away.
+    ///
+    /// The element at `p` then sees the point `r u` with the phase `exp(-j 2 pi (|r u - p| - r))`.
+    pub fn focus(self, distance: f64) -> Self {
+        Self { focus: Some(distance), ..self }
+    }
+
+    /// For tests: even one bin goes through matrix products, if the plan has that form.
+    #[doc(hidden)]
+    pub fn __always_by_products(self) -> Self {
+        Self { least_work: 0, ..self }
     }
 
     /// Checks the settings, and puts the steering tables and any scratch memory on `device`.
@@ -154,6 +192,13 @@ impl<'a> Beamform<'a> {
         self.check()
             .and_then(|()| Plan::new(&self, device))
             .map_err(|error| error.within("beamform"))
+    }
+
+    fn gains(&self) -> Array1<Complex<f64>> {
+        self.calibration.map_or_else(
+            || Array1::ones(self.geometry.positions().len()),
+            |gains| gains.to_vec().into(),
+        )
     }
 
     fn check(&self) -> Result<()> {
@@ -171,6 +216,16 @@ impl<'a> Beamform<'a> {
         if taper != Taper::None && method != Method::DelayAndSum {
             return bad_setting(
                 "a taper is for delay-and-sum: Capon and IAA choose their own weights",
+            );
+        }
+        if let Some(distance) = self.focus.filter(|distance| !(1e-6..=1e30).contains(distance)) {
+            return bad_setting(format!(
+                "the focus is {distance} wavelengths away, and must be from 1e-6 to 1e30"
+            ));
+        }
+        if self.focus.is_some() && self.smoothing.is_some() {
+            return bad_setting(
+                "smoothing cannot go with a focus: each subarray sees a near source differently",
             );
         }
         let Some(gains) = self.calibration else { return Ok(()) };

@@ -2,14 +2,15 @@
 
 use super::condition::condition;
 use super::forms::Form;
+use super::smoothing::Smoothing;
 use super::vector::{norm, times};
 use super::{
-    Beamform, Method, Status, Warning, bad_setting, coverage, grating, past_limit, steering,
+    Beamform, Method, Status, Warning, ambiguity, bad_setting, coverage, grating, guards,
+    past_limit,
 };
 use crate::ops::BeamformElement;
 use crate::ops::check::check_fits;
 use crate::{Complex, Device, Error, ErrorKind, Result, Tensor, TensorView, TensorViewMut};
-use ndarray::Array1;
 use std::fmt;
 
 /// IAA's map is in doubt past this condition number.
@@ -30,6 +31,7 @@ pub struct Plan {
     pub(super) loading: f64,
     pub(super) gains: Tensor<Complex<f64>, 1>,
     pub(super) form: Form,
+    pub(super) smoothing: Option<Smoothing>,
     directions: usize,
     warnings: Vec<Warning>,
 }
@@ -64,6 +66,12 @@ pub(crate) struct Outputs<'a> {
 
 impl Plan {
     pub(super) fn new(settings: &Beamform<'_>, device: &Device) -> Result<Self> {
+        if let Some(members) = settings.smoothing {
+            let (smoothing, geometry) = Smoothing::new(settings, members, device)?;
+            let subarray =
+                Beamform { geometry: &geometry, calibration: None, smoothing: None, ..*settings };
+            return Ok(Self { smoothing: Some(smoothing), ..Self::new(&subarray, device)? });
+        }
         let Beamform { method, geometry, scan, iterations, loading, .. } = *settings;
         let (mut columns, mut warnings) = (scan.directions(), Vec::new());
         let aperture = geometry.baselines().map(norm).fold(0.0, f64::max);
@@ -71,15 +79,16 @@ impl Plan {
             warnings.push(Warning::SmallAperture { wavelengths: aperture });
         }
         if let Some(at) = grating::find(geometry, &columns) {
-            let angles = scan.angles().len();
-            let (angle, elevation) = (scan.angles()[at % angles], scan.elevations()[at / angles]);
+            let [angle, elevation] = scan.degrees(at);
             warnings.push(Warning::GratingLobes { angle, elevation });
         }
+        warnings.extend(ambiguity::find(geometry, scan));
         if method == Method::Iaa && iterations > 0 {
-            if settings.guards {
-                columns.extend(steering::guards(geometry, &columns)?);
-            }
-            if geometry.as_line().is_none() {
+            if settings.guards
+                && let Some(guards) = guards::guards(geometry, &columns)?
+            {
+                columns.extend(guards);
+            } else if geometry.as_line().is_none() {
                 let gap = coverage::find_gap(geometry.positions(), scan);
                 warnings.extend(gap.map(|angle| Warning::PartialScan { angle }));
             }
@@ -92,15 +101,12 @@ impl Plan {
         if settings.conjugate {
             columns.iter_mut().for_each(|column| *column = times(*column, -1.0));
         }
-        let gains = match settings.calibration {
-            Some(gains) => Array1::from(gains.to_vec()),
-            None => Array1::ones(geometry.positions().len()),
-        };
         Ok(Self {
             method,
             iterations: iterations as u32,
             loading,
-            gains: device.upload(&gains)?,
+            gains: device.upload(&settings.gains())?,
+            smoothing: None,
             form: Form::new(settings, &columns, device)?,
             directions: scan.len(),
             warnings,
@@ -109,7 +115,7 @@ impl Plan {
 
     /// The reasons to doubt this plan's maps of bins with so many `snapshots`.
     pub fn warnings(&self, snapshots: usize) -> Vec<Warning> {
-        let elements = self.elements();
+        let ([elements], snapshots) = (self.gains.shape(), self.looks(snapshots));
         let too_few = (self.method == Method::Capon && snapshots < elements)
             .then_some(Warning::TooFewSnapshots { snapshots, elements });
         self.warnings.iter().copied().chain(too_few).collect()
@@ -117,7 +123,12 @@ impl Plan {
 
     /// The number of elements that its samples must have.
     pub fn elements(&self) -> usize {
-        self.gains.shape()[0]
+        self.smoothing.as_ref().map_or(&self.gains, |smoothing| &smoothing.gains).shape()[0]
+    }
+
+    /// The snapshots that the method sees.
+    fn looks(&self, snapshots: usize) -> usize {
+        self.smoothing.as_ref().map_or(snapshots, |smoothing| smoothing.looks(snapshots))
     }
 
     /// The number of directions in its maps.
@@ -143,7 +154,8 @@ impl Plan {
         Ok(Map { power, status })
     }
 
-    /// Like [`run`](Self::run), into the caller's `power` and `status`. It allocates no device memory.
+    /// Like [`run`](Self::run), into the caller's `power` and `status`. It allocates no device memory, but smoothing and
+    /// IAA by matrix products use the device's [workspace](Device::with_workspace).
     pub fn run_into<'y, 'o, T: BeamformElement>(
         &mut self,
         y: impl Into<TensorView<'y, T, 3>>,
@@ -173,8 +185,10 @@ impl Plan {
     /// The bins of `y`, if it fits the plan.
     fn bins_of<T: BeamformElement>(&self, y: TensorView<'_, T, 3>) -> Result<usize> {
         self.gains.device().check_holds("the input", y.device())?;
-        let (shape @ [given, bins, snapshots], [elements]) = (y.shape(), self.gains.shape());
-        if snapshots > MAX_SNAPSHOTS {
+        let (shape @ [given, bins, snapshots], elements) = (y.shape(), self.elements());
+        if let snapshots = self.looks(snapshots)
+            && snapshots > MAX_SNAPSHOTS
+        {
             return past_limit(format!(
                 "{snapshots} snapshots are past the limit of {MAX_SNAPSHOTS}"
             ));
@@ -205,16 +219,55 @@ impl Plan {
             if self.method == Method::Capon {
                 return bad_setting("Capon gives no amplitudes: delay-and-sum and IAA do");
             }
+            if self.smoothing.is_some() {
+                return bad_setting("smoothing gives no amplitudes: it keeps only the covariance");
+            }
             let (axes, needed) = ("bins, directions, snapshots", [bins, directions, y.shape()[2]]);
             check_fits(device, "`amplitudes`", amplitudes.view(), axes, needed)?;
         }
-        T::launch(self, y.permute([1, 0, 2])?, out)
+        match self.smoothing.take() {
+            None => T::launch(self, y.permute([1, 0, 2])?, out),
+            Some(smoothing) => {
+                let queued = self.queue_smoothed(&smoothing, y.permute([1, 0, 2])?, out);
+                self.smoothing = Some(smoothing);
+                queued
+            }
+        }
+    }
+
+    fn queue_smoothed<T: BeamformElement>(
+        &mut self,
+        smoothing: &Smoothing,
+        y: TensorView<'_, T, 3>,
+        mut out: Outputs<'_>,
+    ) -> Result<()> {
+        let [bins, _, snapshots] = y.shape();
+        let batch = smoothing.batch(snapshots);
+        (0..bins).step_by(batch).map(|first| first..bins.min(first + batch)).try_for_each(|part| {
+            let shape = [part.len(), smoothing.members, smoothing.looks(snapshots)];
+            y.device().with_workspace(
+                [shape.iter().product::<usize>() * size_of::<Complex<f64>>()],
+                |[region]| {
+                    let mut looks = region.shaped(shape)?;
+                    T::subarrays(smoothing, y.slice(0, part.clone())?, looks.view_mut())?;
+                    let (power, status) = (
+                        out.power.view_mut().slice(0, part.clone())?,
+                        out.status.view_mut().slice(0, part)?,
+                    );
+                    super::Kernels::launch(
+                        self,
+                        looks.view(),
+                        Outputs { power, status, amplitudes: None },
+                    )
+                },
+            )
+        })
     }
 }
 
 impl fmt::Debug for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self { method, directions, .. }, [elements]) = (self, self.gains.shape());
+        let (Self { method, directions, .. }, elements) = (self, self.elements());
         write!(f, "Plan({method:?}, {elements} elements, {directions} directions)")
     }
 }

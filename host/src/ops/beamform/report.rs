@@ -45,7 +45,7 @@ pub enum Warning {
         /// Likewise.
         elevation: f64,
     },
-    /// The array is no line, so IAA has no guards, and the scan leaves out directions that it hears.
+    /// IAA has no guards, as for an array that is no line or plane, and the scan leaves out directions that it hears.
     #[non_exhaustive]
     PartialScan {
         /// One that is left out, in degrees.
@@ -65,6 +65,18 @@ pub enum Warning {
         /// In the array.
         elements: usize,
     },
+    /// The scan holds a direction and its mirror image, which a line or a plane hears alike.
+    #[non_exhaustive]
+    MirrorImage {
+        /// The angle and the elevation of one such direction, in degrees.
+        direction: [f64; 2],
+        /// Those of its image.
+        twin: [f64; 2],
+    },
+    /// The array is a line that is not upright, and the scan has several angles at several elevations.
+    NoElevation,
+    /// The array is an upright line, and the scan has several angles.
+    NoAngle,
 }
 
 impl fmt::Display for Warning {
@@ -92,6 +104,16 @@ impl fmt::Display for Warning {
                 "the scan leaves out directions that this array hears, such as the angle {angle}, and IAA \
                  turns a source there into false peaks: scan all the way round, or use delay-and-sum or Capon"
             ),
+            Self::MirrorImage { direction: [a, e], twin: [b, d] } => write!(
+                f,
+                "the scan holds mirror images: the array hears the angle {a:.1} at elevation {e:.1} just as it does {b:.1} at \
+                 {d:.1}, so each source shows twice: scan only one side of the array"
+            ),
+            Self::NoElevation => f.write_str(
+                "the array is a line, so it measures no elevation: each peak is one point of a ridge of directions that \
+                 it hears alike. Scan one elevation",
+            ),
+            Self::NoAngle => f.write_str("the array is an upright line, so it measures no angle: scan elevations at one angle"),
             Self::SmallAperture { wavelengths } => write!(
                 f,
                 "the array is only {wavelengths:.3} wavelengths across, so it hardly tells one direction from \

@@ -76,6 +76,11 @@ impl Scan {
         self.angles.len() * self.elevations.len()
     }
 
+    /// The angle and the elevation of a direction.
+    pub(super) fn degrees(&self, direction: usize) -> [f64; 2] {
+        [self.angles[direction % self.angles.len()], self.elevations[direction / self.angles.len()]]
+    }
+
     pub(super) fn directions(&self) -> Vec<Vector> {
         let at_elevation = |elevation: &f64| {
             let (up, level) = elevation.to_radians().sin_cos();

@@ -31,6 +31,10 @@ pub(super) fn across(a: Vector, others: &[Vector]) -> Vector {
 
 /// The phase at `position` of a wave from `direction`.
 pub(super) fn phase(position: Vector, direction: Vector) -> Complex<f64> {
-    let turns = dot(position, direction);
+    turned(dot(position, direction))
+}
+
+/// `exp(2 pi j turns)`.
+pub(super) fn turned(turns: f64) -> Complex<f64> {
     Complex::cis(TAU * (turns - turns.round()))
 }

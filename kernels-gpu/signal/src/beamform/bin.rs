@@ -102,6 +102,13 @@ pub(super) fn status_of(magnitude: u32) -> u8 {
     }
 }
 
+/// The bin's status: `input_status`, unless some thread saw a breakdown.
+#[inline(always)]
+pub(super) fn outcome(input_status: u8, is_definite: bool, of_warps: ReduceScratch) -> u8 {
+    let mine = if is_definite { input_status } else { status::BREAKDOWN };
+    block::reduce(mine.into(), u32::max, of_warps) as u8
+}
+
 /// The results of one bin.
 #[derive(Clone, Copy)]
 pub(super) struct Map<'a> {
@@ -115,8 +122,7 @@ impl Map<'_> {
         self.power.shape().0
     }
 
-    /// Returns the bin's status: `input_status`, unless some thread saw a breakdown. Unless that is `DONE`, it fills
-    /// the map with zeros or NaN.
+    /// Returns the bin's [`outcome`]. Unless that is `DONE`, it fills the map with zeros or NaN.
     #[inline(always)]
     pub(super) fn finish(
         &self,
@@ -124,8 +130,7 @@ impl Map<'_> {
         is_definite: bool,
         of_warps: ReduceScratch,
     ) -> u8 {
-        let mine = if is_definite { input_status } else { status::BREAKDOWN };
-        let outcome = block::reduce(mine.into(), u32::max, of_warps) as u8;
+        let outcome = outcome(input_status, is_definite, of_warps);
         if outcome != status::DONE {
             let value = if outcome == status::ZERO { 0.0 } else { f64::NAN };
             for direction in share(self.directions()).map(Direction) {

@@ -6,6 +6,8 @@ pub mod capon;
 pub mod delay_and_sum;
 pub mod iaa;
 pub mod pairs;
+pub mod products;
+pub mod smoothing;
 pub mod toeplitz;
 pub mod triangle;
 
@@ -40,6 +42,12 @@ axes! {
     pub TileNumber,
     /// An entry of a tile.
     pub Entry,
+    /// The real or the imaginary part.
+    pub Part,
+    /// An element of a subarray.
+    pub Member,
+    /// A snapshot of one subarray, forwards or backwards.
+    pub Look,
 }
 
 /// The outcome of a bin.

@@ -1,6 +1,6 @@
 //! The array's positions and gains, from the options and the files that they name.
 
-use super::args::ArrayArgs;
+use super::beams::ArrayArgs;
 use crate::args::Options;
 use crate::output::note;
 use anyhow::{Context, Result, bail, ensure};
@@ -8,9 +8,6 @@ use inbounds::Complex;
 use inbounds::ops::beamform::{Geometry, MAX_ELEMENTS};
 use inbounds_io::{DType, Source, Value};
 use ndarray::{ArrayView2, Axis};
-
-/// In metres per second.
-const SPEED_OF_LIGHT: f64 = 299_792_458.0;
 
 /// One way to read a file of positions.
 struct Reading {
@@ -26,10 +23,11 @@ struct Reading {
 pub(super) fn geometry(
     args: &ArrayArgs,
     options: &Options,
+    wave_speed: f64,
     elements: usize,
     misfit: impl Fn(&dyn Fn(usize) -> bool) -> (String, String),
 ) -> Result<Geometry> {
-    let per_unit = args.carrier.map_or(1.0, |hertz| hertz / SPEED_OF_LIGHT);
+    let per_unit = args.carrier.map_or(1.0, |hertz| hertz / wave_speed);
     let read = |source| readings(source, options, per_unit);
     let (given, choices) = match (&args.positions, &args.tx, &args.rx) {
         (Some(file), ..) => ("--positions gives".to_owned(), read(file)?),
