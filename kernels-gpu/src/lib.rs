@@ -8,3 +8,4 @@ pub use inbounds_kernels_copy as copy;
 pub use inbounds_kernels_linalg as linalg;
 pub use inbounds_kernels_matmul as matmul;
 pub use inbounds_kernels_signal as signal;
+pub use inbounds_kernels_train as train;

@@ -13,6 +13,7 @@ mod named;
 pub mod radar;
 mod scale;
 mod softmax;
+pub mod train;
 
 pub use fft::Fft;
 pub use inbounds_runtime::copy;
@@ -21,7 +22,7 @@ pub use matmul::{Matmul, Precision};
 pub use mlp::{Layer, Mlp};
 pub use scale::{scale, scale_into};
 
-use crate::kernel::Float;
+use crate::kernel::{Float, Real};
 use crate::sealed::Sealed;
 use crate::{Complex, Element, bf16, f16};
 
@@ -55,6 +56,10 @@ pub trait ProductElement: Element + matmul::Kernels + Sealed {
 
 /// A real element type that [`Matmul`] and [`Mlp`] take: [`bf16`], [`f16`](struct@f16), `f32` or `f64`.
 pub trait MatmulElement: Float + ProductElement {}
+
+/// An element type that a network can be [trained](train) in: `f32` or `f64`.
+#[allow(private_bounds, reason = "the kernels are no part of the interface")]
+pub trait TrainElement: MatmulElement<Scalar = Self> + Real + train::Kernels {}
 
 /// An element type that [`scale`] takes: `f32`, `f64` or their [`Complex`] types.
 #[allow(private_bounds, reason = "the kernels are no part of the interface")]
@@ -129,6 +134,8 @@ impl MatmulElement for bf16 {}
 impl MatmulElement for f16 {}
 impl MatmulElement for f32 {}
 impl MatmulElement for f64 {}
+impl TrainElement for f32 {}
+impl TrainElement for f64 {}
 impl BeamformElement for Complex<f32> {}
 impl BeamformElement for Complex<f64> {}
 impl RadarElement for i16 {}
