@@ -139,7 +139,7 @@ pub(crate) struct FftArgs {
     #[arg(long)]
     pub(crate) inverse: bool,
     /// Give only the first n/2 + 1 points, as numpy.fft.rfft does
-    #[arg(long)]
+    #[arg(long, conflicts_with = "inverse")]
     pub(crate) one_sided: bool,
 }
 

@@ -81,7 +81,7 @@ fn iaa_warns_of_a_scan_that_leaves_too_much_out() {
         iaa(&plane, &wide).guards(false),
         iaa(&geometry, &coarse),
     ] {
-        let [warning @ Warning::IllConditioned { condition, .. }] = warnings(settings, 1)[..]
+        let [.., warning @ Warning::IllConditioned { condition, .. }] = warnings(settings, 1)[..]
         else {
             panic!("{settings:?}")
         };

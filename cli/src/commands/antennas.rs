@@ -16,7 +16,7 @@ struct Reading {
     turned: Option<String>,
 }
 
-/// The array that `args` describe, for data with so many `elements`.
+/// The array that `args` describe, for data with so many `elements`, and if that is known `transmitters`.
 ///
 /// `misfit` starts an error about the data. It gets the test that the right count would pass, and
 /// returns that start and some advice.
@@ -25,6 +25,7 @@ pub(super) fn geometry(
     options: &Options,
     wave_speed: f64,
     elements: usize,
+    transmitters: Option<usize>,
     misfit: impl Fn(&dyn Fn(usize) -> bool) -> (String, String),
 ) -> Result<Geometry> {
     let per_unit = args.carrier.map_or(1.0, |hertz| hertz / wave_speed);
@@ -32,8 +33,10 @@ pub(super) fn geometry(
     let (given, choices) = match (&args.positions, &args.tx, &args.rx) {
         (Some(file), ..) => ("--positions gives".to_owned(), read(file)?),
         (_, Some(tx), Some(rx)) => {
-            let (tx, rx) = (read(tx)?, read(rx)?);
+            let (mut tx, rx) = (read(tx)?, read(rx)?);
             let [t, r] = [&tx, &rx].map(|each| each[0].geometry.positions().len());
+            tx.retain(|tx| transmitters.is_none_or(|count| count == tx.geometry.positions().len()));
+            ensure!(!tx.is_empty(), "{}, but --tx and --rx give {t} and {r}", misfit(&|_| false).0);
             let mut choices = Vec::new();
             for (tx, rx) in tx.iter().flat_map(|tx| rx.iter().map(move |rx| (tx, rx))) {
                 let turned = [&tx.turned, &rx.turned]
@@ -56,7 +59,7 @@ pub(super) fn geometry(
             }
             if args.carrier.is_some() && args.spacing.is_none() {
                 note(
-                    "no spacing or position is given, so --carrier changes nothing: the spacing is half a wavelength",
+                    "no spacing or position is given, so the spacing is half a wavelength, whatever --carrier is",
                 );
             }
             return Ok(Geometry::uniform_line(

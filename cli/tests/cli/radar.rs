@@ -289,3 +289,22 @@ fn measured_captures() {
     let signed = folder.run(&format!("{unsigned} --signed"), 0).stderr;
     assert!(signed.contains("in bin 107, at +2.") && !signed.contains("warning"), "{signed}");
 }
+
+#[test]
+fn settings_that_would_give_plausible_wrong_points_are_named() {
+    let folder = Folder::with_capture(1);
+    folder.write("gap.cfg", CONFIG.replace("channelCfg 15", "channelCfg 23")).write("bare.cfg", CONFIG.replace("adcbufCfg", "%"));
+    for (options, cause) in [
+        ("--config gap.cfg", "the receivers are [1, 2, 3, 5]"),
+        ("--config bare.cfg", "no adcbufCfg"),
+        ("--start 77", "starts at only 77 Hz"),
+        ("--slope 30", "sweeps only"),
+        ("--sample-rate 4000", "longer than its period"),
+        ("--chirp-period 100", "its period is 100 s"),
+    ] {
+        let said = folder.run(&format!("radar a.bin {options}"), 0).stderr;
+        assert!(said.contains(cause), "{options}: {said}");
+    }
+    folder.write("tx.csv", "0\n2\n").write("rx.csv", "0\n0.5\n1\n1.5\n");
+    folder.refuses("radar a.bin --tx rx.csv --rx tx.csv", 1, "but --tx and --rx give 4 and 2");
+}

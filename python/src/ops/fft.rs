@@ -38,6 +38,9 @@ pub(crate) fn fft<'py>(
             .run_into(out.view_mut(device)?)
     }
 
+    if inverse && one_sided {
+        return value_error("fft: `one_sided` is for the forward transform: there is no `irfft`");
+    }
     let (py, x, out) = (x.py(), Operand::read("x", x)?, Operand::optional("out", out)?);
     let (mut shape, dtype) = (x.shape(), compute_type(dtype, Field::Either, [&x])?);
     let from_start =

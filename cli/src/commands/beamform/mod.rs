@@ -51,7 +51,7 @@ fn run_on(source: &Source, args: &BeamformArgs, options: &Options) -> Result<()>
     ensure!(elements > 0, "{described} no element");
     ensure!(snapshots > 0, "{described} no snapshot");
     let geometry =
-        antennas::geometry(&args.beams.array, options, args.wave_speed, elements, |fits| {
+        antennas::geometry(&args.beams.array, options, args.wave_speed, elements, None, |fits| {
             (format!("{described} {elements} elements"), args.axes.advice(&shape, fits))
         })?;
     if elements == 1 {

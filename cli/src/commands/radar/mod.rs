@@ -35,7 +35,8 @@ pub(crate) fn run(args: &RadarArgs, options: &Options) -> Result<()> {
     };
     let is_raw =
         source.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bin"));
-    let beside = Some(source.path().with_extension("cfg")).filter(|path| is_raw && path.is_file());
+    let beside = ["cfg", "CFG"].map(|extension| source.path().with_extension(extension));
+    let beside = beside.into_iter().find(|path| is_raw && path.is_file());
     let path = args.config.clone().or_else(|| {
         beside.inspect(|path| note(format_args!("taking the settings from {}", path.display())))
     });
@@ -52,6 +53,13 @@ pub(crate) fn run(args: &RadarArgs, options: &Options) -> Result<()> {
         };
         note(format_args!("the transmitters fire as {order:?}, and {taken}"));
     }
+    if let Some(TiConfig { receivers, .. }) = &config
+        && receivers.windows(2).any(|pair| pair[0] + 1 != pair[1])
+        && args.beams.array.positions.is_none()
+        && args.beams.array.rx.is_none()
+    {
+        warn(format_args!("the receivers are {receivers:?}, and the default line has no gap: give --tx and --rx, or the angles are wrong"));
+    }
     if !is_raw {
         let chirp = chirp(args, config.as_ref())?;
         return compute(
@@ -62,10 +70,8 @@ pub(crate) fn run(args: &RadarArgs, options: &Options) -> Result<()> {
         );
     }
     let config = config.ok_or_else(|| {
-        Usage(
-            "a .bin does not say what it holds: give the radar's settings with --config FILE.cfg"
-                .to_owned(),
-        )
+        let beside = source.path().with_extension("cfg");
+        Usage(format!("a .bin does not say what it holds, and there is no {}: give the radar's settings with --config FILE.cfg", beside.display()))
     })?;
     compute(Capture::open(source, args, &config)?, chirp(args, Some(&config))?, args, options)
 }
@@ -107,6 +113,7 @@ fn compute<R: Recording>(
         options,
         SPEED_OF_LIGHT,
         elements,
+        (transmitters > 1).then_some(transmitters),
         |_| {
             (
                 format!(

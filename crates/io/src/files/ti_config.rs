@@ -14,6 +14,10 @@ pub struct TiConfig {
     pub shape: [usize; 4],
     /// The transmitters' numbers from 1, in the order of firing.
     pub transmitters: Vec<u32>,
+    /// The receivers' numbers from 1.
+    pub receivers: Vec<u32>,
+    /// Whether it says in which order a `.bin` has I and Q.
+    has_order: bool,
     /// The frames that it was to record, unless it was to go on.
     pub frames: Option<usize>,
     is_real: bool,
@@ -210,6 +214,8 @@ impl TiConfig {
             ],
             shape,
             transmitters,
+            receivers: (1..=16).filter(|number| receiver_mask >> (number - 1) & 1 == 1).collect(),
+            has_order: buffer.is_some(),
             frames: Some(frame.count(4)?).filter(|&frames| frames > 0),
             is_real: commands.needed("adcCfg")?.count(2)? == 0,
             q_first: flag(3)? == Some(1),
@@ -260,7 +266,7 @@ impl TiConfig {
             .slice(3, ..receivers)?)
     }
 
-    /// The whole frames in a capture of so many `bytes`, with a warning if that is not all of it, or not what was to be recorded.
+    /// The whole frames in a capture of so many `bytes`, with a warning if that is not all of it, or if the settings leave a doubt.
     pub fn count_frames(&self, bytes: u64, lanes: usize) -> Result<(usize, Option<String>)> {
         let frame = 2 * self.layout(2, lanes)?.strides()[0] as u64;
         let (frames, rest) = ((bytes / frame) as usize, bytes % frame);
@@ -274,10 +280,8 @@ impl TiConfig {
         );
         let cut = (rest > 0).then(|| format!("{sizes}: leaving out the last {rest}. If it is not cut short, the .cfg is another capture's"));
         let other = self.frames.filter(|&planned| planned != frames);
-        Ok((
-            frames,
-            cut.or(other
-                .map(|planned| format!("it has {frames} frames, and frameCfg asks for {planned}"))),
-        ))
+        let count = cut.or(other.map(|planned| format!("it has {frames} frames, and frameCfg asks for {planned}")));
+        let order = (!self.has_order && !self.is_real).then(|| "the .cfg has no adcbufCfg line to say whether I or Q comes first, and I is the default".to_owned());
+        Ok((frames, count.into_iter().chain(order).reduce(|one, other| format!("{one}; {other}"))))
     }
 }

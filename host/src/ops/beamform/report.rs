@@ -77,6 +77,8 @@ pub enum Warning {
     NoElevation,
     /// The array is an upright line, and the scan has several angles.
     NoAngle,
+    /// IAA scans one elevation, with an array that tells elevations apart.
+    OneElevation,
 }
 
 impl fmt::Display for Warning {
@@ -114,15 +116,19 @@ impl fmt::Display for Warning {
                  it hears alike. Scan one elevation",
             ),
             Self::NoAngle => f.write_str("the array is an upright line, so it measures no angle: scan elevations at one angle"),
+            Self::OneElevation => f.write_str(
+                "the array tells elevations apart and the scan has only one, so IAA reads a source above or below it low, or \
+                 misses it: scan elevations too, or use delay-and-sum",
+            ),
             Self::SmallAperture { wavelengths } => write!(
                 f,
                 "the array is only {wavelengths:.3} wavelengths across, so it hardly tells one direction from \
-                 another: check the positions' unit, and the carrier's frequency"
+                 another: check the positions' unit, the carrier's frequency and the wave's speed"
             ),
             Self::TooFewSnapshots { snapshots, elements } => write!(
                 f,
                 "too few snapshots for Capon: {snapshots} for {elements} elements, so its levels depend \
-                 on the loading: give at least {elements}, or use IAA"
+                 on the loading: give at least {elements}, smooth over shorter subarrays, or use IAA"
             ),
         }
     }

@@ -31,6 +31,24 @@ impl Chirp {
         SPEED_OF_LIGHT / (2.0 * self.carrier(samples) * self.period * (loops * transmitters) as f64)
     }
 
+    /// Why no radar has this chirp with so many `samples`, which suggests other units.
+    pub(super) fn doubt(&self, samples: usize) -> Option<String> {
+        let Self { start, slope, sample_rate, period } = *self;
+        let duration = (samples - 1) as f64 / sample_rate;
+        let problem = if duration > period {
+            format!("its {samples} samples take {duration:.3e} s, which is longer than its period of {period:e} s")
+        } else if start < 1e6 {
+            format!("it starts at only {start} Hz")
+        } else if slope * duration < 1e4 {
+            format!("it sweeps only {:.3e} Hz", slope * duration)
+        } else if period > 2.0 {
+            format!("its period is {period} s")
+        } else {
+            return None;
+        };
+        Some(format!("the chirp is unlikely, as {problem}: its units are hertz and seconds"))
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         let Self { start, slope, sample_rate, period } = *self;
         let named =

@@ -210,8 +210,10 @@ impl<'a> Radar<'a> {
             return bad_setting(format!(
                 "the threshold is {threshold}, and must be from -100 to 300 dB"
             ));
-        } else if self.training == 0 || self.frames == 0 {
-            return bad_setting("the ring needs a training cell, and a run a frame");
+        } else if self.training == 0 {
+            return bad_setting("the ring needs a training cell");
+        } else if self.frames == 0 {
+            return bad_setting("a run needs a frame");
         } else if !(1..=MOST_ROOM).contains(&self.room) {
             return bad_setting(format!(
                 "the room is {}, and must be from 1 to {MOST_ROOM} detections",

@@ -55,12 +55,13 @@ impl Plan {
             .beamform
             .map(|beamform| Angles::new(settings, beamform, device))
             .transpose()?;
+        let flat = (loops == 3).then(|| "the window keeps only the middle one of 3 loops, so each target shows at every speed".to_owned());
         let doubts = angles.iter().flat_map(|angles| angles.plan.warnings(1));
         Ok(Self {
             shape,
             steps: [chirp.range_step(samples), chirp.speed_step(shape)],
             ring,
-            warnings: note.into_iter().chain(doubts.map(|doubt| doubt.to_string())).collect(),
+            warnings: [chirp.doubt(samples), flat, note].into_iter().flatten().chain(doubts.map(|doubt| doubt.to_string())).collect(),
             spectra: Spectra::new(settings, device)?,
             marks: device.unwritten([frames, bins, loops.div_ceil(32)])?,
             noise: device.unwritten([frames, bins, loops])?,
@@ -71,7 +72,7 @@ impl Plan {
         })
     }
 
-    /// Sentences on a ring that had to shrink, and on the beamformer's reasons for doubt.
+    /// Sentences on an unlikely chirp or a frame that is too small, and on the beamformer's reasons for doubt.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
