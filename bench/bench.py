@@ -75,6 +75,11 @@ def note(case: str, quick: bool) -> str:
         import signal_peers
 
         return f"cuFFT: {signal_peers.cufft(case):.4f} ms"
+    if case.startswith("train"):
+        load_peers()
+        import train_peers
+
+        return f"PyTorch with the way back written by hand: {train_peers.by_hand(case):.4f} ms"
     return ""
 
 

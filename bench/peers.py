@@ -290,7 +290,13 @@ def milliseconds(case: str) -> float:
     if operation in ("fft", "radar"):
         import signal_peers
 
-        return signal_peers.fft(*arguments) if operation == "fft" else signal_peers.radar(*arguments)
+        return (
+            signal_peers.fft(*arguments) if operation == "fft" else signal_peers.radar(*arguments)
+        )
+    if operation == "train":
+        import train_peers
+
+        return train_peers.autograd(case)
     if operation not in operations:
         import gallery_peers
 

@@ -11,8 +11,14 @@ FFT_BYTES = 1 << 29
 
 def fft_input(dtype: str, size: str, *_: str) -> tuple[torch.dtype, list[int]]:
     """The type and the shape of a case, whose axis is 1."""
-    kind, shape = {"c64": torch.complex64, "c128": torch.complex128}[dtype], [*map(int, size.split("x"))]
-    return kind, shape if len(shape) == 3 else [max(FFT_BYTES // kind.itemsize // shape[0], 1), *shape]
+    kind, shape = (
+        {"c64": torch.complex64, "c128": torch.complex128}[dtype],
+        [*map(int, size.split("x"))],
+    )
+    return kind, shape if len(shape) == 3 else [
+        max(FFT_BYTES // kind.itemsize // shape[0], 1),
+        *shape,
+    ]
 
 
 def fft(*arguments: str) -> float:

@@ -1,6 +1,8 @@
 //! Times cases by their names.
 
-use crate::{beamform, case_name, checks, copy, fft, lu, matmul, own_kernels, radar, runtime};
+use crate::{
+    beamform, case_name, checks, copy, fft, lu, matmul, own_kernels, radar, runtime, train,
+};
 use anyhow::{Context, Result, ensure};
 use inbounds::Device;
 use std::process::{Command, Stdio};
@@ -41,6 +43,7 @@ fn measure(device: &Device, case: &str, twin: bool) -> Result<(f64, f64)> {
         Some("iaa" | "capon" | "das") => beamform::measure(device, case),
         Some("fft") => fft::measure(device, case),
         Some("radar") => radar::measure(device, case),
+        Some("train") => train::measure(device, case),
         Some("lu") => lu::measure(device, case),
         Some(kind @ ("safe" | "raw")) => checks::measure(device, twin || kind == "raw"),
         Some("graph" | "overlap" | "run") => Ok((runtime::measure(device, case, twin)?, 0.0)),

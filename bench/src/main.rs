@@ -16,6 +16,7 @@ mod runtime;
 mod sample;
 mod sweep;
 mod timing;
+mod train;
 
 use anyhow::{Result, bail};
 use clap::Parser;

@@ -3,6 +3,7 @@
 use crate::choices;
 use crate::commands::beamform::BeamformArgs;
 use crate::commands::radar::RadarArgs;
+use crate::commands::train::TrainArgs;
 use crate::selection::{Permutation, Slices};
 use clap::{Parser, Subcommand, ValueEnum};
 use inbounds::DeviceChoice;
@@ -36,6 +37,8 @@ pub(crate) enum Command {
     Matmul(MatmulArgs),
     /// Run a multilayer perceptron on X [samples,features]
     Mlp(MlpArgs),
+    /// Train a multilayer perceptron on X [samples,features] and its labels Y. -o saves the model
+    Train(Box<TrainArgs>),
     /// Copy a slice of an array, with its axes in any order
     Copy(CopyArgs),
     /// Multiply a slice of an array by a number, and give the whole array
@@ -57,7 +60,7 @@ pub(crate) enum Command {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Common options")]
 pub(crate) struct Options {
-    /// Write the result to this .npy, .npz, .csv, .tsv, .txt or .dat file, not to the terminal
+    /// Write the result to this .npy, .npz, .safetensors, .csv, .tsv, .txt or .dat file, not to the terminal
     #[arg(short, long, global = true, value_name = "OUT")]
     pub(crate) output: Option<Destination>,
     /// auto, cuda, cuda:N or sim [default: $INBOUNDS_DEVICE, or auto]

@@ -2,6 +2,7 @@
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use inbounds::ops::beamform::{Method, Taper};
+use inbounds::ops::train::{Loss, Optimizer};
 use inbounds::ops::{Activation, Precision};
 use inbounds_io::{DType, Decimal, NumberedHeader};
 
@@ -24,6 +25,19 @@ pub(crate) fn dtype() -> impl TypedValueParser<Value = DType> {
 
 pub(crate) fn activation() -> impl TypedValueParser<Value = Activation> {
     one_of(Activation::ALL, |activation| (activation.name(), None))
+}
+
+pub(crate) fn hidden_activation() -> impl TypedValueParser<Value = Activation> {
+    use Activation::{Gelu, None as Identity, Relu, Sigmoid, Tanh};
+    one_of(&[Identity, Relu, Tanh, Sigmoid, Gelu], |activation| (activation.name(), None))
+}
+
+pub(crate) fn optimizer() -> impl TypedValueParser<Value = Optimizer> {
+    one_of(Optimizer::ALL, |optimizer| (optimizer.name(), None))
+}
+
+pub(crate) fn loss() -> impl TypedValueParser<Value = Loss> {
+    one_of(Loss::ALL, |loss| (loss.name(), None))
 }
 
 pub(crate) fn taper() -> impl TypedValueParser<Value = Taper> {

@@ -30,6 +30,7 @@ impl<'a> Files<'a> {
                 settings: args.model.iter().map(|model| ("the model", &**model)).collect(),
                 ..on(&[&args.x])
             },
+            Command::Train(args) => args.files(),
             Command::Copy(args) => on(&[&args.input]),
             Command::Scale(args) => on(&[&args.input]),
             Command::Lu(args) => on(&[&args.a]),

@@ -30,7 +30,11 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     drop(display);
     let Err(error) = outcome else { return 0 };
     output::to_stderr(format_args!("{error:#}"));
-    if error.is::<Usage>() { 2 } else { 1 }
+    match error {
+        _ if error.is::<Usage>() => 2,
+        _ if error.is::<sudden_end::Interrupted>() => sudden_end::INTERRUPTED,
+        _ => 1,
+    }
 }
 
 fn run(command: &Command, options: &Options) -> anyhow::Result<()> {
@@ -38,6 +42,7 @@ fn run(command: &Command, options: &Options) -> anyhow::Result<()> {
     match command {
         Command::Matmul(args) => commands::matmul::run(args, options),
         Command::Mlp(args) => commands::mlp::run(args, options),
+        Command::Train(args) => commands::train::run(args, options),
         Command::Copy(args) => commands::copy::run(args, options),
         Command::Scale(args) => commands::scale::run(args, options),
         Command::Lu(args) => commands::lu::factor::run(args, options),

@@ -43,6 +43,11 @@ pub(crate) fn step(what: impl Into<String>, units: Option<u64>) {
     BAR.set_message(what.into());
 }
 
+/// Renames the current step.
+pub(crate) fn say(what: String) {
+    BAR.set_message(what);
+}
+
 /// Counts so many more `units` of the current step.
 pub(crate) fn advance(units: usize) {
     BAR.inc(units as u64);

@@ -1,9 +1,42 @@
 //! The two ends that run no destructor: a signal, and a lack of memory. Both remove the output's draft.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::fmt;
 use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use draft::watch;
+
+/// The exit status after Ctrl-C.
+pub(crate) const INTERRUPTED: u8 = 130;
+
+static PUTS_OFF: AtomicBool = AtomicBool::new(false);
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// The error of a run that has stopped in good order after Ctrl-C.
+#[derive(Debug)]
+pub(crate) struct Interrupted(pub(crate) String);
+
+impl fmt::Display for Interrupted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Has the next Ctrl-C only set [`is_interrupted`]. A second one ends the process.
+pub(crate) fn put_off_interrupt() {
+    PUTS_OFF.store(true, Ordering::SeqCst);
+    draft::handle_signals();
+}
+
+pub(crate) fn is_interrupted() -> bool {
+    IS_INTERRUPTED.load(Ordering::SeqCst)
+}
+
+/// Notes a Ctrl-C, and says whether the process is to go on.
+fn goes_on_after_interrupt() -> bool {
+    !IS_INTERRUPTED.swap(true, Ordering::SeqCst) && PUTS_OFF.load(Ordering::SeqCst)
+}
 
 /// Rust aborts when an allocation fails. This allocator reports it as any other error, with status 1.
 pub struct Reporting;
@@ -71,9 +104,11 @@ mod draft {
     /// Has `path` removed if the process ends suddenly.
     pub(crate) fn watch(path: &Path) {
         let Ok(path) = CString::new(path.as_os_str().as_bytes()) else { return };
-        if !DRAFT.swap(path.into_raw(), Ordering::SeqCst).is_null() {
-            return;
-        }
+        DRAFT.store(path.into_raw(), Ordering::SeqCst);
+        handle_signals();
+    }
+
+    pub(super) fn handle_signals() {
         for signal in (1..=LAST_SIGNAL).filter(|signal| !HARMLESS.contains(signal)) {
             // Past the limit on a file's size, a write is to fail with an error.
             let action = if signal == libc::SIGXFSZ {
@@ -103,6 +138,9 @@ mod draft {
     }
 
     extern "C" fn on_signal(signal: c_int) {
+        if signal == libc::SIGINT && super::goes_on_after_interrupt() {
+            return;
+        }
         remove();
         // SAFETY: both calls may be made in a handler. The signal then ends the process in its usual way.
         unsafe {
@@ -128,11 +166,18 @@ mod draft {
 
     /// Has `path` removed if the process ends suddenly.
     pub(crate) fn watch(path: &Path) {
-        const INTERRUPTED: i32 = 130;
         let path = path.to_owned();
         let _ = DRAFT.lock().map(|mut draft| draft.replace(path));
+        handle_signals();
+    }
+
+    pub(super) fn handle_signals() {
         // It fails if there is a handler already.
-        let _ = ctrlc::try_set_handler(|| remove_and_exit(INTERRUPTED));
+        let _ = ctrlc::try_set_handler(|| {
+            if !super::goes_on_after_interrupt() {
+                remove_and_exit(super::INTERRUPTED.into());
+            }
+        });
     }
 
     fn remove_and_exit(status: i32) -> ! {

@@ -34,6 +34,7 @@ from ._native import (
 from ._operator import torch_operator
 from ._radar import Capture, Chirp, Radar, read_capture
 from ._toolchain import BuildError
+from ._train import Trained, train
 
 __version__ = _native.VERSION
 
@@ -50,6 +51,7 @@ __all__ = [
     "Peak",
     "Radar",
     "Tiled",
+    "Trained",
     "asarray",
     "copy",
     "device",
@@ -68,6 +70,7 @@ __all__ = [
     "solve",
     "sync",
     "torch_operator",
+    "train",
     "zeros",
 ]
 

@@ -138,7 +138,20 @@ def to_numpy(x: Any) -> Any:
     library = library_of(x)
     if library == "torch":
         return x.numpy(force=True)
+    if isinstance(x, _native.Array):
+        return x.numpy()
     return x.get() if library == "cupy" else np.asarray(x)
+
+
+def from_numpy(model: Any, x: Any) -> Any:
+    """`x` in the library and on the device of `model`, or else as it is."""
+    library = library_of(model)
+    if library == "torch":
+        return sys.modules["torch"].from_numpy(x).to(model.device)
+    if library == "cupy":
+        with model.device:
+            return sys.modules["cupy"].asarray(x)
+    return _native.asarray(x, device=model.device) if isinstance(model, _native.Array) else x
 
 
 def note_changes(tensors: list[Any]) -> None:

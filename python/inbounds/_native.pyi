@@ -104,6 +104,9 @@ def inv(a: Any, out: Any = None, *, dtype: Any = None) -> Any: ...
 def slogdet(
     a: Any, out: tuple[Any, Any] | None = None, *, dtype: Any = None
 ) -> tuple[Any, Any]: ...
+def train(
+    x: Any, y: Any, settings: dict[str, Any], dtype: Any
+) -> tuple[str, list[list[bytes]], bytes, float, float | None]: ...
 def fft(
     x: Any,
     out: Any = None,

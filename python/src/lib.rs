@@ -28,6 +28,7 @@ mod _native {
         ops::lu::{inv, lu, lu_solve, slogdet, solve},
         ops::matmul::{matmul, mlp},
         ops::radar::{Chain, read_config},
+        ops::train::train,
         queue::{device, forked, release_memory, set_device, sync},
     };
     use pyo3::prelude::*;

@@ -56,12 +56,24 @@ fn guards_cover_what_a_planes_scan_leaves_out() {
 
 #[test]
 fn a_fine_scan_does_not_outweigh_the_guards() {
-    let square = Geometry::new((0..16).map(|m| [0.5 * f64::from(m % 4), 0.0, 0.5 * f64::from(m / 4)])).unwrap();
-    let heard = |angle, elevation| reference::steering(square.positions(), &reference::directions(&[angle], &[elevation]));
-    let (rng, fine) = (&mut fastrand::Rng::with_seed(1), sky([-60.0, 60.0, 2.0], [-30.0, 30.0, 2.0]));
-    let y = (heard(20.0, 10.0) + heard(-20.0, 45.0)).mapv(|y| y + noise(rng) * 0.03).insert_axis(Axis(2));
-    let found = peaks(&run(&device(), Beamform::new(Method::Iaa, &square, &fine), &y).0, &fine, 10.0).unwrap();
-    assert!(matches!(found[..], [peak] if (peak.angle - 20.0).hypot(peak.elevation - 10.0) < 1.0), "{found:?}");
+    let square =
+        Geometry::new((0..16).map(|m| [0.5 * f64::from(m % 4), 0.0, 0.5 * f64::from(m / 4)]))
+            .unwrap();
+    let heard = |angle, elevation| {
+        reference::steering(square.positions(), &reference::directions(&[angle], &[elevation]))
+    };
+    let (rng, fine) =
+        (&mut fastrand::Rng::with_seed(1), sky([-60.0, 60.0, 2.0], [-30.0, 30.0, 2.0]));
+    let y = (heard(20.0, 10.0) + heard(-20.0, 45.0))
+        .mapv(|y| y + noise(rng) * 0.03)
+        .insert_axis(Axis(2));
+    let found =
+        peaks(&run(&device(), Beamform::new(Method::Iaa, &square, &fine), &y).0, &fine, 10.0)
+            .unwrap();
+    assert!(
+        matches!(found[..], [peak] if (peak.angle - 20.0).hypot(peak.elevation - 10.0) < 1.0),
+        "{found:?}"
+    );
     assert_eq!(warnings(Method::Iaa, &square, &scan(-80.0, 80.0, 1.0)), [Warning::OneElevation]);
 }
 

@@ -44,6 +44,7 @@ mod stress;
 mod structs;
 mod support;
 mod tensor;
+mod train;
 mod transfer;
 
 #[cfg(feature = "__dylib")]

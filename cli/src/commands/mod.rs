@@ -12,3 +12,4 @@ pub(crate) mod mlp;
 mod product;
 pub(crate) mod radar;
 pub(crate) mod scale;
+pub(crate) mod train;

@@ -1,4 +1,4 @@
-//! What `matmul` and `mlp` share.
+//! What `matmul`, `mlp` and `train` share.
 
 use crate::output::note;
 use anyhow::{Result, bail};

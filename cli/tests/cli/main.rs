@@ -17,4 +17,5 @@ mod outside;
 mod radar;
 mod scale;
 mod support;
+mod train;
 mod usage;

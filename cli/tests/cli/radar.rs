@@ -293,7 +293,9 @@ fn measured_captures() {
 #[test]
 fn settings_that_would_give_plausible_wrong_points_are_named() {
     let folder = Folder::with_capture(1);
-    folder.write("gap.cfg", CONFIG.replace("channelCfg 15", "channelCfg 23")).write("bare.cfg", CONFIG.replace("adcbufCfg", "%"));
+    folder
+        .write("gap.cfg", CONFIG.replace("channelCfg 15", "channelCfg 23"))
+        .write("bare.cfg", CONFIG.replace("adcbufCfg", "%"));
     for (options, cause) in [
         ("--config gap.cfg", "the receivers are [1, 2, 3, 5]"),
         ("--config bare.cfg", "no adcbufCfg"),

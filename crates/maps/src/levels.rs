@@ -127,5 +127,5 @@ pub fn cut(
         }
     };
     let curves = maps.iter().map(curve).collect();
-    Panel(Content::Curves { title: title.to_owned(), label, curves, span })
+    Panel(Content::Curves { title: title.to_owned(), labels: [label, "power (dB)"], curves, span })
 }

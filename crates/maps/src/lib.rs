@@ -3,12 +3,14 @@
 //! It serves the front ends of inbounds, and is not a stable interface.
 
 mod levels;
+mod losses;
 pub mod peaks;
 pub mod plot;
 pub mod radar;
 mod sweep;
 
 pub use levels::{ANGLE, Levels, cut, shown_bins};
+pub use losses::loss_curve;
 pub use sweep::Sweep;
 
 use inbounds::ops::beamform::Method;

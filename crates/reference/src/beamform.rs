@@ -257,14 +257,25 @@ fn plane_guards(
     }
     // The points of a grid that no direction is near, and the count of the others.
     let uncovered = |rows: f64, cols: f64| {
-        let scanned = Vec::from_iter((e.dot(directions) * rows).into_iter().zip(f.dot(directions) * cols));
+        let scanned =
+            Vec::from_iter((e.dot(directions) * rows).into_iter().zip(f.dot(directions) * cols));
         let steps = |count: f64| (-count as i32..=count as i32).map(f64::from);
-        let is_far = |&(i, j): &(f64, f64)| scanned.iter().all(|(u, v)| (u - i).powi(2) + (v - j).powi(2) >= 0.73 * 0.73);
-        let (far, near): (Vec<_>, Vec<_>) = steps(rows).flat_map(|i| steps(cols).map(move |j| (i, j))).partition(is_far);
+        let is_far = |&(i, j): &(f64, f64)| {
+            scanned.iter().all(|(u, v)| (u - i).powi(2) + (v - j).powi(2) >= 0.73 * 0.73)
+        };
+        let (far, near): (Vec<_>, Vec<_>) =
+            steps(rows).flat_map(|i| steps(cols).map(move |j| (i, j))).partition(is_far);
         (Vec::from_iter(far.into_iter().map(|(i, j)| (i / rows, j / cols))), near.len() as f64)
     };
-    let (count, level) = (directions.ncols(), directions.row(2).iter().filter(|&&z| z == directions[[2, 0]]).count());
-    let wanted = if 1 < level && level < count { (count as f64 / uncovered(rows, cols).1 / 4.0).sqrt().ceil() } else { 1.0 };
+    let (count, level) = (
+        directions.ncols(),
+        directions.row(2).iter().filter(|&&z| z == directions[[2, 0]]).count(),
+    );
+    let wanted = if 1 < level && level < count {
+        (count as f64 / uncovered(rows, cols).1 / 4.0).sqrt().ceil()
+    } else {
+        1.0
+    };
     let finer = wanted.min((65536.0 / (TAU / 2.0 * rows * cols)).sqrt().floor());
     let points = uncovered(rows * finer, cols * finer).0.into_iter();
     points.filter(|(u, v)| u.hypot(*v) <= 1.0 + 1e-9).map(|(u, v)| &e * u + &f * v).collect()

@@ -14,6 +14,7 @@ mod product;
 pub mod radar;
 mod scale;
 pub mod scene;
+pub mod train;
 
 pub use expected::{Comparison, Expected, Mismatch, Precision};
 pub use matmul::{Activation, Arithmetic, matmul};

@@ -6,7 +6,7 @@ use std::f64::consts::SQRT_2;
 
 unsafe extern "C" {
     /// From the system's C library.
-    safe fn erfc(x: f64) -> f64;
+    pub(crate) safe fn erfc(x: f64) -> f64;
 }
 
 /// The roundings allowed to an elementary function.

@@ -28,7 +28,11 @@ pub(crate) fn apply<T: Real, const N: usize>(code: u32, mut sums: [T; N]) -> [T;
 
 /// `gradients` times the slope at what was `kept`: the sums for GELU, and else the values.
 #[inline(always)]
-pub(crate) fn chain<T: Real, const N: usize>(code: u32, kept: [T; N], mut gradients: [T; N]) -> [T; N] {
+pub(crate) fn chain<T: Real, const N: usize>(
+    code: u32,
+    kept: [T; N],
+    mut gradients: [T; N],
+) -> [T; N] {
     if code == RELU {
         unroll!(i in 0..N => gradients[i] = if kept[i] > T::ZERO { gradients[i] } else { T::ZERO });
     } else if code != IDENTITY {
@@ -53,7 +57,8 @@ fn smooth_slope<T: Real>(code: u32, kept: T) -> T {
         TANH => (T::ONE - kept) * (T::ONE + kept),
         SIGMOID => kept * (T::ONE - kept),
         _ => {
-            let density = (T::from_f64(-0.5) * kept * kept).exp() * T::from_f64(0.5 * FRAC_1_SQRT_2 * FRAC_2_SQRT_PI);
+            let density = (T::from_f64(-0.5) * kept * kept).exp()
+                * T::from_f64(0.5 * FRAC_1_SQRT_2 * FRAC_2_SQRT_PI);
             kept.mul_add(density, normal_distribution(kept))
         }
     }
@@ -66,7 +71,12 @@ fn normal_distribution<T: Real>(x: T) -> T {
 
 /// For a wide layer: sets `out` to the activation of `kept`, or going back multiplies it by the slope there.
 #[kernel(threads = 256, dependent_launch, instances(<f32>, <f64>))]
-pub fn activate<T: Real>(code: u32, goes_back: bool, kept: View<T, (Sample, Unit)>, out: TileMut<T, (Sample, Unit)>) {
+pub fn activate<T: Real>(
+    code: u32,
+    goes_back: bool,
+    kept: View<T, (Sample, Unit)>,
+    out: TileMut<T, (Sample, Unit)>,
+) {
     for cell in out.cells() {
         let kept = [kept.get(cell.index())];
         cell.set(if goes_back { chain(code, kept, [cell.get()]) } else { apply(code, kept) }[0]);

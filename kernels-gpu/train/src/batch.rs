@@ -37,7 +37,13 @@ pub fn sample_at(seed: u64, count: u64, position: u64) -> usize {
 
 /// Copies the rows of `all` that the next step takes to `batch`, which has `len` of them.
 #[kernel(threads = 256, dependent_launch, instances(<f32>, <f64>))]
-pub fn gather<T: Real>(all: View<T, (Source, Unit)>, seed: u64, len: u64, clock: View<u64, Clock>, batch: TileMut<T, (Sample, Unit)>) {
+pub fn gather<T: Real>(
+    all: View<T, (Source, Unit)>,
+    seed: u64,
+    len: u64,
+    clock: View<u64, Clock>,
+    batch: TileMut<T, (Sample, Unit)>,
+) {
     let (first, count) = (clock.get(Clock(0)) * len, all.shape().0.0 as u64);
     let mut found = (Sample(usize::MAX), Source(0));
     for cell in batch.cells() {

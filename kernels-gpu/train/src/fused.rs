@@ -82,7 +82,9 @@ pub fn fused<T: Real, const THREADS: usize>(
     block::sync();
 
     let (stage, mut loss) = (|depth: usize| stages.at(depth).get(), T::ZERO);
-    for first in (block::index() * rows as usize..input.shape().0.0).step_by(block::count() * rows as usize) {
+    for first in
+        (block::index() * rows as usize..input.shape().0.0).step_by(block::count() * rows as usize)
+    {
         // 2. Go forwards.
         let extents = (Sample(rows as usize), input.shape().1);
         tile.load(stage(0), input.window((Sample(first), Unit(0)), extents));
@@ -93,7 +95,8 @@ pub fn fused<T: Real, const THREADS: usize>(
         }
 
         // 3. Find the loss, and the last deltas.
-        let own_targets = targets.window((Sample(first), Target(0)), (extents.0, targets.shape().1));
+        let own_targets =
+            targets.window((Sample(first), Target(0)), (extents.0, targets.shape().1));
         loss += tile.start_back(stage(last), (loss_kind, weight), own_targets);
         block::sync();
 
@@ -132,7 +135,8 @@ struct Tile<'a, T> {
 /// This thread's share of the places in a grid of `rows` by `cols`.
 #[inline(always)]
 fn jobs(rows: u32, cols: u32) -> impl Iterator<Item = (u32, u32)> {
-    share((rows * cols) as usize).map(move |job| (job as u32 / cols.max(1), job as u32 % cols.max(1)))
+    share((rows * cols) as usize)
+        .map(move |job| (job as u32 / cols.max(1), job as u32 % cols.max(1)))
 }
 
 impl<T: Real> Tile<'_, T> {
@@ -161,7 +165,12 @@ impl<T: Real> Tile<'_, T> {
     fn load(&self, stage: Stage, input: View<T, (Sample, Unit), Aligned>) {
         for (row, run) in jobs(self.rows, stage.runs) {
             let at = (Sample(row as usize), Unit((run * FOUR) as usize));
-            self.keep(stage, row, run * FOUR, if input.contains(at) { input.get_vector(at) } else { [T::ZERO; SIDE] });
+            self.keep(
+                stage,
+                row,
+                run * FOUR,
+                if input.contains(at) { input.get_vector(at) } else { [T::ZERO; SIDE] },
+            );
         }
     }
 
@@ -178,7 +187,12 @@ impl<T: Real> Tile<'_, T> {
         for (row, col) in jobs(self.rows / FOUR, to.runs).map(|(i, j)| (i * FOUR, j * FOUR)) {
             let samples = Lines { start: from.values + row * from.pitch, pitch: from.pitch };
             let weights = Lines { start: to.weights + col, pitch: to.pitch };
-            let sums = multiply::<T, true, false>(self.shared, [samples, weights], from.runs * FOUR, [self.get(to.bias + col); SIDE]);
+            let sums = multiply::<T, true, false>(
+                self.shared,
+                [samples, weights],
+                from.runs * FOUR,
+                [self.get(to.bias + col); SIDE],
+            );
             unroll!(i in 0..SIDE => self.keep(to, row + i as u32, col, sums[i]));
         }
     }
@@ -188,9 +202,17 @@ impl<T: Real> Tile<'_, T> {
     fn start_back(&self, last: Stage, terms: (u32, T), targets: View<T, (Sample, Target)>) -> T {
         let (group, width, mut loss) = (warp::Group::<LANES>, last.width as usize, T::ZERO);
         for row in every(thread::index() / LANES, block::size() / LANES, self.rows as usize) {
-            let at = |unit: usize| self.shared.at((last.values + row as u32 * last.pitch + unit as u32) as usize);
+            let at = |unit: usize| {
+                self.shared.at((last.values + row as u32 * last.pitch + unit as u32) as usize)
+            };
             if Sample(row) < targets.shape().0 {
-                loss += replace_by_deltas::<T, LANES>(terms, width, targets.at(Sample(row)), |unit| at(unit).get(), |unit, delta| at(unit).set(delta));
+                loss += replace_by_deltas::<T, LANES>(
+                    terms,
+                    width,
+                    targets.at(Sample(row)),
+                    |unit| at(unit).get(),
+                    |unit, delta| at(unit).set(delta),
+                );
             } else {
                 every(group.lane(), LANES, width).for_each(|unit| at(unit).set(T::ZERO));
             }
@@ -201,7 +223,11 @@ impl<T: Real> Tile<'_, T> {
     /// What the earlier tiles have left of the gradient from `place` on.
     #[inline(always)]
     fn so_far(&self, place: u32) -> [T; SIDE] {
-        if self.is_first { [T::ZERO; SIDE] } else { self.gradients.get_vector(Parameter(place as usize)) }
+        if self.is_first {
+            [T::ZERO; SIDE]
+        } else {
+            self.gradients.get_vector(Parameter(place as usize))
+        }
     }
 
     #[inline(always)]
@@ -220,9 +246,14 @@ impl<T: Real> Tile<'_, T> {
     /// The last threads take it, as they have the least share of the weights.
     #[inline(always)]
     fn add_bias_gradient(&self, stage: Stage) {
-        for col in every(block::size() - 1 - thread::index(), block::size(), stage.runs as usize).map(|run| run as u32 * FOUR) {
+        for col in every(block::size() - 1 - thread::index(), block::size(), stage.runs as usize)
+            .map(|run| run as u32 * FOUR)
+        {
             let (rows, mut sums) = (self.rows as usize, self.so_far(stage.bias + col));
-            let deltas = self.shared.runs::<SIDE>((stage.values + col) as usize, stage.pitch as usize, rows).first(rows);
+            let deltas = self
+                .shared
+                .runs::<SIDE>((stage.values + col) as usize, stage.pitch as usize, rows)
+                .first(rows);
             for row in 0..self.rows / FOUR {
                 unroll!(i in 0..SIDE => {
                     let run = deltas.at((row * FOUR) as usize + i).get_vector::<SIDE>(0);
@@ -239,8 +270,14 @@ impl<T: Real> Tile<'_, T> {
     fn backward(&self, from: Stage, to: Stage) {
         for (row, unit) in jobs(self.rows / FOUR, from.runs).map(|(i, j)| (i * FOUR, j)) {
             let deltas = Lines { start: to.values + row * to.pitch, pitch: to.pitch };
-            let weights = Lines { start: to.weights + unit * to.pitch, pitch: from.runs * to.pitch };
-            let sums = multiply::<T, true, true>(self.shared, [deltas, weights], to.runs * FOUR, [[T::ZERO; SIDE]; SIDE]);
+            let weights =
+                Lines { start: to.weights + unit * to.pitch, pitch: from.runs * to.pitch };
+            let sums = multiply::<T, true, true>(
+                self.shared,
+                [deltas, weights],
+                to.runs * FOUR,
+                [[T::ZERO; SIDE]; SIDE],
+            );
             unroll!(i in 0..SIDE => {
                 let own = |start: u32| {
                     let first = start + (row + i as u32) * from.pitch + unit;

@@ -31,7 +31,10 @@ pub(crate) fn replace_by_deltas<T: Real, const LANES: usize>(
         for unit in own() {
             let (sum, target) = (get(unit), targets.get(Target(unit)));
             let (term, delta) = match kind {
-                BINARY => (sum.positive_part() - target * sum + (-sum.abs()).exp().ln_1p(), smooth(SIGMOID, sum) - target),
+                BINARY => (
+                    sum.positive_part() - target * sum + (-sum.abs()).exp().ln_1p(),
+                    smooth(SIGMOID, sum) - target,
+                ),
                 _ => ((sum - target) * (sum - target), (sum - target) + (sum - target)),
             };
             loss += term;
@@ -46,7 +49,9 @@ pub(crate) fn replace_by_deltas<T: Real, const LANES: usize>(
         None => targets.get(Target(unit)),
     };
     let top = group.reduce(own().fold(T::NEG_INFINITY, |top, unit| top.max(get(unit))), Real::max);
-    let sums = own().fold((T::ZERO, T::ZERO), |(total, mass), unit| (total + (get(unit) - top).exp(), mass + target(unit)));
+    let sums = own().fold((T::ZERO, T::ZERO), |(total, mass), unit| {
+        (total + (get(unit) - top).exp(), mass + target(unit))
+    });
     let (total, mass) = group.reduce(sums, |a, b| (a.0 + b.0, a.1 + b.1));
     let (logarithm, share) = (total.ln(), mass / total);
     for unit in own() {
@@ -79,7 +84,13 @@ pub fn wide_loss<T: Real>(
     let sample = Sample(warp::index());
     if losses.contains(sample) {
         let (own, targets) = (sums.at(sample), targets.at(losses.origin() + sample.0));
-        let share = replace_by_deltas::<T, { warp::SIZE }>((kind, weight), own.shape().0, targets, |unit| own.get(Unit(unit)), |unit, delta| own.set(Unit(unit), delta));
+        let share = replace_by_deltas::<T, { warp::SIZE }>(
+            (kind, weight),
+            own.shape().0,
+            targets,
+            |unit| own.get(Unit(unit)),
+            |unit, delta| own.set(Unit(unit), delta),
+        );
         let loss = warp::reduce(share, |a, b| a + b);
         if warp::lane() == 0 {
             losses.set(sample, loss);

@@ -19,9 +19,15 @@ pub(crate) struct Lines {
 impl Lines {
     /// What gives a square of the matrix, as `[line][place along it]`, for each of `steps`.
     #[inline(always)]
-    fn squares<T: Real, const ALONG: bool>(self, shared: SharedSlice<'_, T>, steps: usize) -> impl Fn(usize) -> Square<T> {
+    fn squares<T: Real, const ALONG: bool>(
+        self,
+        shared: SharedSlice<'_, T>,
+        steps: usize,
+    ) -> impl Fn(usize) -> Square<T> {
         let step = if ALONG { SIDE } else { SIDE * self.pitch as usize };
-        let runs = |i: u32| shared.runs::<SIDE>((self.start + i * self.pitch) as usize, step, steps).first(steps);
+        let runs = |i: u32| {
+            shared.runs::<SIDE>((self.start + i * self.pitch) as usize, step, steps).first(steps)
+        };
         let runs = [runs(0), runs(1), runs(2), runs(3)];
         #[inline(always)]
         move |step| {
@@ -45,7 +51,8 @@ pub(crate) fn multiply<T: Real, const A: bool, const B: bool>(
     mut sums: Square<T>,
 ) -> Square<T> {
     let steps = len / SIDE as u32;
-    let (a, b) = (a.squares::<T, A>(shared, steps as usize), b.squares::<T, B>(shared, steps as usize));
+    let (a, b) =
+        (a.squares::<T, A>(shared, steps as usize), b.squares::<T, B>(shared, steps as usize));
     for step in 0..steps {
         let (a, b) = (a(step as usize), b(step as usize));
         unroll!(k in 0..SIDE => unroll!(i in 0..SIDE => unroll!(j in 0..SIDE => {

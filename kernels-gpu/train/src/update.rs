@@ -27,7 +27,10 @@ pub fn update<T: Real>(
 ) {
     // 1. Each group adds up its share of the parts.
     let (steps, across) = (clock.get(Clock(0)), THREADS >> log_groups);
-    let (group, own) = (thread::index() >> (THREADS.ilog2() - log_groups), Parameter(thread::index() & (across - 1)));
+    let (group, own) = (
+        thread::index() >> (THREADS.ilog2() - log_groups),
+        Parameter(thread::index() & (across - 1)),
+    );
     let (at, mut sum) = (parameters.origin() + own.0, T::ZERO);
     let old = parameters.try_get(own);
     if old.is_some() {
@@ -41,14 +44,16 @@ pub fn update<T: Real>(
 
     // 2. The first adds theirs, and takes the step.
     if let Some(old) = old.filter(|_| group == 0) {
-        let gradient = (1..1 << log_groups).fold(sum, |sum, group| sum + of_groups.at(group * across + own.0).get());
+        let gradient = (1..1 << log_groups)
+            .fold(sum, |sum, group| sum + of_groups.at(group * across + own.0).get());
         let direction = moments.map_or(gradient, |moments| adam(moments, at, gradient, steps));
         parameters.set(own, direction.mul_add(-rate, old));
     }
 
     // 3. Record the loss.
     if let Some(losses) = losses.filter(|_| block::index() == 0) {
-        let share = block::share(losses.shape().0).fold(T::ZERO, |sum, part| sum + losses.get(Sample(part)));
+        let share = block::share(losses.shape().0)
+            .fold(T::ZERO, |sum, part| sum + losses.get(Sample(part)));
         let loss = block::reduce(share, |a, b| a + b, of_warps);
         if thread::index() == 0 {
             history.set(Col((steps as usize - 1) & (history.shape().0 - 1)), loss);
@@ -58,9 +63,15 @@ pub fn update<T: Real>(
 
 /// Updates a parameter's two moments in step number `steps`, and gives its direction.
 #[inline(always)]
-fn adam<T: Real>(moments: ScatterView<T, (Row, Parameter)>, at: Parameter, gradient: T, steps: u64) -> T {
+fn adam<T: Real>(
+    moments: ScatterView<T, (Row, Parameter)>,
+    at: Parameter,
+    gradient: T,
+    steps: u64,
+) -> T {
     /// For each moment, the weight of the newest value, and the logarithm of the rest.
-    const DECAYS: [[f64; 2]; 2] = [[0.1, -0.105_360_515_657_826_3], [0.001, -0.001_000_500_333_583_533_5]];
+    const DECAYS: [[f64; 2]; 2] =
+        [[0.1, -0.105_360_515_657_826_3], [0.001, -0.001_000_500_333_583_533_5]];
     let unbiased = |which: usize, value: T| {
         let ([weight, logarithm], old) = (DECAYS[which], moments.get((Row(which), at)));
         let mean = (value - old).mul_add(T::from_f64(weight), old);

@@ -6,6 +6,7 @@ pub(crate) mod fft;
 pub(crate) mod lu;
 pub(crate) mod matmul;
 pub(crate) mod radar;
+pub(crate) mod train;
 
 use crate::dtype::Dtype;
 use crate::error::{Result, value_error};

@@ -67,7 +67,9 @@ impl Arrangement {
             (None, Some(first @ (0 | 1))) => {
                 Axes((first..end).map(|axis| axis..axis + 1).collect())
             }
-            _ => bail!("it is {shape:?}: name its axes, as in --axes loops,rx,samples for one transmitter. For several, give --config, and call an axis of all pairs of antennas elements, or one of all chirps chirps"),
+            _ => bail!(
+                "it is {shape:?}: name its axes, as in --axes loops,rx,samples for one transmitter. For several, give --config, and call an axis of all pairs of antennas elements, or one of all chirps chirps"
+            ),
         };
         ensure!(
             axes.0.len() == shape.len(),

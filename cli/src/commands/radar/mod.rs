@@ -58,7 +58,9 @@ pub(crate) fn run(args: &RadarArgs, options: &Options) -> Result<()> {
         && args.beams.array.positions.is_none()
         && args.beams.array.rx.is_none()
     {
-        warn(format_args!("the receivers are {receivers:?}, and the default line has no gap: give --tx and --rx, or the angles are wrong"));
+        warn(format_args!(
+            "the receivers are {receivers:?}, and the default line has no gap: give --tx and --rx, or the angles are wrong"
+        ));
     }
     if !is_raw {
         let chirp = chirp(args, config.as_ref())?;

@@ -1,7 +1,7 @@
 //! An array file to write.
 
 use super::format::Format;
-use super::{OutputFile, npy, npz, text};
+use super::{OutputFile, npy, npz, safetensors, text};
 use crate::array::{Array, DType, Order};
 use crate::report;
 use anyhow::{Context, Result, bail};
@@ -21,10 +21,12 @@ impl FromStr for Destination {
 
     fn from_str(path: &str) -> Result<Self, Self::Err> {
         match Format::of(Path::new(path)) {
-            Ok(format @ (Format::Npy | Format::Npz | Format::Text(_))) => {
+            Ok(format @ (Format::Npy | Format::Npz | Format::Safetensors | Format::Text(_))) => {
                 Ok(Self { file: OutputFile::new(path), format })
             }
-            _ => Err("the name must end in .npy or .npz, .csv, .tsv, .txt or .dat"),
+            _ => Err(
+                "the name must end in .npy or .npz, .csv, .tsv, .txt or .dat, or in .safetensors",
+            ),
         }
     }
 }
@@ -37,7 +39,12 @@ impl Destination {
 
     /// Whether the format has no room for a second array.
     pub fn holds_one_array(&self) -> bool {
-        self.format != Format::Npz
+        self.format != Format::Npz && !self.is_safetensors()
+    }
+
+    /// Whether it is a `.safetensors` file.
+    pub fn is_safetensors(&self) -> bool {
+        self.format == Format::Safetensors
     }
 
     /// Fails before the work, not after it, if an array of `shape` cannot be written.
@@ -75,6 +82,7 @@ impl Destination {
         self.file.write(|writer| {
             match (self.format, arrays) {
                 (Format::Npz, _) => npz::write(writer, arrays)?,
+                (Format::Safetensors, _) => safetensors::write(writer, arrays)?,
                 (Format::Text(delimiter), [(_, array)]) => text::write(writer, array, delimiter)?,
                 (_, [(_, array)]) => npy::write(writer, array)?,
                 _ => bail!("such a file holds one array: use .npz"),

@@ -1,11 +1,11 @@
-//! Reads `.safetensors`: a length, a header in JSON, and little-endian data in C order.
+//! Reads and writes `.safetensors`: a length, a header in JSON, and little-endian data in C order.
 
 use super::Notes;
 use super::archive::{Entries, Entry};
 use crate::array::{Array, DType, Order};
 use anyhow::{Context, Result, ensure};
-use safetensors::tensor::{Dtype, Metadata, TensorInfo};
-use std::io::{Read, Seek, SeekFrom};
+use safetensors::tensor::{Dtype, Metadata, TensorInfo, TensorView};
+use std::io::{Read, Seek, SeekFrom, Write};
 
 /// The format's own limit.
 const MOST_HEADER_BYTES: u64 = 100_000_000;
@@ -43,24 +43,55 @@ impl<R: Read + Seek> Reader<R> {
     }
 }
 
-/// The type that the bytes are read as.
+/// Each of the format's types that can be read, with the type that its bytes are read as.
+const TYPES: [(Dtype, DType); 14] = [
+    (Dtype::BOOL, DType::Bool),
+    (Dtype::I8, DType::Int8),
+    (Dtype::I16, DType::Int16),
+    (Dtype::I32, DType::Int32),
+    (Dtype::I64, DType::Int64),
+    (Dtype::U8, DType::Uint8),
+    (Dtype::U16, DType::Uint16),
+    (Dtype::U32, DType::Uint32),
+    (Dtype::U64, DType::Uint64),
+    (Dtype::F16, DType::Float16),
+    (Dtype::F32, DType::Float32),
+    (Dtype::F64, DType::Float64),
+    (Dtype::C64, DType::Complex64),
+    (Dtype::BF16, DType::Uint16),
+];
+
 fn stored_as(dtype: Dtype) -> Option<DType> {
-    Some(match dtype {
-        Dtype::BOOL => DType::Bool,
-        Dtype::I8 => DType::Int8,
-        Dtype::I16 => DType::Int16,
-        Dtype::I32 => DType::Int32,
-        Dtype::I64 => DType::Int64,
-        Dtype::U8 => DType::Uint8,
-        Dtype::U16 | Dtype::BF16 => DType::Uint16,
-        Dtype::U32 => DType::Uint32,
-        Dtype::U64 => DType::Uint64,
-        Dtype::F16 => DType::Float16,
-        Dtype::F32 => DType::Float32,
-        Dtype::F64 => DType::Float64,
-        Dtype::C64 => DType::Complex64,
-        _ => return None,
-    })
+    TYPES.into_iter().find(|pair| pair.0 == dtype).map(|pair| pair.1)
+}
+
+pub(super) fn write(mut writer: impl Write, arrays: &[(String, Array)]) -> Result<()> {
+    let by_rows = |array: &Array| -> Result<Vec<u8>> {
+        // The bytes of an element are one more axis, which is the fastest in either order.
+        let (mut shape, bytes) = (array.shape().to_vec(), array.elements::<u8>());
+        if array.order() == Order::C {
+            return Ok(bytes.to_vec());
+        }
+        shape.reverse();
+        let order = Vec::from_iter((0..shape.len()).rev().chain([shape.len()]));
+        shape.push(array.dtype().size());
+        Ok(ndarray::ArrayView::from_shape(shape, bytes)?
+            .permuted_axes(order)
+            .iter()
+            .copied()
+            .collect())
+    };
+    let data = arrays.iter().map(|(_, array)| by_rows(array)).collect::<Result<Vec<_>>>()?;
+    let mut tensors = Vec::new();
+    for ((name, array), bytes) in arrays.iter().zip(&data) {
+        let own = array.dtype();
+        let (dtype, _) = TYPES
+            .into_iter()
+            .find(|pair| pair.1 == own)
+            .with_context(|| format!("the format has no {own}: use .npz"))?;
+        tensors.push((name, TensorView::new(dtype, array.shape().to_vec(), bytes)?));
+    }
+    Ok(writer.write_all(&safetensors::serialize(tensors, None)?)?)
 }
 
 impl<R: Read + Seek> Entries for Reader<R> {

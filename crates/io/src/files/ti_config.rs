@@ -280,7 +280,9 @@ impl TiConfig {
         );
         let cut = (rest > 0).then(|| format!("{sizes}: leaving out the last {rest}. If it is not cut short, the .cfg is another capture's"));
         let other = self.frames.filter(|&planned| planned != frames);
-        let count = cut.or(other.map(|planned| format!("it has {frames} frames, and frameCfg asks for {planned}")));
+        let count = cut
+            .or(other
+                .map(|planned| format!("it has {frames} frames, and frameCfg asks for {planned}")));
         let order = (!self.has_order && !self.is_real).then(|| "the .cfg has no adcbufCfg line to say whether I or Q comes first, and I is the default".to_owned());
         Ok((frames, count.into_iter().chain(order).reduce(|one, other| format!("{one}; {other}"))))
     }

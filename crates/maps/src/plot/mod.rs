@@ -1,4 +1,4 @@
-//! Pictures of levels in dB, as PNG files. The font is built in.
+//! Pictures, as PNG files. The font is built in.
 
 mod image;
 mod scatter;
@@ -31,7 +31,7 @@ pub struct Panel(pub(crate) Content);
 pub(crate) enum Content {
     Image(Image),
     Scatter(Scatter),
-    Curves { title: String, label: &'static str, curves: Vec<Curve>, span: Range<f64> },
+    Curves { title: String, labels: [&'static str; 2], curves: Vec<Curve>, span: Range<f64> },
 }
 
 pub(crate) struct Curve {
@@ -74,8 +74,8 @@ pub fn save(file: &OutputFile, rows: &[Vec<Panel>]) -> Result<()> {
                 match &panel.0 {
                     Content::Image(image) => image.draw(&area),
                     Content::Scatter(scatter) => scatter.draw(&area),
-                    Content::Curves { title, label, curves, span } => {
-                        draw_curves(&area, title, label, curves, span)
+                    Content::Curves { title, labels, curves, span } => {
+                        draw_curves(&area, title, *labels, curves, span)
                     }
                 }?;
             }
@@ -110,7 +110,7 @@ fn tick(value: &f64) -> String {
 fn draw_curves(
     area: &Area<'_>,
     title: &str,
-    label: &str,
+    labels: [&str; 2],
     curves: &[Curve],
     span: &Range<f64>,
 ) -> Result<()> {
@@ -130,8 +130,8 @@ fn draw_curves(
     chart
         .configure_mesh()
         .max_light_lines(0)
-        .x_desc(label)
-        .y_desc("power (dB)")
+        .x_desc(labels[0])
+        .y_desc(labels[1])
         .x_label_formatter(&tick)
         .y_label_formatter(&tick)
         .y_labels(6)

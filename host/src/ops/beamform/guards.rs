@@ -17,7 +17,11 @@ const CROWDING: f64 = 4.0;
 const COVERED: f64 = 0.73;
 
 /// The guards of a line or a plane. `None` for a volume, and for a plane that would need too many.
-pub(super) fn guards(geometry: &Geometry, scan: &[Vector], is_area: bool) -> Result<Option<Vec<Vector>>> {
+pub(super) fn guards(
+    geometry: &Geometry,
+    scan: &[Vector],
+    is_area: bool,
+) -> Result<Option<Vec<Vector>>> {
     match geometry.as_line() {
         Some(line) => of_line(geometry, &line, scan).map(Some),
         None => Ok(geometry.normal().and_then(|normal| of_plane(geometry, normal, scan, is_area))),
@@ -25,7 +29,12 @@ pub(super) fn guards(geometry: &Geometry, scan: &[Vector], is_area: bool) -> Res
 }
 
 /// Vectors in the plane, on a grid of its two direction cosines, where `scan` has none.
-fn of_plane(geometry: &Geometry, normal: Vector, scan: &[Vector], is_area: bool) -> Option<Vec<Vector>> {
+fn of_plane(
+    geometry: &Geometry,
+    normal: Vector,
+    scan: &[Vector],
+    is_area: bool,
+) -> Option<Vec<Vector>> {
     // The grid's axes are the shadows of the first of x, y and z that lie well in what is left.
     let mut axes = vec![normal];
     for axis in [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]] {
@@ -38,11 +47,13 @@ fn of_plane(geometry: &Geometry, normal: Vector, scan: &[Vector], is_area: bool)
     let aperture =
         |axis| geometry.baselines().map(|baseline| dot(baseline, axis).abs()).fold(1.0, f64::max);
     let steps = axes.map(|axis| (PLANE_DENSITY * aperture(axis) - 1e-6).ceil());
-    let finest = (MAX_DIRECTIONS as f64 / (std::f64::consts::PI * steps[0] * steps[1])).sqrt().floor();
+    let finest =
+        (MAX_DIRECTIONS as f64 / (std::f64::consts::PI * steps[0] * steps[1])).sqrt().floor();
     if finest == 0.0 {
         return None;
     }
-    let crowding = if is_area { scan.len() as f64 / covered(scan, axes, steps).len() as f64 } else { 1.0 };
+    let crowding =
+        if is_area { scan.len() as f64 / covered(scan, axes, steps).len() as f64 } else { 1.0 };
     let steps = steps.map(|steps| steps * (crowding / CROWDING).sqrt().ceil().min(finest));
     let covered = covered(scan, axes, steps);
     let [rows, cols] = steps.map(|steps| -steps as i32..=steps as i32);
@@ -60,8 +71,11 @@ fn of_plane(geometry: &Geometry, normal: Vector, scan: &[Vector], is_area: bool)
 fn covered(scan: &[Vector], axes: [Vector; 2], steps: [f64; 2]) -> HashSet<(i32, i32)> {
     let near = |&direction: &Vector| {
         let [u, v] = [0, 1].map(|axis| dot(direction, axes[axis]) * steps[axis]);
-        let corners = [u.floor(), u.ceil()].into_iter().flat_map(move |i| [(i, v.floor()), (i, v.ceil())]);
-        corners.filter(move |(i, j)| (i - u).hypot(j - v) < COVERED).map(|(i, j)| (i as i32, j as i32))
+        let corners =
+            [u.floor(), u.ceil()].into_iter().flat_map(move |i| [(i, v.floor()), (i, v.ceil())]);
+        corners
+            .filter(move |(i, j)| (i - u).hypot(j - v) < COVERED)
+            .map(|(i, j)| (i as i32, j as i32))
     };
     scan.iter().flat_map(near).collect()
 }

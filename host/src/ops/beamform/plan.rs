@@ -85,7 +85,11 @@ impl Plan {
         warnings.extend(ambiguity::find(geometry, scan));
         if method == Method::Iaa && iterations > 0 {
             if settings.guards
-                && let Some(guards) = guards::guards(geometry, &columns, scan.angles().len().min(scan.elevations().len()) > 1)?
+                && let Some(guards) = guards::guards(
+                    geometry,
+                    &columns,
+                    scan.angles().len().min(scan.elevations().len()) > 1,
+                )?
             {
                 columns.extend(guards);
             } else if geometry.as_line().is_none() {
@@ -93,7 +97,10 @@ impl Plan {
                 warnings.extend(gap.map(|angle| Warning::PartialScan { angle }));
             }
             let height = geometry.baselines().map(|baseline| baseline[2].abs()).fold(0.0, f64::max);
-            if height > LEAST_APERTURE && scan.elevations().len() == 1 && geometry.as_line().is_none() {
+            if height > LEAST_APERTURE
+                && scan.elevations().len() == 1
+                && geometry.as_line().is_none()
+            {
                 warnings.push(Warning::OneElevation);
             }
             // Elements in one place make `A A^H` singular, but do IAA no harm.

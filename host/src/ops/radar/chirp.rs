@@ -36,7 +36,9 @@ impl Chirp {
         let Self { start, slope, sample_rate, period } = *self;
         let duration = (samples - 1) as f64 / sample_rate;
         let problem = if duration > period {
-            format!("its {samples} samples take {duration:.3e} s, which is longer than its period of {period:e} s")
+            format!(
+                "its {samples} samples take {duration:.3e} s, which is longer than its period of {period:e} s"
+            )
         } else if start < 1e6 {
             format!("it starts at only {start} Hz")
         } else if slope * duration < 1e4 {

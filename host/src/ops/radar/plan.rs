@@ -61,7 +61,11 @@ impl Plan {
             shape,
             steps: [chirp.range_step(samples), chirp.speed_step(shape)],
             ring,
-            warnings: [chirp.doubt(samples), flat, note].into_iter().flatten().chain(doubts.map(|doubt| doubt.to_string())).collect(),
+            warnings: [chirp.doubt(samples), flat, note]
+                .into_iter()
+                .flatten()
+                .chain(doubts.map(|doubt| doubt.to_string()))
+                .collect(),
             spectra: Spectra::new(settings, device)?,
             marks: device.unwritten([frames, bins, loops.div_ceil(32)])?,
             noise: device.unwritten([frames, bins, loops])?,

@@ -34,9 +34,19 @@ pub(crate) struct Update<'a, T: Element> {
 
 /// Each method launches the kernel of its name.
 pub(crate) trait Kernels: Element {
-    fn gather(all: TensorView<'_, Self, 2>, seed: u64, clock: TensorView<'_, u64, 1>, batch: TensorViewMut<'_, Self, 2>) -> Result<()>;
+    fn gather(
+        all: TensorView<'_, Self, 2>,
+        seed: u64,
+        clock: TensorView<'_, u64, 1>,
+        batch: TensorViewMut<'_, Self, 2>,
+    ) -> Result<()>;
 
-    fn activate(code: u32, goes_back: bool, kept: TensorView<'_, Self, 2>, out: TensorViewMut<'_, Self, 2>) -> Result<()>;
+    fn activate(
+        code: u32,
+        goes_back: bool,
+        kept: TensorView<'_, Self, 2>,
+        out: TensorViewMut<'_, Self, 2>,
+    ) -> Result<()>;
 
     fn wide_loss(scoring: Scoring<'_, Self>, sums: TensorViewMut<'_, Self, 2>) -> Result<()>;
 

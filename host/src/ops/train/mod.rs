@@ -100,7 +100,11 @@ impl<'a, T: TrainElement> Training<'a, T> {
     ///
     /// `y` has a row for each sample, and a column for each output. For cross-entropy those are probabilities, or else `y` is one
     /// column of class numbers from 0.
-    pub fn new(x: impl Into<TensorView<'a, T, 2>>, y: impl Into<TensorView<'a, T, 2>>, widths: &'a [usize]) -> Self {
+    pub fn new(
+        x: impl Into<TensorView<'a, T, 2>>,
+        y: impl Into<TensorView<'a, T, 2>>,
+        widths: &'a [usize],
+    ) -> Self {
         Self {
             x: x.into(),
             y: y.into(),
@@ -170,7 +174,8 @@ impl<'a, T: TrainElement> Training<'a, T> {
 
     /// The loss of all samples at the [start](Self::start), and its gradient by each layer's weights and bias.
     pub fn gradients(self) -> Result<(f64, Vec<Dense<T>>)> {
-        let whole = Self { batch: usize::MAX, standardize: false, optimizer: Optimizer::Sgd, ..self };
+        let whole =
+            Self { batch: usize::MAX, standardize: false, optimizer: Optimizer::Sgd, ..self };
         whole.trainer()?.into_gradients().map_err(|error| error.within("train"))
     }
 
@@ -181,20 +186,36 @@ impl<'a, T: TrainElement> Training<'a, T> {
     fn check(&self) -> Result<()> {
         /// A class number is exact in `f32` up to here.
         const MAX_WIDTH: usize = 1 << 24;
-        let (shape @ [_, features], widths, rate) = (self.x.shape(), self.widths, self.chosen_rate());
+        let (shape @ [_, features], widths, rate) =
+            (self.x.shape(), self.widths, self.chosen_rate());
         self.x.device().check_holds("Y", self.y.device())?;
         if shape.contains(&0) {
             refuse(ErrorKind::Shape, format!("X is {shape:?}, and needs a sample and a feature"))
         } else if widths.is_empty() || !widths.iter().all(|width| (1..=MAX_WIDTH).contains(width)) {
-            refuse(ErrorKind::Shape, format!("the layers are {widths:?}: it needs one or more, each of 1 to {MAX_WIDTH} units"))
+            refuse(
+                ErrorKind::Shape,
+                format!(
+                    "the layers are {widths:?}: it needs one or more, each of 1 to {MAX_WIDTH} units"
+                ),
+            )
         } else if !(rate > 0.0 && T::from_f64(rate).is_finite()) {
             refuse(ErrorKind::Value, format!("the rate is {rate}, and must be finite and above 0"))
         } else if self.batch == 0 {
             refuse(ErrorKind::Value, "a batch needs a sample")
         } else if self.activation == Activation::Softmax {
-            refuse(ErrorKind::Value, "a hidden layer takes no softmax: the loss brings the last layer's")
+            refuse(
+                ErrorKind::Value,
+                "a hidden layer takes no softmax: the loss brings the last layer's",
+            )
         } else if self.precision != Precision::Exact && size_of::<T>() != size_of::<f32>() {
-            refuse(ErrorKind::Value, format!("precision {} is for float32, and these tensors are {}", self.precision, T::NAME))
+            refuse(
+                ErrorKind::Value,
+                format!(
+                    "precision {} is for float32, and these tensors are {}",
+                    self.precision,
+                    T::NAME
+                ),
+            )
         } else {
             self.start.map_or(Ok(()), |layers| model::check(layers, features, widths))
         }
@@ -208,6 +229,7 @@ fn refuse<R>(kind: ErrorKind, message: impl Into<String>) -> Result<R> {
 /// The samples of a step, counted from 0, for tests.
 #[doc(hidden)]
 pub fn __batch_of(step: usize, len: usize, samples: usize, seed: u64) -> Vec<usize> {
-    let at = |position| inbounds_kernels::train::batch::sample_at(seed, samples as u64, position as u64);
+    let at =
+        |position| inbounds_kernels::train::batch::sample_at(seed, samples as u64, position as u64);
     (step * len..(step + 1) * len).map(at).collect()
 }

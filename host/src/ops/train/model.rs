@@ -21,23 +21,41 @@ impl<T: TrainElement> Dense<T> {
     }
 }
 
-pub(super) fn check<T: TrainElement>(layers: &[Dense<T>], features: usize, widths: &[usize]) -> Result<()> {
+pub(super) fn check<T: TrainElement>(
+    layers: &[Dense<T>],
+    features: usize,
+    widths: &[usize],
+) -> Result<()> {
     let given = Vec::from_iter(layers.iter().map(|layer| layer.weights.ncols()));
     if given != widths {
-        return refuse(ErrorKind::Shape, format!("the starting layers have {given:?} units, and {widths:?} are asked for"));
+        return refuse(
+            ErrorKind::Shape,
+            format!("the starting layers have {given:?} units, and {widths:?} are asked for"),
+        );
     }
     for ((number, layer), &needed) in (1..).zip(layers).zip([features].iter().chain(widths)) {
         let ((inputs, outputs), len) = (layer.weights.dim(), layer.bias.len());
         let problem = if inputs != needed {
-            format!("{} {needed}", if number == 1 { "the features of X are" } else { "the layer before gives" })
+            format!(
+                "{} {needed}",
+                if number == 1 { "the features of X are" } else { "the layer before gives" }
+            )
         } else if len != outputs {
             format!("its bias has {len} elements")
         } else if !layer.is_finite() {
-            return refuse(ErrorKind::Value, format!("starting layer {number} holds NaN or infinity"));
+            return refuse(
+                ErrorKind::Value,
+                format!("starting layer {number} holds NaN or infinity"),
+            );
         } else {
             continue;
         };
-        return refuse(ErrorKind::Shape, format!("starting layer {number} has {inputs} inputs and {outputs} outputs, but {problem}"));
+        return refuse(
+            ErrorKind::Shape,
+            format!(
+                "starting layer {number} has {inputs} inputs and {outputs} outputs, but {problem}"
+            ),
+        );
     }
     Ok(())
 }
@@ -49,8 +67,15 @@ pub(super) fn random_start<T: TrainElement>(settings: &Training<'_, T>) -> Vec<D
         let fan = if halves && number + 1 < widths.len() { inputs } else { inputs + outputs };
         // The shuffles take the seed's numbers from 0 up.
         let (seed, limit) = (random(settings.seed, !(number as u64)), (6.0 / fan as f64).sqrt());
-        let weight = |(i, j)| T::from_f64(random(seed, (i * outputs + j) as u64) as i64 as f64 / i64::MAX as f64 * limit);
-        Dense { weights: Array2::from_shape_fn([inputs, outputs], weight), bias: Array1::from_elem(outputs, T::ZERO) }
+        let weight = |(i, j)| {
+            T::from_f64(
+                random(seed, (i * outputs + j) as u64) as i64 as f64 / i64::MAX as f64 * limit,
+            )
+        };
+        Dense {
+            weights: Array2::from_shape_fn([inputs, outputs], weight),
+            bias: Array1::from_elem(outputs, T::ZERO),
+        }
     };
     [features].iter().chain(widths).zip(widths).enumerate().map(layer).collect()
 }
@@ -72,8 +97,11 @@ impl Scaling {
         };
         // Counted from the first sample, a constant feature's mean is exact.
         let means = mean_of(&|value, j| value - first[j]) + &first;
-        let deviations = mean_of(&|value, j| (value - means[j]).powi(2)).mapv(|square| if square > 0.0 { square.sqrt() } else { 1.0 });
-        x.indexed_iter_mut().for_each(|((_, j), value)| *value = T::from_f64(((*value).into() - means[j]) / deviations[j]));
+        let deviations = mean_of(&|value, j| (value - means[j]).powi(2))
+            .mapv(|square| if square > 0.0 { square.sqrt() } else { 1.0 });
+        x.indexed_iter_mut().for_each(|((_, j), value)| {
+            *value = T::from_f64(((*value).into() - means[j]) / deviations[j])
+        });
         Self { means, deviations }
     }
 
@@ -91,11 +119,15 @@ impl Scaling {
 
     fn rescale<T: TrainElement>(&self, layer: &mut Dense<T>, change: fn(f64, f64) -> f64) {
         let deviations = self.deviations.view().insert_axis(Axis(1));
-        layer.weights.zip_mut_with(&deviations, |weight, &deviation| *weight = T::from_f64(change((*weight).into(), deviation)));
+        layer.weights.zip_mut_with(&deviations, |weight, &deviation| {
+            *weight = T::from_f64(change((*weight).into(), deviation))
+        });
     }
 
     fn shift<T: TrainElement>(&self, layer: &mut Dense<T>, sign: f64) {
         let shifts = self.means.dot(&layer.weights.mapv(Into::<f64>::into));
-        layer.bias.zip_mut_with(&shifts, |bias, shift| *bias = T::from_f64((*bias).into() + sign * shift));
+        layer.bias.zip_mut_with(&shifts, |bias, shift| {
+            *bias = T::from_f64((*bias).into() + sign * shift)
+        });
     }
 }

@@ -1,8 +1,8 @@
 //! Which layers are fused, and where each parameter lies in their one array.
 
 use super::Dense;
-use crate::ops::{Activation, TrainElement};
 use crate::DeviceInfo;
+use crate::ops::{Activation, TrainElement};
 use inbounds_kernels::train::activation;
 use inbounds_kernels::train::fused::{MAX_STAGES, SIDE, Stage};
 use ndarray::{Array1, ArrayView2, ArrayViewMut2, s};
@@ -59,24 +59,58 @@ pub(super) struct Network {
 
 impl Network {
     /// For steps of so many `samples`, in elements of `size` bytes.
-    pub(super) fn new(features: usize, widths: &[usize], activation: Activation, samples: usize, size: usize, device: &DeviceInfo) -> Self {
+    pub(super) fn new(
+        features: usize,
+        widths: &[usize],
+        activation: Activation,
+        samples: usize,
+        size: usize,
+        device: &DeviceInfo,
+    ) -> Self {
         let with = |wide: usize, rows: usize| {
             let mut start = 0;
             let place = |(number, (&inputs, &outputs))| {
-                let place = Place { inputs, outputs, pitch: if number < wide { padded(outputs) } else { pitch(outputs) }, start };
+                let place = Place {
+                    inputs,
+                    outputs,
+                    pitch: if number < wide { padded(outputs) } else { pitch(outputs) },
+                    start,
+                };
                 start = place.range().end;
                 place
             };
-            Self { layers: [features].iter().chain(widths).zip(widths).enumerate().map(place).collect(), wide, activation, rows }
+            Self {
+                layers: [features]
+                    .iter()
+                    .chain(widths)
+                    .zip(widths)
+                    .enumerate()
+                    .map(place)
+                    .collect(),
+                wide,
+                activation,
+                rows,
+            }
         };
         let fits = |network: &Self| network.stages().1 * size + STATIC_BYTES <= device.shared_bytes;
-        let is_narrow = |layer: &&Place| layer.inputs.max(layer.outputs) <= NARROW[0] && layer.inputs * layer.outputs <= NARROW[1];
-        let narrow = with(0, 0).layers.iter().rev().take(MAX_STAGES - 1).take_while(is_narrow).count();
-        let wide = (widths.len() - narrow..widths.len()).find(|&wide| fits(&with(wide, ROWS[0]))).unwrap_or(widths.len());
+        let is_narrow = |layer: &&Place| {
+            layer.inputs.max(layer.outputs) <= NARROW[0]
+                && layer.inputs * layer.outputs <= NARROW[1]
+        };
+        let narrow =
+            with(0, 0).layers.iter().rev().take(MAX_STAGES - 1).take_while(is_narrow).count();
+        let wide = (widths.len() - narrow..widths.len())
+            .find(|&wide| fits(&with(wide, ROWS[0])))
+            .unwrap_or(widths.len());
 
         // Of the tiles that take the fewest rounds, the smallest.
-        let tiles = (ROWS[0]..=ROWS[1]).step_by(ROWS[0] / 2).map(|rows| with(wide, rows)).filter(|network| wide < widths.len() && fits(network));
-        tiles.min_by_key(|network| samples.div_ceil(network.rows * device.multiprocessors)).unwrap_or_else(|| with(wide, 0))
+        let tiles = (ROWS[0]..=ROWS[1])
+            .step_by(ROWS[0] / 2)
+            .map(|rows| with(wide, rows))
+            .filter(|network| wide < widths.len() && fits(network));
+        tiles
+            .min_by_key(|network| samples.div_ceil(network.rows * device.multiprocessors))
+            .unwrap_or_else(|| with(wide, 0))
     }
 
     pub(super) fn len(&self) -> usize {
@@ -103,13 +137,17 @@ impl Network {
         let (fused, tail) = (&self.layers[self.wide..], self.tail());
         let mut end = self.len() - tail;
         let input = fused.first().map(|first| (first.inputs, [0, 0], self.wide > 0));
-        let layers = (1..).zip(fused).map(|(depth, layer)| (layer.outputs, [layer.start - tail, layer.bias() - tail], depth < fused.len()));
+        let layers = (1..).zip(fused).map(|(depth, layer)| {
+            (layer.outputs, [layer.start - tail, layer.bias() - tail], depth < fused.len())
+        });
         let stage = |(width, [weights, bias], is_hidden): (usize, [usize; 2], bool)| {
             let (values, len) = (end, self.rows * pitch(width));
             let activation = if is_hidden { self.activation_code() } else { activation::IDENTITY };
             let kept = if activation == activation::GELU { values + len } else { values };
             end = kept + len;
-            let [width, pitch, values, kept, weights, bias, runs] = [width, pitch(width), values, kept, weights, bias, width.div_ceil(SIDE)].map(|count| count as u32);
+            let [width, pitch, values, kept, weights, bias, runs] =
+                [width, pitch(width), values, kept, weights, bias, width.div_ceil(SIDE)]
+                    .map(|count| count as u32);
             Stage { width, pitch, values, kept, weights, bias, activation, runs }
         };
         (input.into_iter().chain(layers).map(stage).collect(), end)
@@ -118,7 +156,8 @@ impl Network {
     pub(super) fn pack<T: TrainElement>(&self, layers: &[Dense<T>]) -> Array1<T> {
         let mut all = vec![T::ZERO; self.len()];
         for (place, layer) in self.layers.iter().zip(layers) {
-            let mut rows = ArrayViewMut2::from_shape(place.shape(), &mut all[place.range()]).expect("its own range");
+            let mut rows = ArrayViewMut2::from_shape(place.shape(), &mut all[place.range()])
+                .expect("its own range");
             rows.slice_mut(s![..place.inputs, ..place.outputs]).assign(&layer.weights);
             rows.slice_mut(s![-1, ..place.outputs]).assign(&layer.bias);
         }
@@ -128,8 +167,12 @@ impl Network {
     pub(super) fn unpack<T: TrainElement>(&self, all: &Array1<T>) -> Vec<Dense<T>> {
         let all = all.as_slice().expect("a download is contiguous");
         let layer = |place: &Place| {
-            let rows = ArrayView2::from_shape(place.shape(), &all[place.range()]).expect("its own range");
-            Dense { weights: rows.slice(s![..place.inputs, ..place.outputs]).to_owned(), bias: rows.slice(s![-1, ..place.outputs]).to_owned() }
+            let rows =
+                ArrayView2::from_shape(place.shape(), &all[place.range()]).expect("its own range");
+            Dense {
+                weights: rows.slice(s![..place.inputs, ..place.outputs]).to_owned(),
+                bias: rows.slice(s![-1, ..place.outputs]).to_owned(),
+            }
         };
         self.layers.iter().map(layer).collect()
     }

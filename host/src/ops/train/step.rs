@@ -57,10 +57,22 @@ macro_rules! weights_and_bias {
 }
 
 impl<T: TrainElement> Step<T> {
-    pub(super) fn new(settings: &Training<'_, T>, x: &Array2<T>, y: &Array2<T>, start: &[Dense<T>]) -> Result<Self> {
+    pub(super) fn new(
+        settings: &Training<'_, T>,
+        x: &Array2<T>,
+        y: &Array2<T>,
+        start: &[Dense<T>],
+    ) -> Result<Self> {
         let (device, (count, features), widths) = (settings.x.device(), x.dim(), settings.widths);
         let (samples, outputs) = (settings.batch.min(count), widths[widths.len() - 1]);
-        let network = Network::new(features, widths, settings.activation, samples, size_of::<T>(), device.info());
+        let network = Network::new(
+            features,
+            widths,
+            settings.activation,
+            samples,
+            size_of::<T>(),
+            device.info(),
+        );
         let rows_of = |width| device.zeros::<T, 2>([samples, padded(width)]);
 
         let mut all = [device.zeros([count, padded(features)])?, device.upload(y)?];
@@ -71,16 +83,28 @@ impl<T: TrainElement> Step<T> {
         };
         let wide = (1..=network.wide).map(|number| {
             let (width, has_values) = (widths[number - 1], number < network.wide);
-            let has_sums = if has_values { settings.activation == Activation::Gelu } else { number < widths.len() };
-            let [sums, values] = [has_sums, has_values].map(|has| has.then(|| rows_of(width)).transpose());
+            let has_sums = if has_values {
+                settings.activation == Activation::Gelu
+            } else {
+                number < widths.len()
+            };
+            let [sums, values] =
+                [has_sums, has_values].map(|has| has.then(|| rows_of(width)).transpose());
             Ok(Wide { sums: sums?, values: values?, deltas: rows_of(width)? })
         });
         let (stages, shared_len) = network.stages();
         let fusion = match stages.iter().map(|stage| stage.runs as usize).max() {
-            Some(runs) => Some(Fusion { stages: device.upload(&Array1::from(stages))?, rows: network.rows, shared_len, runs }),
+            Some(runs) => Some(Fusion {
+                stages: device.upload(&Array1::from(stages))?,
+                rows: network.rows,
+                shared_len,
+                runs,
+            }),
             None => None,
         };
-        let blocks = fusion.as_ref().map(|fusion| samples.div_ceil(fusion.rows).min(device.info().multiprocessors));
+        let blocks = fusion
+            .as_ref()
+            .map(|fusion| samples.div_ceil(fusion.rows).min(device.info().multiprocessors));
         let (kind, terms) = match (settings.loss, outputs) {
             (Loss::Squared, _) => (loss::SQUARED, samples * outputs),
             (Loss::CrossEntropy, 1) => (loss::BINARY, samples),
@@ -131,15 +155,33 @@ impl<T: TrainElement> Step<T> {
         }
         (0..self.wide.len()).try_for_each(|number| self.forward(number))?;
         let ((kind, weight), [x, y]) = (self.loss, &self.batch);
-        let scoring = Scoring { kind, weight, targets: y.view(), losses: self.losses.view_mut(), clock: self.clock.view_mut() };
+        let scoring = Scoring {
+            kind,
+            weight,
+            targets: y.view(),
+            losses: self.losses.view_mut(),
+            clock: self.clock.view_mut(),
+        };
         match (&self.fusion, self.wide.last_mut()) {
             (Some(fusion), last) => {
-                let (sums, deltas) = last.map(|Wide { sums, deltas, .. }| (sums.as_ref(), deltas.view_mut())).unzip();
+                let (sums, deltas) = last
+                    .map(|Wide { sums, deltas, .. }| (sums.as_ref(), deltas.view_mut()))
+                    .unzip();
                 let tail = self.parameters.view().slice(0, self.network.tail()..)?;
-                T::fused(fusion, scoring, sums.flatten().unwrap_or(x).view(), tail, deltas, self.parts.view_mut())?;
+                T::fused(
+                    fusion,
+                    scoring,
+                    sums.flatten().unwrap_or(x).view(),
+                    tail,
+                    deltas,
+                    self.parts.view_mut(),
+                )?;
             }
             (None, last) => {
-                let (sums, outputs) = (&mut last.expect("a layer is wide or fused").deltas, self.network.layers[self.network.wide - 1].outputs);
+                let (sums, outputs) = (
+                    &mut last.expect("a layer is wide or fused").deltas,
+                    self.network.layers[self.network.wide - 1].outputs,
+                );
                 T::wide_loss(scoring, sums.view_mut().slice(1, ..outputs)?)?;
             }
         }
@@ -149,14 +191,18 @@ impl<T: TrainElement> Step<T> {
     fn forward(&mut self, number: usize) -> Result<()> {
         let (place, (before, own)) = (&self.network.layers[number], self.wide.split_at_mut(number));
         let (weights, bias) = weights_and_bias!(self.parameters.view(), place);
-        let product = Matmul::new(input_after(before, &self.batch[0], place)?, weights).bias(bias.select(0, 0)?).precision(self.precision);
+        let product = Matmul::new(input_after(before, &self.batch[0], place)?, weights)
+            .bias(bias.select(0, 0)?)
+            .precision(self.precision);
         let Wide { sums, values, deltas } = &mut own[0];
         match (sums, values) {
             (Some(sums), Some(values)) => {
                 product.run_into(outputs_of(sums, place)?)?;
                 T::activate(self.network.activation_code(), false, sums.view(), values.view_mut())
             }
-            (None, Some(values)) => product.activation(self.network.activation).run_into(outputs_of(values, place)?),
+            (None, Some(values)) => {
+                product.activation(self.network.activation).run_into(outputs_of(values, place)?)
+            }
             (sums, None) => product.run_into(outputs_of(sums.as_mut().unwrap_or(deltas), place)?),
         }
     }
@@ -167,7 +213,9 @@ impl<T: TrainElement> Step<T> {
         let deltas = own[0].deltas.view().slice(1, ..place.outputs)?;
         if let Some(Wide { sums, values, deltas: earlier }) = before.last_mut() {
             let (weights, _) = weights_and_bias!(self.parameters.view(), place);
-            Matmul::new(deltas, weights.transposed()).precision(self.precision).run_into(earlier.view_mut().slice(1, ..place.inputs)?)?;
+            Matmul::new(deltas, weights.transposed())
+                .precision(self.precision)
+                .run_into(earlier.view_mut().slice(1, ..place.inputs)?)?;
             let kept = sums.as_ref().or(values.as_ref()).expect("a wide layer follows it");
             T::activate(self.network.activation_code(), true, kept.view(), earlier.view_mut())?;
         }
@@ -177,7 +225,9 @@ impl<T: TrainElement> Step<T> {
             None => (&mut self.parameters, [-self.rate, T::ONE]),
         };
         let (weights, bias) = weights_and_bias!(target.view_mut(), place);
-        let gradient = Matmul::new(input_after(before, &self.batch[0], place)?.transposed(), deltas).precision(self.precision);
+        let gradient =
+            Matmul::new(input_after(before, &self.batch[0], place)?.transposed(), deltas)
+                .precision(self.precision);
         gradient.alpha(alpha).beta(beta).run_into(weights)?;
         let column_sums = Matmul::new(&self.ones, deltas);
         match (own.len(), &self.fusion) {
@@ -189,12 +239,29 @@ impl<T: TrainElement> Step<T> {
 
     fn update(&mut self) -> Result<()> {
         let (tail, len) = (self.network.tail(), self.network.len());
-        let head = self.head.as_ref().filter(|_| tail > 0).map(|head| head.view().slice(0, ..tail)?.insert_axis(0)).transpose()?;
-        let ends = [(Some(self.parts.view()), tail..len, Some(self.losses.view())), (head, 0..tail, None)];
+        let head = self
+            .head
+            .as_ref()
+            .filter(|_| tail > 0)
+            .map(|head| head.view().slice(0, ..tail)?.insert_axis(0))
+            .transpose()?;
+        let ends =
+            [(Some(self.parts.view()), tail..len, Some(self.losses.view())), (head, 0..tail, None)];
         for (gradients, range, losses) in ends {
             let Some(gradients) = gradients else { continue };
-            let moments = self.moments.as_mut().map(|moments| moments.view_mut().slice(1, range.clone())).transpose()?;
-            let terms = Update { gradients, rate: self.rate, clock: self.clock.view(), moments, losses, history: self.history.view_mut() };
+            let moments = self
+                .moments
+                .as_mut()
+                .map(|moments| moments.view_mut().slice(1, range.clone()))
+                .transpose()?;
+            let terms = Update {
+                gradients,
+                rate: self.rate,
+                clock: self.clock.view(),
+                moments,
+                losses,
+                history: self.history.view_mut(),
+            };
             T::update(terms, self.parameters.view_mut().slice(0, range)?)?;
         }
         Ok(())
@@ -202,10 +269,22 @@ impl<T: TrainElement> Step<T> {
 }
 
 /// What the wide layer at `place` takes, after the layers `before` it.
-fn input_after<'a, T: TrainElement>(before: &'a [Wide<T>], x: &'a Tensor<T, 2>, place: &Place) -> Result<TensorView<'a, T, 2>> {
-    before.last().and_then(|layer| layer.values.as_ref()).unwrap_or(x).view().slice(1, ..place.inputs)
+fn input_after<'a, T: TrainElement>(
+    before: &'a [Wide<T>],
+    x: &'a Tensor<T, 2>,
+    place: &Place,
+) -> Result<TensorView<'a, T, 2>> {
+    before
+        .last()
+        .and_then(|layer| layer.values.as_ref())
+        .unwrap_or(x)
+        .view()
+        .slice(1, ..place.inputs)
 }
 
-fn outputs_of<'a, T: TrainElement>(rows: &'a mut Tensor<T, 2>, place: &Place) -> Result<TensorViewMut<'a, T, 2>> {
+fn outputs_of<'a, T: TrainElement>(
+    rows: &'a mut Tensor<T, 2>,
+    place: &Place,
+) -> Result<TensorViewMut<'a, T, 2>> {
     rows.view_mut().slice(1, ..place.outputs)
 }

@@ -36,7 +36,15 @@ impl<T: TrainElement> Trainer<T> {
             scaling.take_out_of(&mut start[0]);
         }
         let step = Step::new(settings, &x, &y, &start)?;
-        Ok(Self { graph: None, step, scaling, loss: settings.loss, rate: settings.chosen_rate(), losses: Vec::new(), stretch: 1 })
+        Ok(Self {
+            graph: None,
+            step,
+            scaling,
+            loss: settings.loss,
+            rate: settings.chosen_rate(),
+            losses: Vec::new(),
+            stretch: 1,
+        })
     }
 
     /// Takes so many more `steps`, and waits for them.
@@ -47,7 +55,11 @@ impl<T: TrainElement> Trainer<T> {
     }
 
     /// Like [`run`](Self::run), but stops early unless `goes_on`, which gets the losses so far about ten times a second or more.
-    pub fn run_while(&mut self, steps: usize, mut goes_on: impl FnMut(&[f64]) -> bool) -> Result<()> {
+    pub fn run_while(
+        &mut self,
+        steps: usize,
+        mut goes_on: impl FnMut(&[f64]) -> bool,
+    ) -> Result<()> {
         let mut left = steps;
         while left > 0 {
             let (count, start) = (left.min(self.stretch), Instant::now());
@@ -71,19 +83,30 @@ impl<T: TrainElement> Trainer<T> {
         self.scaling.iter().for_each(|scaling| scaling.fold_into(&mut layers[0]));
         match layers.iter().all(Dense::is_finite) {
             true => Ok(layers),
-            false => self.diverged(format_args!("train: a weight is not finite after step {}", self.losses.len())),
+            false => self.diverged(format_args!(
+                "train: a weight is not finite after step {}",
+                self.losses.len()
+            )),
         }
     }
 
     /// How well the [`layers`](Self::layers) do on `x`, with a `y` as [`Training::new`] takes it.
-    pub fn score<'a>(&self, x: impl Into<TensorView<'a, T, 2>>, y: impl Into<TensorView<'a, T, 2>>) -> Result<Score> {
-        let (x, y, device, layers) = (x.into(), y.into().download()?, self.step.device(), self.layers()?);
-        let checked = data::check_targets(&y, x.shape()[0], layers[layers.len() - 1].bias.len(), self.loss);
+    pub fn score<'a>(
+        &self,
+        x: impl Into<TensorView<'a, T, 2>>,
+        y: impl Into<TensorView<'a, T, 2>>,
+    ) -> Result<Score> {
+        let (x, y, device, layers) =
+            (x.into(), y.into().download()?, self.step.device(), self.layers()?);
+        let checked =
+            data::check_targets(&y, x.shape()[0], layers[layers.len() - 1].bias.len(), self.loss);
         checked.map_err(|error| error.within("train"))?;
-        let upload = |layer: &Dense<T>| Ok((device.upload(&layer.weights)?, device.upload(&layer.bias)?));
+        let upload =
+            |layer: &Dense<T>| Ok((device.upload(&layer.weights)?, device.upload(&layer.bias)?));
         let uploaded = layers.iter().map(upload).collect::<Result<Vec<_>>>()?;
         let mlp = Mlp::new((1..).zip(&uploaded).map(|(number, (weights, bias))| {
-            let activation = if number < layers.len() { self.step.network.activation } else { Activation::None };
+            let activation =
+                if number < layers.len() { self.step.network.activation } else { Activation::None };
             Layer::new(weights).bias(bias).activation(activation)
         }))?;
         let score = data::score(&mlp.forward(x)?.download()?, &y, self.loss);
@@ -91,12 +114,19 @@ impl<T: TrainElement> Trainer<T> {
             return Ok(score);
         }
         data::check_finite("X", &x.download()?).map_err(|error| error.within("train"))?;
-        self.diverged(format_args!("train: the loss is {} after step {}", score.loss, self.losses.len()))
+        self.diverged(format_args!(
+            "train: the loss is {} after step {}",
+            score.loss,
+            self.losses.len()
+        ))
     }
 
     pub(super) fn into_gradients(mut self) -> Result<(f64, Vec<Dense<T>>)> {
         self.step.queue_gradients()?;
-        Ok((self.step.history.download()?[0].into(), self.step.network.unpack(&self.step.parameters.download()?)))
+        Ok((
+            self.step.history.download()?[0].into(),
+            self.step.network.unpack(&self.step.parameters.download()?),
+        ))
     }
 
     fn take(&mut self, steps: usize) -> Result<()> {
@@ -105,7 +135,11 @@ impl<T: TrainElement> Trainer<T> {
         for _ in 0..steps / RECORDED {
             let graph = match &mut self.graph {
                 Some(graph) => graph,
-                empty => empty.insert(step.device().clone().record(|| (0..RECORDED).try_for_each(|_| step.queue()))?),
+                empty => empty.insert(
+                    step.device()
+                        .clone()
+                        .record(|| (0..RECORDED).try_for_each(|_| step.queue()))?,
+                ),
             };
             graph.run()?;
         }
@@ -117,10 +151,19 @@ impl<T: TrainElement> Trainer<T> {
 
     /// Ends the losses at the first one from step `first` on that is not finite, and fails.
     fn check_losses(&mut self, first: usize) -> Result<()> {
-        let Some(step) = (first..self.losses.len()).find(|&step| !self.losses[step].is_finite()) else { return Ok(()) };
+        let Some(step) = (first..self.losses.len()).find(|&step| !self.losses[step].is_finite())
+        else {
+            return Ok(());
+        };
         self.losses.truncate(step + 1);
         match (step, self.losses[step]) {
-            (0, loss) => refuse(ErrorKind::Value, format!("the loss is {loss} before any step, as the data are too large for {}: scale them down", T::NAME)),
+            (0, loss) => refuse(
+                ErrorKind::Value,
+                format!(
+                    "the loss is {loss} before any step, as the data are too large for {}: scale them down",
+                    T::NAME
+                ),
+            ),
             (_, loss) => self.diverged(format_args!("the loss is {loss} in step {}", step + 1)),
         }
     }
@@ -128,13 +171,22 @@ impl<T: TrainElement> Trainer<T> {
     fn diverged<R>(&self, what: fmt::Arguments<'_>) -> Result<R> {
         let (rate, lower) = (self.rate, (self.rate / 10.0) as f32);
         let or = if self.scaling.is_none() { ", or standardize the features" } else { "" };
-        refuse(ErrorKind::Value, format!("{what}: lower the rate from {rate} to {lower} or less{or}"))
+        refuse(
+            ErrorKind::Value,
+            format!("{what}: lower the rate from {rate} to {lower} or less{or}"),
+        )
     }
 }
 
 impl<T: TrainElement> fmt::Debug for Trainer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { step: Step { network, .. }, losses, .. } = self;
-        write!(f, "Trainer({} layers, of which {} wide, after {} steps)", network.layers.len(), network.wide, losses.len())
+        write!(
+            f,
+            "Trainer({} layers, of which {} wide, after {} steps)",
+            network.layers.len(),
+            network.wide,
+            losses.len()
+        )
     }
 }

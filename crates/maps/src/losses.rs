@@ -1,0 +1,21 @@
+//! The picture of a training run.
+
+use crate::plot::{Content, Curve, Panel};
+
+/// The loss against the step. A long run shows means of neighbouring steps.
+pub fn loss_curve(losses: &[f64]) -> Panel {
+    const MOST_POINTS: usize = 2000;
+    let each = losses.len().div_ceil(MOST_POINTS).max(1);
+    let point = |(at, part): (usize, &[f64])| {
+        ((at * each + 1) as f64, part.iter().sum::<f64>() / part.len() as f64)
+    };
+    let points = Vec::from_iter(losses.chunks(each).enumerate().map(point));
+    let top = points.iter().fold(f64::MIN_POSITIVE.sqrt(), |top, point| top.max(point.1));
+    let curves = vec![Curve { name: String::new(), points }];
+    Panel(Content::Curves {
+        title: "training".to_owned(),
+        labels: ["step", "loss"],
+        curves,
+        span: 0.0..top,
+    })
+}
