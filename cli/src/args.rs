@@ -37,7 +37,7 @@ pub(crate) enum Command {
     Matmul(MatmulArgs),
     /// Run a multilayer perceptron on X [samples,features]
     Mlp(MlpArgs),
-    /// Train a multilayer perceptron on X [samples,features] and its labels Y. -o saves the model
+    /// Train a multilayer perceptron on X [samples,features] and its labels Y. -o saves the model, as .npz or .safetensors only
     Train(Box<TrainArgs>),
     /// Copy a slice of an array, with its axes in any order
     Copy(CopyArgs),

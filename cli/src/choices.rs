@@ -101,6 +101,10 @@ pub(crate) fn positive(text: &str) -> Result<f64, &'static str> {
     )
 }
 
+pub(crate) fn count(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().filter(|&count| count > 0).ok_or("it must be a whole number, at least 1")
+}
+
 pub(crate) fn not_negative(text: &str) -> Result<f64, &'static str> {
     number(text, |value| value >= 0.0, "it must be a number, at least 0")
 }

@@ -306,6 +306,15 @@ fn standardized_layers_take_raw_data() {
 }
 
 #[test]
+fn a_feature_that_only_rounding_varies_is_constant() {
+    let device = device();
+    let [x, y] = [array![[0.3, 1.0], [0.1 + 0.2, 2.0]], array![[0.0], [1.0]]]
+        .map(|values| device.upload(&values).unwrap());
+    let layers = Training::new(&x, &y, &[1]).standardize(true).trainer().unwrap().layers().unwrap();
+    assert!(layers[0].weights.iter().all(|weight: &f64| weight.abs() < 10.0), "{layers:?}");
+}
+
+#[test]
 fn a_loss_that_is_not_finite_names_its_step() {
     Case { targets: Targets::Real, hidden: 4, ..Case::new(8, 3, &[4, 2]) }.with::<f32, _>(
         &device(),
@@ -313,7 +322,7 @@ fn a_loss_that_is_not_finite_names_its_step() {
             let mut trainer = training.rate(50.0).trainer().unwrap();
             let said = refusal(trainer.run(100), ErrorKind::Value);
             let (last, before) = trainer.losses().split_last().unwrap();
-            assert!(!last.is_finite() && before.iter().all(|loss| loss.is_finite()));
+            assert!((last.is_nan() || *last > 1e19) && before.iter().all(|loss| loss.is_finite()));
             assert!(
                 said.contains(&format!(
                     "in step {}: lower the rate from 50 to 5",
@@ -346,7 +355,7 @@ fn bad_data_and_settings_are_named() {
     );
     for (training, kind, cause) in [
         (Training::new(&short, &y, &[1]), ErrorKind::Shape, "X has 1 samples, and Y has 2"),
-        (Training::new(&holed, &y, &[1]), ErrorKind::Value, "X is NaN in sample 1, column 0"),
+        (Training::new(&holed, &y, &[1]), ErrorKind::Value, "X is NaN in sample 1, feature 0"),
         (Training::new(&x, &high, &[1]), ErrorKind::Value, "is 3, and one output"),
         (Training::new(&x, &high, &[3]), ErrorKind::Value, "class numbers 0 to 2"),
         (Training::new(&x, &half, &[3]), ErrorKind::Value, "is 0.5"),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use xshell::{Shell, cmd};
 
 const LIBRARY: &str = "libinbounds_dylib.so";
-const LIMIT_BYTES: u64 = 60_000_000;
+const LIMIT_BYTES: u64 = 50_000_000;
 
 pub(crate) fn make(sh: &Shell) -> Result<PathBuf> {
     tools::rust_source(sh)?;
@@ -56,12 +56,16 @@ pub(crate) fn make(sh: &Shell) -> Result<PathBuf> {
     files
         .extend(python::for_bundle(sh, &wheel)?.into_iter().map(|(from, to)| (from, dir.join(to))));
 
-    let mut bytes = 0;
     for (from, to) in files {
         sh.create_dir(to.parent().unwrap_or(&dir))?;
         sh.copy_file(from, &to)?;
-        bytes += to.metadata()?.len();
     }
-    ensure!(bytes < LIMIT_BYTES, "the bundle is {bytes} bytes, and must be under {LIMIT_BYTES}");
+    let archive = dir.with_extension("tar.gz");
+    cmd!(sh, "tar -czf {archive} -C {target} bundle").run()?;
+    let bytes = archive.metadata()?.len();
+    ensure!(
+        bytes < LIMIT_BYTES,
+        "the bundle's archive is {bytes} bytes, and must be under {LIMIT_BYTES}"
+    );
     Ok(dir)
 }

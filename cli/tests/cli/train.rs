@@ -43,6 +43,8 @@ fn the_example_learns_its_disc() {
         "{report}"
     );
     assert!(fs::metadata(folder.path("loss.png")).unwrap().len() > 5000);
+    folder.run("train --steps 0 --plot empty.png", 0);
+    assert!(folder.path("empty.png").exists());
 }
 
 #[test]
@@ -115,6 +117,7 @@ fn what_does_not_fit_is_named_with_its_remedy_and_overwrites_nothing() {
         .write("old.npz", "kept")
         .write("real.npy", npy(&y.mapv(|y| f32::from(y) - 0.5)))
         .write("few.npy", npy(&x.slice(s![.., ..2])));
+    folder.write("from_one.npy", npy(&(&y + 1)));
     for (line, status, cause) in [
         (
             "xt.csv row.csv --layers 3",
@@ -128,6 +131,23 @@ fn what_does_not_fit_is_named_with_its_remedy_and_overwrites_nothing() {
         ("x.npy y.npy --layers 3 --test few.npy y.npy", 1, "that of --test has 2"),
         ("x.npy y.npy --layers 3 --test x.npy real.npy", 1, "real.npy"),
         ("x.npy real.npy --layers 1 --loss squared --rate 3", 1, "lower the rate from 3 to 0.3"),
+        (
+            "xt.csv row.csv --features-first --layers 5,3 --steps 30 --loss squared",
+            1,
+            "--layers 5,1 would fit",
+        ),
+        (
+            "xt.csv row.csv --features-first --layers 1 --steps 30 --loss squared",
+            1,
+            "lower the rate",
+        ),
+        (
+            "x.npy from_one.npy --layers 3",
+            1,
+            "run from 1 to 3: subtract 1 from them, or --layers 4",
+        ),
+        ("x.npy x.npy --layers 3", 1, "It is not one-hot"),
+        ("x.npy y.npy --layers 0,3", 2, "at least 1"),
         ("x.npy y.npy", 2, "--layers"),
         ("x.npy y.npy --model old.npz", 2, "lose the starting weights"),
     ] {

@@ -1,11 +1,10 @@
 //! The options of `inbounds train`.
 
-use crate::choices::{self, positive};
+use crate::choices::{self, count, positive};
 use crate::guard::Files;
 use inbounds::ops::train::{Loss, Optimizer};
 use inbounds::ops::{Activation, Precision};
 use inbounds_io::{OutputFile, Source};
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -17,7 +16,7 @@ pub(crate) struct TrainArgs {
     /// Their class numbers from 0, as a row or a column. Or a value for each output: one-hot, or real for --loss squared
     pub(super) y: Option<Source>,
     /// The units of each layer, with the outputs last: 30,30,30,1
-    #[arg(long, value_delimiter = ',', value_name = "WIDTHS")]
+    #[arg(long, value_delimiter = ',', value_name = "WIDTHS", value_parser = count)]
     pub(super) layers: Vec<usize>,
     /// The starting weights, in a file that `mlp` reads
     #[arg(long, value_name = "START", requires = "x")]
@@ -29,8 +28,8 @@ pub(crate) struct TrainArgs {
     #[arg(long, default_value_t = 1000)]
     pub(super) steps: usize,
     /// The samples in a step, shuffled in each epoch [default: all]
-    #[arg(long, value_name = "N")]
-    pub(super) batch: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = count)]
+    pub(super) batch: Option<usize>,
     /// sgd is plain gradient descent
     #[arg(long, default_value = "sgd", value_parser = choices::optimizer())]
     pub(super) optimizer: Optimizer,

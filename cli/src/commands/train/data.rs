@@ -1,11 +1,11 @@
 //! Samples and their targets from files, with what to do if they do not fit.
 
 use super::TrainArgs;
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use inbounds::ops::TrainElement;
 use inbounds::ops::train::Loss;
 use inbounds::{Device, ErrorKind, Tensor};
-use inbounds_io::{Array, Input, Scalar};
+use inbounds_io::{Array, Input, Scalar, Source, TextOptions};
 use ndarray::{Array2, ArrayView2, Axis};
 
 /// Both have a row for each sample.
@@ -16,7 +16,11 @@ pub(super) struct Set<'a, T> {
 }
 
 impl<'a, T: TrainElement + Scalar> Set<'a, T> {
-    pub(super) fn new([samples, targets]: &'a [Input; 2], args: &TrainArgs) -> Result<Self> {
+    pub(super) fn new(
+        [samples, targets]: &'a [Input; 2],
+        is_test: bool,
+        args: &TrainArgs,
+    ) -> Result<Self> {
         let oriented = |matrix: ArrayView2<'a, T>| {
             if args.features_first { matrix.reversed_axes() } else { matrix }
         };
@@ -33,11 +37,12 @@ impl<'a, T: TrainElement + Scalar> Set<'a, T> {
             counts.contains(&x.ncols()) && (y.ncols() == 1 || y.ncols() == x.ncols()),
             args.features_first,
         ) {
+            (true, _) if is_test => ". Its X would fit if it were saved transposed",
             (true, false) => ". X as [features, samples] would fit (--features-first)",
             (true, true) => ". Without --features-first they would fit",
             _ if x.nrows() == y.ncols() => ". Y would fit if it were saved transposed",
             _ if x.nrows().abs_diff(y.nrows()) == 1 => {
-                ". One may have a line of headings that reads as numbers: see --header-rows and --numbered-header"
+                ". One may have a line of headings that reads as numbers: `inbounds copy FILE --header-rows 1 -o FILE.npy` drops it"
             }
             _ => "",
         };
@@ -56,41 +61,72 @@ impl<'a, T: TrainElement + Scalar> Set<'a, T> {
         Ok([device.upload(&self.x)?, device.upload(&self.y)?])
     }
 
-    /// `error`, with the files and any option that would suit Y.
+    /// The lowest and the highest of Y, if it is one column of class numbers.
+    pub(super) fn classes(&self) -> Option<[usize; 2]> {
+        let class = |&value: &T| {
+            Some(value.into())
+                .filter(|value: &f64| *value >= 0.0 && value.fract() == 0.0)
+                .map(|value| value as usize)
+        };
+        let widen = |[low, high]: [usize; 2], value| {
+            class(value).map(|class| [low.min(class), high.max(class)])
+        };
+        self.y.iter().try_fold([usize::MAX, 0], widen).filter(|_| self.y.ncols() == 1)
+    }
+
+    /// `error`, with the files and what would suit Y. Without `widths` the layers cannot change.
     pub(super) fn explain(
         &self,
         error: inbounds::Error,
-        widths: &[usize],
+        widths: Option<&[usize]>,
         loss: Loss,
     ) -> anyhow::Error {
-        let (values, hidden) = (
-            || self.y.iter().map(|&value| value.into()),
-            &widths[..widths.len().saturating_sub(1)],
-        );
         let with_outputs = |outputs: usize| {
-            let all = Vec::from_iter(hidden.iter().chain([&outputs]).map(usize::to_string));
-            format!("--layers {} would fit", all.join(","))
+            let all = Vec::from_iter(
+                widths?.split_last()?.1.iter().chain([&outputs]).map(usize::to_string),
+            );
+            Some(format!("--layers {} would fit", all.join(",")))
         };
-        let are_classes = values().all(|value: f64| value >= 0.0 && value.fract() == 0.0);
-        let (lowest, highest) =
-            (values().fold(f64::INFINITY, f64::min), values().fold(f64::NEG_INFINITY, f64::max));
-        let remedy = match error.kind() {
-            _ if !error.to_string().starts_with("train: Y ") || !values().all(f64::is_finite) => {
-                String::new()
+        let y = self.y.mapv(Into::<f64>::into);
+        let is_one_hot = y.iter().all(|&value| value >= 0.0)
+            && y.sum_axis(Axis(1)).iter().all(|sum| (sum - 1.0).abs() < 0.01);
+        let remedy = match (error.kind(), self.classes()) {
+            _ if !error.to_string().starts_with("train: Y ")
+                || !y.iter().all(|y| y.is_finite()) =>
+            {
+                None
             }
-            ErrorKind::Shape => format!(". {}", with_outputs(self.y.ncols())),
-            _ if self.y.ncols() == 1 && are_classes && loss == Loss::CrossEntropy => {
-                format!(
-                    ". The labels run from {lowest} to {highest}, so {}",
-                    with_outputs(highest as usize + 1)
-                )
-            }
-            _ => format!(
-                ". Y runs from {lowest} to {highest}: number the classes from 0, or fit real values with --loss squared"
+            (ErrorKind::Shape, _) if loss == Loss::Squared || is_one_hot => with_outputs(y.ncols()),
+            (ErrorKind::Shape, _) => Some(
+                "It is not one-hot: `inbounds copy Y --slice :,N -o y.npy` takes its column N"
+                    .to_owned(),
             ),
+            (_, Some([0, high])) => with_outputs(high.saturating_add(1))
+                .map(|fit| format!("The labels run from 0 to {high}, so {fit}")),
+            (_, Some([low, high])) => {
+                let or = with_outputs(high.saturating_add(1))
+                    .map_or(String::new(), |fit| format!(", or {fit}"));
+                Some(format!("The labels run from {low} to {high}: subtract {low} from them{or}"))
+            }
+            _ => {
+                Some("Number the classes from 0, or fit real values with --loss squared".to_owned())
+            }
         };
-        anyhow!("{}: {error}{remedy}", self.names)
+        anyhow!(
+            "{}: {error}{}",
+            self.names,
+            remedy.map_or(String::new(), |remedy| format!(". {remedy}"))
+        )
     }
+}
+
+/// X and Y. The options for text apply to both.
+pub(super) fn load(x: &Source, y: &Source, text: TextOptions) -> Result<[Input; 2]> {
+    Ok([
+        x.load(text)?,
+        y.load(text.starting_from_zero())
+            .context("Y, which must hold numbers such as classes from 0")?,
+    ])
 }
 
 /// Points in a square, of which those in a disc are class 1.

@@ -8,7 +8,7 @@ pub(crate) use args::TrainArgs;
 
 use super::product::{describe, field, in_reference};
 use crate::args::Options;
-use crate::output::note;
+use crate::output::{note, warn};
 use crate::progress;
 use crate::session::Session;
 use crate::sudden_end::{self, Interrupted};
@@ -40,13 +40,11 @@ pub(crate) fn run(args: &TrainArgs, options: &Options) -> Result<()> {
     options.check_output(&[])?;
     args.plot.iter().try_for_each(OutputFile::check_writable)?;
     let mut sets = vec![match (&args.x, &args.y) {
-        (Some(x), Some(y)) => {
-            [x.load(options.text())?, y.load(options.text().starting_from_zero())?]
-        }
+        (Some(x), Some(y)) => data::load(x, y, options.text())?,
         _ => data::example()?,
     }];
     if let [x, y] = &args.test[..] {
-        sets.push([x.load(options.text())?, y.load(options.text().starting_from_zero())?]);
+        sets.push(data::load(x, y, options.text())?);
     }
     let mut start = args.model.as_deref().map(Model::load).transpose()?;
 
@@ -70,7 +68,11 @@ fn compute<T: TrainElement + Scalar>(
     options: &Options,
 ) -> Result<()> {
     // 1. Check all that is given, before the first step.
-    let sets = sets.iter().map(|set| Set::<T>::new(set, args)).collect::<Result<Vec<_>>>()?;
+    let sets = sets
+        .iter()
+        .enumerate()
+        .map(|(at, set)| Set::<T>::new(set, at > 0, args))
+        .collect::<Result<Vec<_>>>()?;
     let (samples, features) = sets[0].x.dim();
     for test in &sets[1..] {
         ensure!(
@@ -89,7 +91,7 @@ fn compute<T: TrainElement + Scalar>(
     let session = Session::open(options, args.x.is_none(), &[])?;
     let tensors = sets.iter().map(|set| set.upload(&session.device)).collect::<Result<Vec<_>>>()?;
     let (batch, rate) = (
-        args.batch.map_or(samples, |batch| samples.min(batch.get())),
+        args.batch.map_or(samples, |batch| samples.min(batch)),
         args.rate.unwrap_or(args.optimizer.default_rate()),
     );
     let mut training =
@@ -100,9 +102,15 @@ fn compute<T: TrainElement + Scalar>(
             training.start(layers)
         });
     let mut trainer =
-        training.trainer().map_err(|error| sets[0].explain(error, &widths, args.loss))?;
+        training.trainer().map_err(|error| sets[0].explain(error, Some(&widths), args.loss))?;
     for (set, [x, y]) in sets.iter().zip(&tensors).skip(1) {
-        trainer.score(x, y).map_err(|error| set.explain(error, &widths, args.loss))?;
+        trainer.score(x, y).map_err(|error| set.explain(error, None, args.loss))?;
+    }
+    let outputs = widths[widths.len() - 1];
+    if let Some([_, high]) = sets[0].classes().filter(|classes| classes[1] + 1 < outputs) {
+        note(format_args!(
+            "the labels end at {high}, and the last of --layers gives {outputs} outputs"
+        ));
     }
     sudden_end::put_off_interrupt();
     let (shown, dtype) = (
@@ -132,6 +140,20 @@ fn compute<T: TrainElement + Scalar>(
 
     // 2. Train, score and save.
     let taken = take_steps(&session, &mut trainer, args.steps)?;
+    if let [first, .., last] = *trainer.losses()
+        && last > 10.0 * first
+    {
+        let resumed = if start.is_some() {
+            ", or repeat the options that --model was trained with"
+        } else {
+            ""
+        };
+        warn(format_args!(
+            "the loss has risen from {} to {}: lower the rate{resumed}",
+            shown_loss(first),
+            shown_loss(last)
+        ));
+    }
     for (label, [x, y]) in ["result", "test"].into_iter().zip(&tensors) {
         let (Score { loss, accuracy, .. }, count) = (trainer.score(x, y)?, x.shape()[0]);
         let right = accuracy.map(|share| {
@@ -167,7 +189,11 @@ fn settings<'a, T: TrainElement>(
 }
 
 fn shown_loss(loss: f64) -> String {
-    if (1e-3..1e5).contains(&loss) { format!("{loss:.5}") } else { format!("{loss:.3e}") }
+    if loss == 0.0 || (1e-3..1e5).contains(&loss) {
+        format!("{loss:.5}")
+    } else {
+        format!("{loss:.3e}")
+    }
 }
 
 /// Reports the loss ten times on the way, and returns the steps that were taken before any Ctrl-C.

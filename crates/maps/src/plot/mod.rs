@@ -116,8 +116,7 @@ fn draw_curves(
 ) -> Result<()> {
     const COLOURS: [RGBColor; 2] = [RGBColor(49, 104, 142), RGBColor(213, 94, 0)];
     let places = || curves.iter().flat_map(|curve| &curve.points).map(|&(x, _)| x);
-    let (low, high) =
-        (places().fold(f64::INFINITY, f64::min), places().fold(f64::NEG_INFINITY, f64::max));
+    let [low, high] = [f64::min, f64::max].map(|pick| places().reduce(pick).unwrap_or(0.0));
     let across = if low < high { low..high } else { low - 1.0..high + 1.0 };
     let (floor, ceiling) = (span.start, span.end + 0.08 * (span.end - span.start));
     let area = titled(area, title)?;

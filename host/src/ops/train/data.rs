@@ -16,11 +16,12 @@ pub struct Score {
 }
 
 pub(super) fn check_finite<T: TrainElement>(name: &str, values: &Array2<T>) -> Result<()> {
+    let part = if name == "X" { "feature" } else { "output" };
     match values.indexed_iter().find(|(_, value)| !value.is_finite()) {
         Some(((sample, column), &value)) => refuse(
             ErrorKind::Value,
             format!(
-                "{name} is {} in sample {sample}, column {column}, both counted from 0: fill it in, or leave that sample out",
+                "{name} is {} in sample {sample}, {part} {column}, both counted from 0: fill it in, or leave that sample out",
                 value.into()
             ),
         ),

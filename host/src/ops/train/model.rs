@@ -80,7 +80,7 @@ pub(super) fn random_start<T: TrainElement>(settings: &Training<'_, T>) -> Vec<D
     [features].iter().chain(widths).zip(widths).enumerate().map(layer).collect()
 }
 
-/// Each feature's mean and standard deviation, or 1 for a constant one.
+/// Each feature's mean and standard deviation, or its size if only rounding varies it.
 pub(super) struct Scaling {
     means: Array1<f64>,
     deviations: Array1<f64>,
@@ -97,8 +97,12 @@ impl Scaling {
         };
         // Counted from the first sample, a constant feature's mean is exact.
         let means = mean_of(&|value, j| value - first[j]) + &first;
-        let deviations = mean_of(&|value, j| (value - means[j]).powi(2))
-            .mapv(|square| if square > 0.0 { square.sqrt() } else { 1.0 });
+        let mut deviations = mean_of(&|value, j| (value - means[j]).powi(2)).sqrt();
+        deviations.zip_mut_with(&means, |deviation, mean| {
+            if *deviation <= 4.0 * T::EPSILON.into() * mean.abs() {
+                *deviation = mean.abs().max(1.0);
+            }
+        });
         x.indexed_iter_mut().for_each(|((_, j), value)| {
             *value = T::from_f64(((*value).into() - means[j]) / deviations[j])
         });

@@ -49,7 +49,7 @@ impl<T: TrainElement> Trainer<T> {
 
     /// Takes so many more `steps`, and waits for them.
     ///
-    /// A loss that is not finite is an error of kind [`ErrorKind::Value`], and the trainer is then of no more use.
+    /// A loss that is not finite, or over 1e20 times the first, is an error of kind [`ErrorKind::Value`], and the trainer is then of no more use.
     pub fn run(&mut self, steps: usize) -> Result<()> {
         self.run_while(steps, |_| true)
     }
@@ -115,7 +115,7 @@ impl<T: TrainElement> Trainer<T> {
         }
         data::check_finite("X", &x.download()?).map_err(|error| error.within("train"))?;
         self.diverged(format_args!(
-            "train: the loss is {} after step {}",
+            "train: the loss is {:.1e} after step {}",
             score.loss,
             self.losses.len()
         ))
@@ -149,9 +149,9 @@ impl<T: TrainElement> Trainer<T> {
         self.check_losses(done)
     }
 
-    /// Ends the losses at the first one from step `first` on that is not finite, and fails.
+    /// Ends the losses at the first one from step `first` on that has diverged, and fails.
     fn check_losses(&mut self, first: usize) -> Result<()> {
-        let Some(step) = (first..self.losses.len()).find(|&step| !self.losses[step].is_finite())
+        let Some(step) = (first..self.losses.len()).find(|&step| !self.is_sane(self.losses[step]))
         else {
             return Ok(());
         };
@@ -164,16 +164,25 @@ impl<T: TrainElement> Trainer<T> {
                     T::NAME
                 ),
             ),
-            (_, loss) => self.diverged(format_args!("the loss is {loss} in step {}", step + 1)),
+            (_, loss) => self.diverged(format_args!("the loss is {loss:.1e} in step {}", step + 1)),
         }
+    }
+
+    /// In `f64` a loss that grows without end stays finite for long.
+    fn is_sane(&self, loss: f64) -> bool {
+        loss.is_finite() && self.losses.first().is_none_or(|first| loss <= 1e20 * first.max(1.0))
     }
 
     fn diverged<R>(&self, what: fmt::Arguments<'_>) -> Result<R> {
         let (rate, lower) = (self.rate, (self.rate / 10.0) as f32);
         let or = if self.scaling.is_none() { ", or standardize the features" } else { "" };
+        let is_large =
+            self.loss == Loss::Squared && self.losses.first().is_some_and(|&first| first > 1e4);
+        let targets =
+            if is_large { ". Y is large, so it helps to divide it by its size" } else { "" };
         refuse(
             ErrorKind::Value,
-            format!("{what}: lower the rate from {rate} to {lower} or less{or}"),
+            format!("{what}: lower the rate from {rate} to {lower} or less{or}{targets}"),
         )
     }
 }
