@@ -17,15 +17,15 @@ frameCfg 0 1 32 0 100 1 0
 """
 
 
-def test_fft_follows_numpy(library):
+def test_fft_follows_numpy(xp):
     x, z = random(3, 12, 5), random(4, 33, dtype="complex128")
-    assert_close(library.host(ib.fft(library(x), axis=1, one_sided=True)), np.fft.rfft(x, axis=1))
-    assert_close(library.host(ib.fft(library(z).T, inverse=True)), np.fft.ifft(z.T), 1e-14)
-    out = library(np.zeros((3, 12, 5), "complex64"))
-    assert ib.fft(library(x), out, axis=-3) is out
-    assert_close(library.host(out), np.fft.fft(x, axis=0))
+    assert_close(xp.host(ib.fft(xp(x), axis=1, one_sided=True)), np.fft.rfft(x, axis=1))
+    assert_close(xp.host(ib.fft(xp(z).T, inverse=True)), np.fft.ifft(z.T), 1e-14)
+    out = xp(np.zeros((3, 12, 5), "complex64"))
+    assert ib.fft(xp(x), out, axis=-3) is out
+    assert_close(xp.host(out), np.fft.fft(x, axis=0))
     with pytest.raises(ValueError, match=r"\[3, 12, 5\], so it has no point along axis 3"):
-        ib.fft(library(x), axis=3)
+        ib.fft(xp(x), axis=3)
 
 
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])
@@ -35,7 +35,9 @@ def test_fft_errs_within_twice_numpys(dtype):
     for n in lengths:
         x = random(max(1, 2000 // n), n, dtype=dtype)
         exact = np.fft.fft(x.astype(np.clongdouble))
-        ours, theirs = (np.linalg.norm(fft(x) - exact) for fft in (ib.fft, np.fft.fft))
+        # With no factor to apply, NumPy takes complex64 through double precision.
+        theirs = np.linalg.norm(np.fft.fft(x, norm="forward") - exact / n) * n
+        ours = np.linalg.norm(ib.fft(x) - exact)
         assert ours <= 2 * theirs, (n, ours / theirs)
 
 
@@ -47,17 +49,17 @@ def frames(count):
     return noisy.round().astype("complex64")
 
 
-def test_radar_takes_complex_and_int16_frames(library):
+def test_radar_takes_complex_and_int16_frames(xp):
     radar, x = ib.Radar(CHIRP, room=4), frames(2)
-    points, (range_step, speed_step) = radar(library(x)), radar.steps(x)
+    points, (range_step, speed_step) = radar(xp(x)), radar.steps(x)
     assert points["frame"].tolist() == [0, 1]
     assert_close(points["range"], [5 * range_step, 6 * range_step])
     assert_close(points["speed"], [4 * speed_step] * 2)
     assert abs(points["angle"] - 30).max() < 0.1 and abs(points["db"] - 60).max() < 0.1
     assert_close(points["x"], points["range"] / 2, 1e-2)
-    assert (radar(library(x.view("float32").astype("int16"))) == points).all()
-    assert (pickle.loads(pickle.dumps(radar))(library(x[0])) == points[:1]).all()
-    power = library.host(radar.power(library(x[1])))
+    assert (radar(xp(x.view("float32").astype("int16"))) == points).all()
+    assert (pickle.loads(pickle.dumps(radar))(xp(x[0])) == points[:1]).all()
+    power = xp.host(radar.power(xp(x[1])))
     assert power.shape == (32, 32) and power.argmax() == 20 * 32 + 6
 
 

@@ -10,15 +10,15 @@ X = RANDOM.normal(size=(30, 4))
 Y = (X[:, 0] + X[:, 1] > 0).astype(np.int64)
 
 
-def test_steps_are_numpys(library):
+def test_steps_are_numpys(xp):
     w, b = RANDOM.normal(size=(4, 1)), np.zeros(1)
-    model = ib.train(library(X), library(Y), start=[(w, None)], rate=0.5, steps=20)
+    model = ib.train(xp(X), xp(Y), start=[(w, None)], rate=0.5, steps=20)
     for _ in range(20):
         errors = (1 / (1 + np.exp(-(X @ w + b))) - Y[:, None]) / len(X)
         w, b = w - 0.5 * X.T @ errors, b - 0.5 * errors.sum(0)
-    np.testing.assert_allclose(library.host(model.layers[0][0]), w, rtol=1e-10)
-    np.testing.assert_allclose(library.host(model.layers[0][1]), b, rtol=1e-10)
-    right = (library.host(model(library(X)))[:, 0] > 0.5) == Y
+    np.testing.assert_allclose(xp.host(model.layers[0][0]), w, rtol=1e-10)
+    np.testing.assert_allclose(xp.host(model.layers[0][1]), b, rtol=1e-10)
+    right = (xp.host(model(xp(X)))[:, 0] > 0.5) == Y
     assert model.accuracy == right.mean() and len(model.losses) == 20
 
 
