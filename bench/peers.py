@@ -252,11 +252,25 @@ def iaa(size: str, layout: str = "uniform") -> float:
     )
 
 
+def linalg(operation: str, dtype: str, size: str) -> float:
+    """PyTorch's calls that do not wait for their info."""
+    n, batch = map(int, size.split("x"))
+    a, b = (uniform(DTYPES[dtype], batch, n, columns) for columns in (n, 1))
+    calls: dict[str, Callable[[], object]] = {
+        "lu": lambda: torch.linalg.lu_factor_ex(a),
+        "solve": lambda: torch.linalg.solve_ex(a, b),
+        "inverse": lambda: torch.linalg.inv_ex(a),
+    }
+    return device_milliseconds(calls[operation])
+
+
 def lu(dtype: str, size: str) -> float:
     """``getrfBatched`` on column-major matrices, with its pointers built beforehand."""
     import cupy
     from cupy_backends.cuda.libs import cublas
 
+    if "x" in size:
+        return linalg("lu", dtype, size)
     n = int(size)
     batch = next(batch for largest, batch in LU_BATCHES.items() if n <= largest)
     original = torch.rand(batch, n, n, dtype=DTYPES[dtype], device="cuda") * 2 - 1
@@ -282,6 +296,8 @@ def milliseconds(case: str) -> float:
         "scale": scale,
         "iaa": iaa,
         "lu": lu,
+        "solve": lambda *sizes: linalg("solve", *sizes),
+        "inverse": lambda *sizes: linalg("inverse", *sizes),
     }
     if operation == "python":
         import python_cases

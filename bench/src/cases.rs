@@ -44,7 +44,7 @@ fn measure(device: &Device, case: &str, twin: bool) -> Result<(f64, f64)> {
         Some("fft") => fft::measure(device, case),
         Some("radar") => radar::measure(device, case),
         Some("train") => train::measure(device, case),
-        Some("lu") => lu::measure(device, case),
+        Some("lu" | "solve" | "inverse") => lu::measure(device, case),
         Some(kind @ ("safe" | "raw")) => checks::measure(device, twin || kind == "raw"),
         Some("graph" | "overlap" | "run") => Ok((runtime::measure(device, case, twin)?, 0.0)),
         // These are compared bit for bit.

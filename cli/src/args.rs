@@ -158,11 +158,17 @@ pub(crate) struct SolveArgs {
     /// The matrix, or a batch of them along the first axes
     #[arg(requires = "right")]
     pub(crate) a: Option<Source>,
-    /// A vector or columns for each matrix, or one for all
+    /// A vector or columns for each matrix, or one for all. Batches of columns broadcast as in numpy.linalg.solve
     pub(crate) b: Option<Source>,
     /// Give the inverse: B is the identity
     #[arg(long)]
     pub(crate) inverse: bool,
+    /// Solve with the transpose of each matrix
+    #[arg(long)]
+    pub(crate) transpose: bool,
+    /// Solve with its conjugate transpose
+    #[arg(long, conflicts_with = "transpose")]
+    pub(crate) adjoint: bool,
 }
 
 fn factor(text: &str) -> Result<Value, &'static str> {

@@ -33,6 +33,7 @@ pub use kernel::Element;
 /// For this workspace's own tests, benchmark and command line. Not a stable interface.
 #[doc(hidden)]
 pub mod __internal {
+    pub use crate::ops::lu::broadcast::solve_broadcast;
     pub use crate::ops::lu::sizes as check_lu_shape;
     pub use crate::ops::matmul::plan::{Operand, Plan, Problem, TileInfo};
     pub use crate::ops::matmul::shapes::{Bias as MatmulBias, check_shapes as check_matmul_shapes};

@@ -98,8 +98,26 @@ def mlp(
 def lu(
     a: Any, out: tuple[Any, Any, Any] | None = None, *, dtype: Any = None
 ) -> tuple[Any, Any, Any]: ...
-def solve(a: Any, b: Any, out: Any = None, *, dtype: Any = None) -> Any: ...
-def lu_solve(factors: Any, pivots: Any, b: Any, out: Any = None, *, dtype: Any = None) -> Any: ...
+def solve(
+    a: Any,
+    b: Any,
+    out: Any = None,
+    *,
+    transpose: bool = False,
+    adjoint: bool = False,
+    dtype: Any = None,
+) -> Any: ...
+def lu_solve(
+    factors: Any,
+    pivots: Any,
+    b: Any,
+    out: Any = None,
+    *,
+    transpose: bool = False,
+    adjoint: bool = False,
+    dtype: Any = None,
+) -> Any: ...
+def cond(a: Any, out: Any = None, *, dtype: Any = None) -> Any: ...
 def inv(a: Any, out: Any = None, *, dtype: Any = None) -> Any: ...
 def slogdet(
     a: Any, out: tuple[Any, Any] | None = None, *, dtype: Any = None

@@ -25,7 +25,7 @@ mod _native {
         ops::beamform::Plans,
         ops::elementwise::{copy, scale},
         ops::fft::fft,
-        ops::lu::{inv, lu, lu_solve, slogdet, solve},
+        ops::lu::{cond, inv, lu, lu_solve, slogdet, solve},
         ops::matmul::{matmul, mlp},
         ops::radar::{Chain, read_config},
         ops::train::train,

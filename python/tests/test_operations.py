@@ -145,3 +145,13 @@ def test_an_array_stays_on_the_device_and_is_indexed_as_numpy_does():
     for key, error in [(4, IndexError), ((0,) * 4, IndexError), ([0, 1], TypeError)]:
         with pytest.raises(error):
             array[key]
+
+
+def test_transposed_solves_broadcast_and_conditions_are_numpys(xp):
+    a, b = random(3, 1, 5, 5, dtype="complex128"), random(4, 5, 2, dtype="complex128")
+    found = ib.solve(xp(a), xp(b), adjoint=True)
+    assert_close(xp.host(found), np.linalg.solve(a.conj().mT, b), 1e-11)
+    found = ib.lu_solve(*ib.lu(xp(a))[:2], xp(b), transpose=True)
+    assert_close(xp.host(found), np.linalg.solve(a.mT, b), 1e-11)
+    ratios = xp.host(ib.cond(xp(a))) / np.linalg.cond(a, 1).real
+    assert ratios.shape == (3, 1) and np.all((ratios > 0.5) & (ratios < 1 + 1e-9))

@@ -2,10 +2,11 @@
 
 use crate::support::{Placed, Placement, device, is_slow, placements, runner};
 use inbounds::ndarray::{Array1, Array2, Array3, Axis, s};
-use inbounds::ops::{LogDeterminant, Lu, LuElement};
+use inbounds::ops::{LogDeterminant, Lu, LuElement, Transpose};
 use inbounds::{Complex, Device};
+use inbounds_kernels::linalg::large::lu_column;
 use inbounds_reference::Precision;
-use inbounds_reference::lu::{THRESHOLD, eliminate, factor_ratio, solve_ratio};
+use inbounds_reference::lu::{THRESHOLD, eliminate, factor_ratio, norm, solve_ratio};
 use proptest::prelude::*;
 
 type C = Complex<f64>;
@@ -108,6 +109,11 @@ fn check<T: Entry>(
     )
     .unwrap();
     lu.solve_in_place(x.view_mut()).unwrap();
+    let conjugates = seed / 6 % 2 == 0;
+    let transpose = if conjugates { Transpose::Conjugate } else { Transpose::Plain };
+    let turned = lu.solve_with(transpose, &device.upload(&b).unwrap()).unwrap().download().unwrap();
+    let conditions = (n <= 20 || !is_slow(device))
+        .then(|| lu.condition(&device.upload(&a).unwrap()).unwrap().download().unwrap());
     let inverse = (n <= 50 || !is_slow(device)).then(|| lu.inverse().unwrap().download().unwrap());
     let LogDeterminant { sign, logarithm, .. } = lu.log_determinant().unwrap();
     let (sign, logarithm) = (sign.download().unwrap(), logarithm.download().unwrap());
@@ -146,6 +152,17 @@ fn check<T: Entry>(
         }
         let ratio = solve_ratio(&a, &x, &of(&b), precision);
         assert!(ratio < THRESHOLD, "{what}: the solution's ratio is {ratio}");
+        let other = a.t().mapv(|entry| if conjugates { entry.conj() } else { entry });
+        let ratio = solve_ratio(&other, &of(&turned), &of(&b), precision);
+        assert!(ratio < THRESHOLD, "{what}: the transposed solution's ratio is {ratio}");
+        if let (Some(conditions), Some(inverse), 1..) = (&conditions, &inverse, n) {
+            let exact = norm(&a) * norm(&of(inverse));
+            let share = conditions[number] / exact;
+            assert!(
+                exact * precision.epsilon > 1e-2 || (0.1..1.1).contains(&share),
+                "{what}: {share} of the condition"
+            );
+        }
         let ratio = inverse
             .as_ref()
             .map_or(0.0, |all| solve_ratio(&a, &of(all), &Array2::eye(n), precision));
@@ -181,7 +198,7 @@ fn any_type_size_and_layout_meets_lapacks_criterion() {
     let cases = (
         0usize..4,
         sizes,
-        prop_oneof![Just(1), 0usize..7],
+        prop_oneof![2 => Just(1), 2 => 0usize..7, 1 => 7usize..12],
         prop::array::uniform3(placements()),
         any::<(bool, u32)>(),
     );
@@ -205,7 +222,7 @@ fn each_kernel_is_right_at_both_its_ends() {
 }
 
 #[test]
-fn large_matrices_up_to_the_limit() {
+fn large_matrices_meet_it_too() {
     let device = device();
     let sizes: &[_] = match is_slow(&device) {
         true => &[(1, 145), (1, 259)],
@@ -213,9 +230,50 @@ fn large_matrices_up_to_the_limit() {
     };
     for (dtype, &(batch, n)) in (0..4).flat_map(|dtype| sizes.iter().map(move |size| (dtype, size)))
     {
-        check_type(dtype, &device, [batch, n, 3], Default::default(), (dtype + n) % 2 == 0, 0);
+        check_type(
+            dtype,
+            &device,
+            [batch, n, 3 + 6 * (dtype % 2)],
+            Default::default(),
+            (dtype + n) % 2 == 0,
+            0,
+        );
     }
     if !is_slow(&device) {
-        check_type(3, &device, [1, 2048, 1], Default::default(), false, 0);
+        check_type(3, &device, [1, 2051, 1], Default::default(), false, 0);
     }
+}
+
+#[test]
+fn a_large_matrix_keeps_ties_zeros_and_nan_to_itself() {
+    check_type(0, &device(), [4, 258, 1], Default::default(), false, 1);
+}
+
+/// Its first columns are too long for any panel.
+#[test]
+#[ignore = "it needs a GPU"]
+fn large_systems_of_thousands_of_rows() {
+    let (device, mut rng, n) = (crate::support::gpu(), fastrand::Rng::with_seed(1), 8200);
+    let [a, b] = [n, 2].map(|cols| Array3::from_shape_simple_fn([1, n, cols], || rng.f64() - 0.5));
+    let x =
+        Lu::of(&device.upload(&a).unwrap()).unwrap().solve(&device.upload(&b).unwrap()).unwrap();
+    let [a, x, b] =
+        [a, x.download().unwrap(), b].map(|all| all.index_axis(Axis(0), 0).mapv(C::from));
+    assert!(solve_ratio(&a, &x, &b, Precision::of::<f64>()) < THRESHOLD);
+}
+
+#[test]
+fn a_column_of_any_length_finds_its_first_largest_entry() {
+    let device = device();
+    let mut entries = Array2::from_shape_fn([2, 2500], |(matrix, row)| (matrix * (row % 7)) as f64);
+    (entries[[1, 1300]], entries[[1, 2400]]) = (-8.0, 8.0);
+    let (mut columns, mut pivots, mut info) =
+        (device.upload(&entries).unwrap(), device.zeros([2]).unwrap(), device.zeros([2]).unwrap());
+    device
+        .launch(lu_column::<f64>, (10, columns.view_mut(), pivots.view_mut(), info.view_mut()))
+        .unwrap();
+    assert_eq!([pivots, info].map(|all| all.download().unwrap().to_vec()), [[11, 1311], [11, 0]]);
+    entries.swap([1, 0], [1, 1300]);
+    entries.slice_mut(s![1, 1..]).mapv_inplace(|entry| entry / -8.0);
+    assert_eq!(columns.download().unwrap(), entries);
 }

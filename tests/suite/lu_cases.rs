@@ -136,6 +136,28 @@ fn pivots_from_outside_are_checked() {
 }
 
 #[test]
+fn a_condition_is_found_where_no_pivot_is_small() {
+    let device = device();
+    let steep = |(_, i, j): (usize, usize, usize)| if i == j { 1.0 } else { -f64::from(j > i) };
+    let mut a = Array3::from_shape_fn([5, 60, 60], steep);
+    for (mut matrix, factor) in a.outer_iter_mut().zip([1.0, 1e-305, 1e307, 0.0, f64::NAN]) {
+        matrix *= factor;
+    }
+    let a = device.upload(&a).unwrap();
+    let found = Lu::of(&a).unwrap().condition(&a).unwrap().download().unwrap();
+    let is_exact = |at: usize| (found[at] / (60.0 * 2f64.powi(59)) - 1.0).abs() < 1e-9;
+    assert!((0..3).all(is_exact) && found[3] == f64::INFINITY && found[4].is_nan(), "{found}");
+}
+
+#[test]
+fn one_matrix_solves_a_batch() {
+    let device = device();
+    let lu = Lu::of(&device.upload(&array![[[0.0, 2.0], [4.0, 0.0]]]).unwrap()).unwrap();
+    let x = lu.solve(&device.upload(&array![[[2.0], [8.0]], [[6.0], [4.0]]]).unwrap()).unwrap();
+    assert_eq!(x.download().unwrap(), array![[[2.0], [1.0]], [[1.0], [3.0]]]);
+}
+
+#[test]
 fn shapes_that_do_not_fit_are_named() {
     let device = device();
     let zeros = |shape| device.zeros::<f32, 3>(shape).unwrap();
@@ -147,10 +169,7 @@ fn shapes_that_do_not_fit_are_named() {
             refusal(Lu::of(&zeros([2, 3, 4])), ErrorKind::Shape),
             "its 3 rows must equal its 4 columns",
         ),
-        (
-            refusal(Lu::of(&zeros([0, 2049, 2049])), ErrorKind::Limit),
-            "n is 2049, and the limit is 2048",
-        ),
+        (refusal(lu.condition(&zeros([2, 4, 4])), ErrorKind::Shape), "A is [2, 4, 4]"),
         (
             refusal(
                 Lu::in_place_into(&mut zeros([2, 3, 3]), &mut short, &mut info),

@@ -174,3 +174,29 @@ fn matrices_from_collections_have_their_determinants() {
     assert_eq!(factor("lofar/cov48_singular.npy").1, 47);
     assert!(factor("mtx/skew_fp64.mtx").2.contains("NaN or infinity"));
 }
+
+#[test]
+fn batches_broadcast_and_a_transpose_is_solved_with() {
+    let folder = Folder::new();
+    let a = array![[[[1.0, 2.0], [0.0, 1.0]]], [[[2.0, 0.0], [0.0, 2.0]]]];
+    let b = array![[[1.0], [2.0]], [[0.0], [4.0]], [[2.0], [4.0]]];
+    folder.write("a.npy", npy(&a)).write("b.npy", npy(&b)).write("one.csv", "1,2\n0,1\n");
+    folder.run("solve a.npy b.npy --transpose --check -o x.npy", 0);
+    let first = array![[[1.0], [0.0]], [[0.0], [4.0]], [[2.0], [0.0]]];
+    assert_near(folder.read("x.npy"), ndarray::stack![Axis(0), first, &b / 2.0]);
+    folder.run("solve one.csv b.npy --adjoint --check -o x.npy", 0);
+    assert_near(folder.read("x.npy"), first);
+    let turned = Array2::from_shape_fn([40, 40], |(i, j)| {
+        inbounds::Complex::new(f64::from(j == (i + 1) % 40), 0.01 * (i * j % 5) as f64)
+    });
+    folder.write("z.npy", npy(&turned)).run("solve z.npy --inverse --adjoint --check -o x.npy", 0);
+}
+
+#[test]
+fn the_warning_rests_on_the_condition() {
+    let folder = Folder::new();
+    let steep =
+        Array2::from_shape_fn([60, 60], |(i, j)| if i == j { 1.0 } else { -f64::from(j > i) });
+    let said = folder.write("a.npy", npy(&steep)).run("solve a.npy --inverse", 0).stderr;
+    assert!(said.contains("a condition number of about 3.5e19"), "{said}");
+}

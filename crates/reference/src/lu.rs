@@ -1,7 +1,7 @@
 //! LAPACK's tests of a factorisation and of a solution, and plain elimination to compare pivots with.
 
 use crate::Precision;
-use ndarray::{Array2, ArrayRef2, Axis, s};
+use ndarray::{Array1, Array2, ArrayRef2, Axis, s};
 use num_complex::Complex64;
 
 type Matrix = ArrayRef2<Complex64>;
@@ -38,6 +38,19 @@ pub fn factor_ratio(a: &Matrix, factors: &Matrix, pivots: &[i32], precision: Pre
             |(i, j)| if i <= j { factors[[i, j]] } else { Complex64::ZERO },
         );
     ratio(norm(&(swapped - lower.dot(&upper))), n, norm(a), precision)
+}
+
+/// As [`factor_ratio`], for pivots that are in range, on one vector. It takes `n^2` operations in place of `n^3`.
+pub fn probe_ratio(a: &Matrix, factors: &Matrix, pivots: &[i32], precision: Precision) -> f64 {
+    let n = a.nrows();
+    let probe = Array1::from_shape_fn(n, |at| Complex64::cis((at * at) as f64) / n as f64);
+    let mut swapped = a.dot(&probe);
+    pivots.iter().enumerate().for_each(|(step, &pivot)| swapped.swap(step, pivot as usize - 1));
+    let upper = Array1::from_shape_fn(n, |i| factors.slice(s![i, i..]).dot(&probe.slice(s![i..])));
+    let both = Array1::from_shape_fn(n, |i| {
+        upper[i] + factors.slice(s![i, ..i]).dot(&upper.slice(s![..i]))
+    });
+    ratio(norm(&(swapped - both).insert_axis(Axis(1))), n, norm(a), precision)
 }
 
 /// The largest `|b - A x| / (n |A| |x| eps)` among the columns. It is NaN if one is.

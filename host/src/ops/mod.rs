@@ -17,7 +17,7 @@ pub mod train;
 
 pub use fft::Fft;
 pub use inbounds_runtime::copy;
-pub use lu::{LogDeterminant, Lu};
+pub use lu::{LogDeterminant, Lu, Transpose};
 pub use matmul::{Matmul, Precision};
 pub use mlp::{Layer, Mlp};
 pub use scale::{scale, scale_into};
@@ -92,7 +92,7 @@ fft_elements!(f32: f32, f64: f64, Complex<f32>: f32, Complex<f64>: f64);
 
 /// An element type that [`Lu`] takes: `f32`, `f64` or their [`Complex`] types.
 #[allow(private_bounds, reason = "the kernels are no part of the interface")]
-pub trait LuElement: Element + lu::Kernels + Sealed {
+pub trait LuElement: Element + lu::Kernels + lu::Products + Sealed {
     /// The type itself, or that of its parts.
     type Real: LuElement;
 }

@@ -55,6 +55,7 @@ pub fn lu_blocked<
         panel.factor::<THREADS, ROWS, VECTOR>(
             Candidates { keys, tags },
             pivots.at(Batch(0)),
+            0,
             &mut first_zero,
         );
         block::sync();
@@ -69,6 +70,39 @@ pub fn lu_blocked<
     if thread::index() == 0 {
         info.set(Batch(0), first_zero as i32);
     }
+}
+
+/// Factors the first `PANEL` columns of what is left of each matrix after so many steps are `done`, and swaps rows only in those.
+#[kernel(threads = THREADS, blocks_per_sm = 1, dependent_launch, instances = instances::panel)]
+pub fn lu_panel<
+    T: Scalar,
+    const THREADS: usize,
+    const ROWS: usize,
+    const PANEL: usize,
+    const VECTOR: usize,
+>(
+    done: u32,
+    matrices: TileMut<T, (Batch, N, N), Tile3<1, WHOLE, WHOLE>>,
+    pivots: TileMut<i32, (Batch, N), Tile2<1, WHOLE>>,
+    info: TileMut<i32, Batch, Tile1<1>>,
+    unused: SharedSlice<T>,
+    lines: Shared<[[T; PANEL]; STAGED]>,
+    diagonal_block: Shared<[[T; PANEL]; PANEL]>,
+    keys: Shared<[[PivotKey<T>; 16]; 2]>,
+    tags: Shared<[[u32; 16]; 2]>,
+    moves: Shared<[[u32; PANEL]; 2]>,
+) {
+    let (matrix, mut first_zero) =
+        (Matrix::<T, false> { global: matrices.at(Batch(0)), shared: unused }, 0);
+    assert!(matrix.size() <= THREADS * ROWS);
+    Panel { matrix, by_columns: false, start: 0, lines, diagonal_block, moves }
+        .factor::<THREADS, ROWS, VECTOR>(
+            Candidates { keys, tags },
+            pivots.at(Batch(0)),
+            done,
+            &mut first_zero,
+        );
+    super::large::record_zero(*info, done, first_zero);
 }
 
 /// Each warp's pivot candidate. It is double-buffered, so that a step needs only one barrier.
@@ -127,12 +161,13 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
         [anchor(slow as usize), anchor(fast as usize)]
     }
 
-    /// Factors the panel in registers, with `ROWS` rows in each thread.
+    /// Factors the panel in registers, with `ROWS` rows in each thread. The pivots count so many rows `done` above the matrix.
     #[inline(always)]
     fn factor<const THREADS: usize, const ROWS: usize, const VECTOR: usize>(
         &self,
         candidates: Candidates<PivotKey<T>>,
         pivots: ViewMut<i32, N>,
+        done: u32,
         first_zero: &mut u32,
     ) {
         let (n, start, along_row) =
@@ -199,7 +234,7 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
             let position = (tags[row].min(positions[row]) >> ORIGIN_BITS) as usize;
             self.matrix.set_line(self.at(position, start), along_row, rows[row]);
             if tags[row] == INELIGIBLE {
-                pivots.set(N(position), i32::from(positions[row] as u16) + 1);
+                pivots.set(N(position), i32::from(positions[row] as u16) + 1 + done as i32);
                 self.moves.at(0).at(position - start).set(origin(row));
                 write::<T, PANEL, VECTOR>(self.diagonal_block.at(position - start), 0, rows[row]);
             }

@@ -53,22 +53,26 @@ inbounds_device::instances! {
         { T: f32, VECTOR: 4 } * [
             { THREADS: 128, ROWS: 1, PANEL: 16, BLOCKS: 5, ON_CHIP: true },
             { THREADS: 256, ROWS: 1, PANEL: 16, BLOCKS: 3, ON_CHIP: false },
-            { THREADS: 512, ROWS: 4, PANEL: 16, BLOCKS: 1, ON_CHIP: false },
         ],
         { T: f64, VECTOR: 2 } * [
             { THREADS: 128, ROWS: 1, PANEL: 16, BLOCKS: 4, ON_CHIP: true },
             { THREADS: 256, ROWS: 1, PANEL: 16, BLOCKS: 2, ON_CHIP: false },
-            { THREADS: 512, ROWS: 4, PANEL: 8, BLOCKS: 1, ON_CHIP: false },
         ],
         { T: Complex<f32>, VECTOR: 2 } * [
             { THREADS: 128, ROWS: 1, PANEL: 8, BLOCKS: 4, ON_CHIP: true },
             { THREADS: 256, ROWS: 1, PANEL: 8, BLOCKS: 2, ON_CHIP: false },
-            { THREADS: 512, ROWS: 4, PANEL: 8, BLOCKS: 1, ON_CHIP: false },
         ],
         { T: Complex<f64>, VECTOR: 1 } * [
             { THREADS: 128, ROWS: 1, PANEL: 8, BLOCKS: 4, ON_CHIP: true },
             { THREADS: 256, ROWS: 1, PANEL: 8, BLOCKS: 2, ON_CHIP: false },
-            { THREADS: 512, ROWS: 4, PANEL: 4, BLOCKS: 1, ON_CHIP: false },
         ],
+    ];
+
+    /// For a panel of a larger matrix, with up to `THREADS * ROWS` rows from its diagonal down.
+    pub panel = { THREADS: 512 } * [
+        { T: f32, VECTOR: 4 } * [{ ROWS: 4, PANEL: 16 }, { ROWS: 8, PANEL: 8 }],
+        { T: f64, VECTOR: 2 } * [{ ROWS: 2, PANEL: 16 }, { ROWS: 4, PANEL: 8 }, { ROWS: 8, PANEL: 4 }],
+        { T: Complex<f32>, VECTOR: 2 } * [{ ROWS: 4, PANEL: 8 }, { ROWS: 8, PANEL: 4 }],
+        { T: Complex<f64>, VECTOR: 1 } * [{ ROWS: 4, PANEL: 4 }, { ROWS: 8, PANEL: 2 }],
     ];
 }

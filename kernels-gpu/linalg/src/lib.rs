@@ -5,19 +5,23 @@
 //! | [`tiny`] | a thread | registers |
 //! | [`small`] | part of a warp, or a whole one | registers |
 //! | [`blocked`] | a block | shared or global memory, with a panel in registers |
+//! | [`large`] | the whole GPU, with a block for each panel | the same |
 //!
-//! The last two pivot implicitly: a row stays in its thread during elimination, and a *tag* tracks the position that
+//! All but the first pivot implicitly: a row stays in its thread during elimination, and a *tag* tracks the position that
 //! LAPACK's swaps would have given it. A matrix is passed with its fastest axis last, and `by_columns` says if that has
 //! transposed it.
 #![no_std]
 #![forbid(unsafe_code)]
 
 pub mod blocked;
+pub mod condition;
 pub mod determinant;
 pub mod instances;
+pub mod large;
 pub mod small;
 pub mod solve;
 pub mod tiny;
+pub mod triangles;
 
 mod cells;
 mod matrix;

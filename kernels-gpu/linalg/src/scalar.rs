@@ -18,6 +18,8 @@ pub trait Scalar: Element + Add<Output = Self> + Neg<Output = Self> {
     fn abs1(self) -> Self::Part;
     /// `self - a * b`.
     fn sub_product(self, a: Self, b: Self) -> Self;
+    /// The complex conjugate, if it `is_wanted`.
+    fn conj_if(self, is_wanted: bool) -> Self;
     /// `self * other`.
     fn times(self, other: Self) -> Self;
     /// `self * factor`.
@@ -99,6 +101,11 @@ macro_rules! scalars {
             }
 
             #[inline(always)]
+            fn conj_if(self, _: bool) -> Self {
+                self
+            }
+
+            #[inline(always)]
             fn times(self, other: Self) -> Self {
                 self * other
             }
@@ -138,6 +145,11 @@ macro_rules! scalars {
             #[inline(always)]
             fn sub_product(self, a: Self, b: Self) -> Self {
                 (-a).mul_add(b, self)
+            }
+
+            #[inline(always)]
+            fn conj_if(self, is_wanted: bool) -> Self {
+                if is_wanted { self.conj() } else { self }
             }
 
             #[inline(always)]

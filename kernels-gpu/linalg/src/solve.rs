@@ -1,4 +1,4 @@
-//! Triangular solves with a factorisation (`getrs`, `getri`).
+//! Triangular solves with a factorisation (`getrs`), for few right-hand sides.
 
 use super::scalar::{Divisor, Scalar};
 use super::{Batch, N, Rhs};
@@ -9,7 +9,7 @@ use inbounds_device::prelude::*;
 const BURST: usize = 4;
 
 /// Replaces each column of `x` with its solution, or with `inverts` that of the identity's column. That
-/// of a singular matrix is NaN.
+/// of a singular matrix is NaN. If the system `is_transposed`, so are the `factors` given.
 ///
 /// A team of `2^log_team` lanes takes a column, and a tile has a column for each team. `columns` holds them in shared
 /// memory, at an odd pitch against bank conflicts.
@@ -19,6 +19,8 @@ pub fn lu_solve<T: Scalar>(
     pivots: View<i32, (Batch, N)>,
     info: View<i32, Batch>,
     inverts: bool,
+    is_transposed: bool,
+    conjugates: bool,
     log_team: u32,
     x: TileMut<T, (Batch, N, Rhs)>,
     columns: SharedSlice<T>,
@@ -36,14 +38,15 @@ pub fn lu_solve<T: Scalar>(
     // 2. Load it into shared memory, and apply the row swaps (`laswp`).
     for row in every(lane, lanes, n) {
         let unit = if row == first_rhs + rhs { T::ONE } else { T::ZERO };
-        entry(row).set(if inverts || is_spare { unit } else { column.get(N(row)) });
+        entry(row).set(if inverts || is_spare {
+            unit
+        } else {
+            column.get(N(row)).conj_if(conjugates)
+        });
     }
     warp::sync();
-    for row in below(if lane == 0 { n } else { 0 }) {
-        let (here, there) = (entry(row), entry(pivots.get(N(row)) as usize - 1));
-        let (upper, lower) = (here.get(), there.get());
-        here.set(lower);
-        there.set(upper);
+    if lane == 0 && !is_transposed {
+        swap_rows(pivots, false, entry);
     }
     warp::sync();
 
@@ -53,7 +56,8 @@ pub fn lu_solve<T: Scalar>(
         let (from, to) = if turn < n { (0, row) } else { (row + 1, n) };
         let (entries, mut sum) =
             (factors.at(N(row)), if lane == 0 { entry(row).get() } else { T::ZERO });
-        let diagonal = if turn < n { T::ONE } else { entries.get(N(row)) };
+        let is_unit = (turn < n) != is_transposed;
+        let diagonal = if is_unit { T::ONE } else { entries.get(N(row)) };
         for first in every(from + lane, BURST * lanes, to) {
             let mut burst = [T::ZERO; BURST];
             unroll!(i in 0..BURST => burst[i] = entries.get(N((first + i * lanes).min(to - 1))));
@@ -65,14 +69,34 @@ pub fn lu_solve<T: Scalar>(
             sum = sum + warp::shuffle(sum, warp::lane() ^ (1 << bit));
         }
         if lane == 0 {
-            entry(row).set(if turn < n { sum } else { Divisor::new(diagonal).divide(sum) });
+            entry(row).set(if is_unit { sum } else { Divisor::new(diagonal).divide(sum) });
         }
         warp::sync();
     }
 
     // 4. Store the solution.
+    if lane == 0 && is_transposed {
+        swap_rows(pivots, true, entry);
+    }
+    warp::sync();
     let is_singular = info.get(Batch(first + matrix)) != 0;
     for row in every(lane, lanes, if is_spare { 0 } else { n }) {
-        column.set(N(row), if is_singular { T::NAN } else { entry(row).get() });
+        column.set(N(row), if is_singular { T::NAN } else { entry(row).get().conj_if(conjugates) });
+    }
+}
+
+/// Applies the swaps of `pivots` to a column in shared memory, or `undoes` them.
+#[inline(always)]
+pub(super) fn swap_rows<'a, T: Scalar>(
+    pivots: View<i32, N>,
+    undoes: bool,
+    entry: impl Fn(usize) -> Shared<'a, T>,
+) {
+    let N(n) = pivots.shape();
+    for row in below(n).map(|turn| if undoes { n - 1 - turn } else { turn }) {
+        let (here, there) = (entry(row), entry(pivots.get(N(row)) as usize - 1));
+        let (upper, lower) = (here.get(), there.get());
+        here.set(lower);
+        there.set(upper);
     }
 }

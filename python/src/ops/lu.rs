@@ -6,8 +6,9 @@ use crate::dtype::{Dtype, instance};
 use crate::error::{Result, type_error, value_error};
 use crate::operand::Operand;
 use crate::staged::{RANK, Staged, padded};
+use inbounds::__internal::solve_broadcast;
 use inbounds::Device;
-use inbounds::ops::{Lu, LuElement};
+use inbounds::ops::{Lu, LuElement, Transpose, copy};
 use inbounds_io::{DType, Field};
 use pyo3::prelude::*;
 
@@ -36,7 +37,7 @@ fn matrices(staged: &Staged, batch: &[usize], sides: [usize; 2]) -> inbounds::Re
 fn by_stacks<const N: usize>(
     device: &Device,
     arrays: [Staged; N],
-    work: fn(&Device, [Staged; N]) -> inbounds::Result<()>,
+    work: &impl Fn(&Device, [Staged; N]) -> inbounds::Result<()>,
 ) -> inbounds::Result<()> {
     let batch = &arrays[0].layout.shape()[..RANK - 2];
     let (mut spread, mut stacks) = (Vec::new(), Vec::new());
@@ -92,9 +93,17 @@ pub(crate) fn lu<'py>(
     let arrays =
         [factors.1, matrices(&pivots.1, &batch, [n, 1])?, matrices(&info.1, &batch, [1, 1])?];
     call.run(move |device| {
-        arrays[0].assign(device, &source).and_then(|()| by_stacks(device, arrays, work))
+        arrays[0].assign(device, &source).and_then(|()| by_stacks(device, arrays, &work))
     })?;
     Ok((factors.0, pivots.0, info.0))
+}
+
+fn transpose_of(transpose: bool, adjoint: bool) -> Transpose {
+    match (transpose, adjoint) {
+        (_, true) => Transpose::Conjugate,
+        (true, _) => Transpose::Plain,
+        _ => Transpose::None,
+    }
 }
 
 /// The solution's shape, and that and the shape of `b` as matrices.
@@ -119,16 +128,26 @@ fn solution_shapes(operation: &str, a: &Operand<'_>, b: &Operand<'_>) -> Result<
 /// Solves `a @ x = b` for each matrix, into `out` or a new array, which it returns.
 ///
 /// The shapes are as in `numpy.linalg.solve`. The solution for a singular matrix is NaN. `out` may be `b` itself.
+/// `transpose` solves with each matrix's transpose, and `adjoint` with its conjugate transpose.
 #[pyfunction]
-#[pyo3(signature = (a, b, out=None, *, dtype=None))]
+#[pyo3(signature = (a, b, out=None, *, transpose=false, adjoint=false, dtype=None))]
 pub(crate) fn solve<'py>(
     a: &Any<'py>,
     b: &Any<'py>,
     out: Option<&Any<'py>>,
+    transpose: bool,
+    adjoint: bool,
     dtype: Option<&Any<'py>>,
 ) -> Result<Any<'py>> {
-    fn work<T: LuElement>(device: &Device, [x, a]: [Staged; 2]) -> inbounds::Result<()> {
-        Lu::of(a.view::<T, 3>(device)?)?.solve_in_place(x.view_mut(device)?)
+    fn work<T: LuElement>(
+        device: &Device,
+        [x, a]: [Staged; 2],
+        transpose: Transpose,
+    ) -> inbounds::Result<()> {
+        let ([axes @ .., n, _], mut factors) =
+            (a.layout.shape(), a.view::<T, RANK>(device)?.to_tensor()?);
+        let lu = Lu::in_place(factors.view_mut().reshape([axes.iter().product(), n, n])?)?;
+        solve_broadcast(&lu, &axes, transpose, false, x.view_mut(device)?)
     }
 
     let (py, a, b, out) =
@@ -140,30 +159,35 @@ pub(crate) fn solve<'py>(
     let (a, b) = (call.input(&a, dtype)?, call.input_in_place(&b, dtype)?.reshape(&sides)?);
     let (result, x) = call.result(out.as_ref(), dtype, &shape, false)?;
     let x = x.reshape(&full)?;
-    call.run(move |device| x.assign(device, &b).and_then(|()| by_stacks(device, [x, a], work)))
-        .map(|()| result)
+    call.run(move |device| {
+        x.assign(device, &b).and_then(|()| work(device, [x, a], transpose_of(transpose, adjoint)))
+    })
+    .map(|()| result)
 }
 
 /// Like `solve`, from the `factors` and `pivots` of `lu`. It waits for the device, to check the pivots.
 #[pyfunction]
-#[pyo3(signature = (factors, pivots, b, out=None, *, dtype=None))]
+#[pyo3(signature = (factors, pivots, b, out=None, *, transpose=false, adjoint=false, dtype=None))]
 pub(crate) fn lu_solve<'py>(
     factors: &Any<'py>,
     pivots: &Any<'py>,
     b: &Any<'py>,
     out: Option<&Any<'py>>,
+    transpose: bool,
+    adjoint: bool,
     dtype: Option<&Any<'py>>,
 ) -> Result<Any<'py>> {
     fn work<T: LuElement>(
         device: &Device,
         [x, factors, pivots, b]: [Staged; 4],
+        transpose: Transpose,
     ) -> inbounds::Result<()> {
         let lu = Lu::from_parts(
             factors.view::<T, 3>(device)?,
             pivots.view::<i32, 3>(device)?.select(2, 0)?,
         )?;
         x.assign(device, &b)?;
-        lu.solve_in_place(x.view_mut(device)?)
+        lu.solve_in_place_with(transpose, x.view_mut(device)?)
     }
 
     let (py, a, pivots) =
@@ -190,7 +214,11 @@ pub(crate) fn lu_solve<'py>(
     let pivots = matrices(&call.input(&pivots, INDEX)?, &batch, [n, 1])?;
     let (result, x) = call.result(out.as_ref(), dtype, &shape, false)?;
     let arrays = [x.reshape(&full)?, a, pivots, b];
-    call.run(move |device| by_stacks(device, arrays, work)).map(|()| result)
+    let transpose = transpose_of(transpose, adjoint);
+    call.run(move |device| {
+        by_stacks(device, arrays, &|device, stacks| work(device, stacks, transpose))
+    })
+    .map(|()| result)
 }
 
 /// Inverts each matrix of `a`, `[..., n, n]`, into `out` or a new array, which it returns.
@@ -213,7 +241,7 @@ pub(crate) fn inv<'py>(
     let mut call = Call::new(py, "inv", [&a].into_iter().chain(&out))?;
     let source = call.input_in_place(&a, dtype)?;
     let (result, out) = call.result(out.as_ref(), dtype, &a.shape(), false)?;
-    call.run(move |device| by_stacks(device, [out, source], work)).map(|()| result)
+    call.run(move |device| by_stacks(device, [out, source], &work)).map(|()| result)
 }
 
 /// Each determinant of `a`, `[..., n, n]`, as `(sign, logarithm)`, like `numpy.linalg.slogdet`.
@@ -251,6 +279,30 @@ pub(crate) fn slogdet<'py>(
         matrices(&sign.1, &batch, [1, 1])?,
         matrices(&logarithm.1, &batch, [1, 1])?,
     ];
-    call.run(move |device| by_stacks(device, arrays, work))?;
+    call.run(move |device| by_stacks(device, arrays, &work))?;
     Ok((sign.0, logarithm.0))
+}
+
+/// Estimates the condition number in the 1-norm of each matrix of `a`, `[..., n, n]`, as LAPACK's `gecon` does.
+///
+/// The result is float64. It is a lower bound, infinite for a singular matrix, and NaN for one that is not finite.
+#[pyfunction]
+#[pyo3(signature = (a, out=None, *, dtype=None))]
+pub(crate) fn cond<'py>(
+    a: &Any<'py>,
+    out: Option<&Any<'py>>,
+    dtype: Option<&Any<'py>>,
+) -> Result<Any<'py>> {
+    fn work<T: LuElement>(device: &Device, [a, out]: [Staged; 2]) -> inbounds::Result<()> {
+        let a = a.view::<T, 3>(device)?;
+        copy(&Lu::of(a)?.condition(a)?, out.view_mut::<f64, 3>(device)?.reshape([a.shape()[0]])?)
+    }
+
+    let (py, a, out) = (a.py(), Operand::read("a", a)?, Operand::optional("out", out)?);
+    let (dtype, (batch, _)) = (compute_type(dtype, Field::Either, [&a])?, square("cond", &a)?);
+    let work = instance!(work, "cond", dtype, [f32, f64, C32, C64])?;
+    let mut call = Call::new(py, "cond", [&a].into_iter().chain(&out))?;
+    let (result, out) = call.result(out.as_ref(), Dtype::Plain(DType::Float64), &batch, false)?;
+    let arrays = [call.input(&a, dtype)?, matrices(&out, &batch, [1, 1])?];
+    call.run(move |device| by_stacks(device, arrays, &work)).map(|()| result)
 }

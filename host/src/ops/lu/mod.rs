@@ -1,11 +1,16 @@
 //! Batched LU factorisation, and what follows from it.
 
+pub(crate) mod broadcast;
+mod condition;
 mod from_parts;
 mod kernels;
+mod large;
 mod solve;
+mod triangles;
 
 pub(crate) use kernels::Kernels;
-pub use solve::LogDeterminant;
+pub use solve::{LogDeterminant, Transpose};
+pub(crate) use triangles::Products;
 
 use super::check::check_fits;
 use super::{LuElement, copy};
@@ -52,19 +57,18 @@ impl<T: Element, const N: usize> Held<'_, T, N> {
     }
 }
 
-/// The largest `n`. A later release may raise it.
-const LARGEST: usize = 2048;
+/// The largest `n` whose matrix one block factors.
+const ONE_BLOCK: usize = 256;
 
 /// The batch and the `n` of matrices of `shape`.
 pub fn sizes(shape @ [batch, rows, cols]: [usize; 3]) -> Result<[usize; 2]> {
-    let (kind, problem) = match rows {
-        _ if rows != cols => {
-            (ErrorKind::Shape, format!("its {rows} rows must equal its {cols} columns"))
-        }
-        ..=LARGEST => return Ok([batch, rows]),
-        _ => (ErrorKind::Limit, format!("n is {rows}, and the limit is {LARGEST}")),
-    };
-    Err(Error::new(kind, format!("A is {shape:?} as [batch, n, n]: {problem}")).within("lu"))
+    if rows == cols {
+        return Ok([batch, rows]);
+    }
+    let message = format!(
+        "lu: A is {shape:?} as [batch, n, n]: its {rows} rows must equal its {cols} columns"
+    );
+    Err(Error::new(ErrorKind::Shape, message))
 }
 
 /// [`check_fits`], with an error that names the operation.
@@ -79,7 +83,7 @@ fn check<T: Element, const N: usize>(
 }
 
 impl<T: LuElement> Lu<'static, T> {
-    /// Queues the factorisation of a copy of `a`, in which `n` is at most 2048.
+    /// Queues the factorisation of a copy of `a`.
     pub fn of<'a>(a: impl Into<TensorView<'a, T, 3>>) -> Result<Self> {
         let a = a.into();
         sizes(a.shape())?;
@@ -98,7 +102,7 @@ impl<'a, T: LuElement> Lu<'a, T> {
     }
 
     /// Like [`in_place`](Self::in_place), into the caller's `pivots` and `info`. It allocates no device
-    /// memory.
+    /// memory, but past an `n` of 256 its products may use the device's [workspace](Device::with_workspace).
     pub fn in_place_into(
         a: impl Into<TensorViewMut<'a, T, 3>>,
         pivots: impl Into<TensorViewMut<'a, i32, 2>>,
@@ -146,15 +150,21 @@ fn factor_new<T: LuElement>(
 }
 
 /// All shapes fit.
-fn factor<T: LuElement>(
-    a: TensorViewMut<'_, T, 3>,
-    pivots: TensorViewMut<'_, i32, 2>,
-    info: TensorViewMut<'_, i32, 1>,
+fn factor<'a, T: LuElement>(
+    a: TensorViewMut<'a, T, 3>,
+    pivots: TensorViewMut<'a, i32, 2>,
+    info: TensorViewMut<'a, i32, 1>,
 ) -> Result<()> {
     let ([batch, n], [_, down, across]) = (pivots.shape(), a.layout().strides());
     if n == 0 {
         // An empty matrix has no tile, and so no block to say that it is regular.
         return copy(a.device().zeros([1])?.view().broadcast([batch])?, info);
+    }
+    if batch == 0 {
+        return Ok(());
+    }
+    if n > ONE_BLOCK {
+        return large::Factoring { a, pivots, info }.run().map_err(|error| error.within("lu"));
     }
     let by_columns = down.unsigned_abs() < across.unsigned_abs();
     let a = if by_columns { a.permute([0, 2, 1])? } else { a };

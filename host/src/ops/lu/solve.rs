@@ -1,8 +1,27 @@
 //! Solutions, inverses and determinants from a factorisation.
 
+use super::triangles::{LEAF, System};
 use super::{Lu, check};
 use crate::ops::LuElement;
 use crate::{Result, Tensor, TensorView, TensorViewMut};
+use inbounds_kernels::linalg::triangles::triangle::{LOWER, UPPER};
+
+/// From so many right-hand sides on, a thread takes a column. With fewer, a team of lanes does.
+const MANY_SIDES: usize = 8;
+/// The longest column for such a team: in a small batch, and in one that fills the device.
+const LONGEST_FOR_TEAMS: [usize; 2] = [128, 2048];
+
+/// Which matrix a system has, of one that is factored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Transpose {
+    /// A itself.
+    #[default]
+    None,
+    /// Its transpose.
+    Plain,
+    /// Its conjugate transpose.
+    Conjugate,
+}
 
 /// Determinants, as NumPy's `slogdet` gives them for finite matrices.
 #[derive(Debug)]
@@ -17,25 +36,92 @@ pub struct LogDeterminant<T: LuElement> {
 impl<T: LuElement> Lu<'_, T> {
     /// Queues the solution of `A X = B` for each matrix, with `b` as `[batch, n, right-hand sides]`.
     ///
-    /// That of a singular matrix is NaN. For vectors, call `insert_axis(2)` on their view, and `broadcast`
-    /// to give each matrix the same.
+    /// That of a singular matrix is NaN. One matrix takes a `b` of any batch. For vectors, call `insert_axis(2)` on their view,
+    /// and `broadcast` to give each matrix the same.
     pub fn solve<'b>(&self, b: impl Into<TensorView<'b, T, 3>>) -> Result<Tensor<T, 3>> {
-        let b = b.into();
-        self.check_sides(b)?;
-        let mut x = b.to_tensor()?;
-        self.solve_in_place(&mut x).map(|()| x)
+        self.solve_with(Transpose::None, b)
     }
 
     /// Like [`solve`](Self::solve), but the solutions replace `b`.
     pub fn solve_in_place<'b>(&self, b: impl Into<TensorViewMut<'b, T, 3>>) -> Result<()> {
+        self.solve_in_place_with(Transpose::None, b)
+    }
+
+    /// Like [`solve`](Self::solve), with A or a `transpose` of it.
+    pub fn solve_with<'b>(
+        &self,
+        transpose: Transpose,
+        b: impl Into<TensorView<'b, T, 3>>,
+    ) -> Result<Tensor<T, 3>> {
+        let b = b.into();
+        self.check_sides(b)?;
+        let mut x = b.to_tensor()?;
+        self.solve_in_place_with(transpose, &mut x).map(|()| x)
+    }
+
+    /// Like [`solve_with`](Self::solve_with), but the solutions replace `b`.
+    pub fn solve_in_place_with<'b>(
+        &self,
+        transpose: Transpose,
+        b: impl Into<TensorViewMut<'b, T, 3>>,
+    ) -> Result<()> {
         let b = b.into();
         self.check_sides(b.view())?;
-        T::solve(self, false, b).map_err(|error| error.within("lu"))
+        self.queue_solve(transpose, false, b)
     }
 
     fn check_sides(&self, b: TensorView<'_, T, 3>) -> Result<()> {
-        let ([batch, n], device) = (self.pivots().shape(), self.factors().device());
-        check("B", b, device, "batch, n, right-hand sides", [batch, n, b.shape()[2]])
+        let ([batch, n], [given, _, sides], device) =
+            (self.pivots().shape(), b.shape(), self.factors().device());
+        check(
+            "B",
+            b,
+            device,
+            "batch, n, right-hand sides",
+            [if batch == 1 { given } else { batch }, n, sides],
+        )
+    }
+
+    /// Solves for `x` in place, or with `inverts` for the identity. Its shape fits.
+    pub(super) fn queue_solve(
+        &self,
+        transpose: Transpose,
+        inverts: bool,
+        mut x: TensorViewMut<'_, T, 3>,
+    ) -> Result<()> {
+        let ([batch, n, sides], is_transposed) = (x.shape(), transpose != Transpose::None);
+        if x.layout().is_empty() {
+            return Ok(());
+        }
+        let factors = self.factors().broadcast([batch, n, n])?.permute(if is_transposed {
+            [0, 2, 1]
+        } else {
+            [0, 1, 2]
+        })?;
+        let (pivots, info) =
+            (self.pivots().broadcast([batch, n])?, self.info().broadcast([batch])?);
+        let system = System { factors, info: Some(info), transpose };
+        let fills_device = batch >= 4 * x.device().info().multiprocessors;
+        let queued = if sides < MANY_SIDES && n <= LONGEST_FOR_TEAMS[usize::from(fills_device)] {
+            T::solve(system, pivots, inverts, x)
+        } else if n <= LEAF {
+            T::triangles(system, Some(pivots), LOWER | UPPER, inverts, x)
+        } else {
+            let mut queue = || {
+                if inverts || !is_transposed {
+                    T::swap(pivots, [0, 0], [is_transposed, inverts], x.view_mut())?;
+                }
+                system.solve(LOWER, x.view_mut())?;
+                system.solve(UPPER, x.view_mut())?;
+                if is_transposed {
+                    T::swap(pivots, [0, 0], [true, false], x.view_mut())
+                } else {
+                    Ok(())
+                }
+            };
+            queue()
+        };
+        queued.map_err(|error| error.within("lu"))
     }
 
     /// Queues each matrix's inverse. That of a singular matrix is NaN.
@@ -48,7 +134,7 @@ impl<T: LuElement> Lu<'_, T> {
     pub fn inverse_into<'o>(&self, out: impl Into<TensorViewMut<'o, T, 3>>) -> Result<()> {
         let (out, factors) = (out.into(), self.factors());
         check("the inverse", out.view(), factors.device(), "batch, n, n", factors.shape())?;
-        T::solve(self, true, out).map_err(|error| error.within("lu"))
+        self.queue_solve(Transpose::None, true, out)
     }
 
     /// Queues each matrix's determinant, in a form that cannot overflow.
