@@ -16,7 +16,7 @@
 //!     .plan(&device)?;
 //!
 //! // [frames, loops, transmitters, receivers, samples]: a tone in bin 10, a quarter turn apart between receivers.
-//! let echo = |(.., rx, n)| Complex::cis(TAU * (10.0 * n as f32 / 64.0 + rx as f32 / 4.0));
+//! let echo = |(_, _, _, rx, n)| Complex::cis(TAU * (10.0 * n as f32 / 64.0 + rx as f32 / 4.0));
 //! let clouds = plan.run(&device.upload(&Array5::from_shape_fn([1, 16, 1, 4, 64], echo))?)?;
 //!
 //! let strongest = clouds[0].points[0];
