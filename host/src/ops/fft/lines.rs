@@ -126,14 +126,13 @@ fn in_one_launch<T: FftElement>(
     // 2. Choose how many.
     let size = size_of::<T::Spectrum>();
     let share = shape[..3].iter().product::<usize>() / (2 * info.multiprocessors);
-    let mut lines =
-        (knob("FP", POINTS) / len).min(share.max(FEWEST_POINTS / len)).clamp(1, shape[axis]);
+    let mut lines = (POINTS / len).min(share.max(FEWEST_POINTS / len)).clamp(1, shape[axis]);
     if across != [false; 2] {
-        let run = (knob("FR", RUN_BYTES) / size).min(shape[axis]).max(lines).next_power_of_two();
+        let run = (RUN_BYTES / size).min(shape[axis]).max(lines).next_power_of_two();
         lines = 1
             << run
                 .min((BLOCK_BYTES / size).min(MAX_POINTS) / len)
-                .min((knob("FP", POINTS) / len).max(knob("FR", RUN_BYTES) / size))
+                .min((POINTS / len).max(RUN_BYTES / size))
                 .ilog2();
     }
     let mut passes = Passes::new(len, lines, across);
@@ -157,8 +156,4 @@ fn in_one_launch<T: FftElement>(
         factors,
         out.permute(BY_BUTTERFLY)?,
     )
-}
-
-pub(crate) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }

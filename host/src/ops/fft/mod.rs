@@ -5,7 +5,6 @@ mod kernels;
 mod lines;
 
 pub(crate) use kernels::Kernels;
-pub(crate) use lines::knob;
 
 use super::FftElement;
 use super::copy;

@@ -103,11 +103,8 @@ impl Spectra {
         let Radar { shape: [loops, transmitters, receivers, samples], frames, packing, .. } =
             *settings;
         let (bins, channels) = (settings.bins(), transmitters * receivers);
-        let [chirps, fitting] = [
-            super::super::fft::knob("RP", POINTS[0]) / samples,
-            super::super::fft::knob("DP", POINTS[1]) / loops,
-        ]
-        .map(|lines| lines.clamp(1, MOST_LINES));
+        let [chirps, fitting] =
+            [POINTS[0] / samples, POINTS[1] / loops].map(|lines| lines.clamp(1, MOST_LINES));
         // A block takes several bins only if that leaves no SM idle.
         let spare = frames.saturating_mul(bins) / (4 * device.info().multiprocessors);
         let lines = ((fitting / channels).min(spare).max(1) * channels).min(fitting);
