@@ -109,7 +109,7 @@ fn check<T: Entry>(
     )
     .unwrap();
     lu.solve_in_place(x.view_mut()).unwrap();
-    let conjugates = seed / 6 % 2 == 0;
+    let conjugates = seed % 12 < 6;
     let transpose = if conjugates { Transpose::Conjugate } else { Transpose::Plain };
     let turned = lu.solve_with(transpose, &device.upload(&b).unwrap()).unwrap().download().unwrap();
     let conditions = (n <= 20 || !is_slow(device))
