@@ -105,8 +105,13 @@ def run_cases(cases: list[Case], arguments: argparse.Namespace) -> bool:
     with arguments.output.open("w", buffering=1) as file:
         table = Table(file)
         for case in cases:
-            peer_ms = twins[case.name][0] if case.has_twin else peer_times.milliseconds(case.name)
-            table.add(case, times[case.name], peer_ms, note(case.name, arguments.quick))
+            name, own = case.name, times[case.name]
+            try:
+                peer_ms = twins[name][0] if case.has_twin else peer_times.milliseconds(name)
+                table.add(case, own, peer_ms, note(name, arguments.quick))
+            except Exception as error:
+                print(f"{name}: ours takes {own[0]:.4f} ms, and the peer has failed: {error!r}")
+                passed = False
     return passed and not table.failed
 
 

@@ -4,7 +4,6 @@ import statistics
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import torch
 import triton
@@ -30,8 +29,9 @@ def call_milliseconds(work: Callable[[], object]) -> float:
     return statistics.median(times[WARM_UPS:])
 
 
+# Triton evaluates annotations as a part of the kernel.
 @triton.jit  # type: ignore[misc, untyped-decorator, unused-ignore]
-def triton_copy(source: Any, target: Any, count: Any, block: tl.constexpr) -> None:
+def triton_copy(source, target, count, block: tl.constexpr) -> None:  # type: ignore[no-untyped-def]  # noqa: ANN001
     """The least that a copy can take: no shapes, and no strides."""
     at = tl.program_id(0) * block + tl.arange(0, block)
     tl.store(target + at, tl.load(source + at, at < count), at < count)

@@ -112,8 +112,12 @@ impl Exported {
             }
         };
         let shape = padded(tensor.shape(), 1).map(|extent| extent as usize);
+        // CuPy divides a negative stride's bytes as an unsigned number. Going back to bytes restores the sign.
+        let signed = |stride: i64| {
+            (stride as isize).wrapping_mul(dtype.size() as isize) / dtype.size() as isize
+        };
         let strides = match tensor.strides() {
-            Some(strides) => padded(strides, 0).map(|stride| stride as isize),
+            Some(strides) => padded(strides, 0).map(signed),
             None => Layout::row_major(shape)?.strides(),
         };
         // The stride of an axis with one position is arbitrary.

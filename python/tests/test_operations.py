@@ -1,5 +1,7 @@
 """Each operation against NumPy in float64, on the arrays of each library."""
 
+import ctypes
+
 import numpy as np
 import pytest
 from support import assert_close, random
@@ -155,3 +157,23 @@ def test_transposed_solves_broadcast_and_conditions_are_numpys(xp):
     assert_close(xp.host(found), np.linalg.solve(a.mT, b), 1e-11)
     ratios = xp.host(ib.cond(xp(a))) / np.linalg.cond(a, 1).real
     assert ratios.shape == (3, 1) and np.all((ratios > 0.5) & (ratios < 1 + 1e-9))
+
+
+def test_a_negative_stride_that_was_divided_as_unsigned_is_understood():
+    x = np.arange(4, dtype="float32")[::-1]
+
+    class AsCupy:
+        def __dlpack_device__(self):
+            return x.__dlpack_device__()
+
+        def __dlpack__(self, **_):
+            capsule = x.__dlpack__()
+            kind = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+            tensor = kind(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+            strides = ctypes.c_void_p.from_address(tensor + 32).value
+            stride = ctypes.c_int64.from_address(strides)
+            assert stride.value == -1
+            stride.value = (2**64 - 4) // 4
+            return capsule
+
+    assert ib.copy(AsCupy()).tolist() == [3, 2, 1, 0]

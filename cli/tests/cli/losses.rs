@@ -96,8 +96,8 @@ fn limits_are_checked_from_the_header() {
     cube.set_len(8_400_000_001_000).unwrap();
     folder.write_npz("both.npz", &[("b", npy(&Array2::<f64>::eye(2)))]);
     for (line, cause) in [
-        ("lu vast.mtx", "n is 9000000, and the limit is 2048"),
-        ("solve vast.mtx --inverse", "n is 9000000, and the limit is 2048"),
+        ("lu vast.mtx", "needs 648000000000000 bytes"),
+        ("solve vast.mtx --inverse", "needs 648000000000000 bytes"),
         ("lu cube.npy", "must be a square matrix"),
         ("matmul vast.mtx both.npz:b", "A is [9000000, 9000000] and W is [2, 2]"),
         ("copy cube.npy -o y.csv", "the result is [3000, 50000, 7000]"),
