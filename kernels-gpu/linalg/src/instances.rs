@@ -23,7 +23,7 @@ inbounds_device::instances! {
             { SIZE: 64, RUNS: 16, PITCH: 19, LANES: 32, ROWS: 2, PER_WARP: 1, BLOCKS: 4 },
         ],
         { T: f64, VECTOR: 2 } * [
-            { SIZE: 8, RUNS: 4, PITCH: 5, LANES: 4, ROWS: 2, PER_WARP: 8, BLOCKS: 10 },
+            { SIZE: 8, RUNS: 4, PITCH: 5, LANES: 4, ROWS: 2, PER_WARP: 8, BLOCKS: 8 },
             { SIZE: 12, RUNS: 6, PITCH: 7, LANES: 4, ROWS: 3, PER_WARP: 8, BLOCKS: 6 },
             { SIZE: 16, RUNS: 8, PITCH: 9, LANES: 8, ROWS: 2, PER_WARP: 4, BLOCKS: 6 },
             { SIZE: 20, RUNS: 8, PITCH: 11, LANES: 8, ROWS: 2, PER_WARP: 4, BLOCKS: 6 },
