@@ -131,6 +131,12 @@ impl Map<'_> {
         of_warps: ReduceScratch,
     ) -> u8 {
         let outcome = outcome(input_status, is_definite, of_warps);
+        self.fill_unless_done(outcome);
+        outcome
+    }
+
+    #[inline(always)]
+    pub(super) fn fill_unless_done(&self, outcome: u8) {
         if outcome != status::DONE {
             let value = if outcome == status::ZERO { 0.0 } else { f64::NAN };
             for direction in share(self.directions()).map(Direction) {
@@ -141,6 +147,5 @@ impl Map<'_> {
                 }
             }
         }
-        outcome
     }
 }

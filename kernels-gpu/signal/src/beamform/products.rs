@@ -182,10 +182,10 @@ pub fn divide(
         weights.set((Part(1), Pair(pair)), powers[0] - powers[1]);
     }
     let is_definite = is_definite || so_far != status::DONE;
-    let outcome = match power {
-        Some(power) => Map { power, amplitudes: None }.finish(so_far, is_definite, of_warps),
-        None => super::bin::outcome(so_far, is_definite, of_warps),
-    };
+    let outcome = super::bin::outcome(so_far, is_definite, of_warps);
+    if let Some(power) = power {
+        Map { power, amplitudes: None }.fill_unless_done(outcome);
+    }
     if thread::index() == 0 {
         statuses.set(Bin(0), outcome);
     }
