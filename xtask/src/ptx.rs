@@ -13,6 +13,9 @@ const TESTS: &str = "inbounds-tests";
 /// A test kernel with barriers in rival branches. Finding them shows that the search works.
 const HAS_RIVAL_BARRIERS: &str = "unordered";
 
+/// Test kernels whose source has a barrier or a collective in each of two branches on purpose.
+const BRANCH_ON_PURPOSE: [&str; 2] = ["hand_over", "two_ways"];
+
 /// A test kernel that misuses the tensor cores on purpose.
 const BREAKS_ITS_PIPELINE: &str = "out_of_step";
 
@@ -110,7 +113,7 @@ pub(crate) fn check(sh: &Shell) -> Result<()> {
             let Module { name, capability, text, .. } = module;
             match barriers::rivals(text, !name.starts_with(HAS_RIVAL_SHUFFLES)) {
                 Some([one, other]) => ensure!(
-                    name == HAS_RIVAL_BARRIERS,
+                    name == HAS_RIVAL_BARRIERS || BRANCH_ON_PURPOSE.contains(&&**name),
                     "{name} has a barrier in each of two branches: lines {one} and {other} of {}",
                     module.path.display()
                 ),
