@@ -5,6 +5,7 @@ import math
 import sys
 from pathlib import Path
 
+import lu_sizes
 import ours
 import survey
 from cases import TARGETS, Case, read_cases
@@ -37,6 +38,7 @@ def make_parser() -> argparse.ArgumentParser:
     instead = parser.add_mutually_exclusive_group().add_argument
     instead("--accuracy", action="store_true", help="compare matmul's errors with cuBLAS's instead")
     instead("--survey", type=int, metavar="SEED", help="time products of random shapes instead")
+    instead("--sizes", type=Path, metavar="SVG", help="time and plot LU over its sizes instead")
     add("--layouts", type=layouts, help="the survey's layouts (default: plain,wt,at)")
     add("--peer-times", type=Path, metavar="FILE", help="reuse and extend a TSV of peers' times")
     add("--command", type=Path, required=True, help=argparse.SUPPRESS)
@@ -137,6 +139,20 @@ def run_survey(parts: dict[str, list[str]], arguments: argparse.Namespace) -> bo
     return not table.failed
 
 
+def run_sizes(arguments: argparse.Namespace) -> bool:
+    """Times LU and solves at each size and plots them, and says whether all is well."""
+    series, peer_times = lu_sizes.series(arguments.filter), PeerTimes(arguments.peer_times)
+    times = ours.times(arguments.ours, [case.name for cases in series.values() for case in cases])
+    with arguments.output.open("w", buffering=1) as file:
+        table = Table(file)
+        ratios = {
+            key: [table.add(one, times[one.name], peer_times.milliseconds(one.name)) for one in row]
+            for key, row in series.items()
+        }
+    arguments.sizes.write_text(lu_sizes.plot(ratios))
+    return not table.failed
+
+
 def main() -> int:
     """Returns 1 if a result is wrong, cannot be had, or is below its target."""
     parser = make_parser()
@@ -151,6 +167,9 @@ def main() -> int:
             parser.error(f"none of the survey matches {' or '.join(filters)}: it has {types}")
     elif arguments.layouts:
         parser.error("--layouts is for the survey: add --survey SEED")
+    elif arguments.sizes:
+        if not lu_sizes.series(filters):
+            parser.error(f"the sweep has {' and '.join(lu_sizes.COLOURS)}, and no {filters[0]}")
     elif not rows:
         parser.error(f"no case in {TARGETS.name} matches {' or '.join(filters)}")
     elif not cases:
@@ -168,6 +187,8 @@ def main() -> int:
         f"host time per launch: matmul {matmul:.1f} us, permute {permute:.1f} us"
         f" (limit {LAUNCH_LIMIT_MICROSECONDS})"
     )
+    if arguments.sizes:
+        return int(not run_sizes(arguments))
     if parts:
         return int(not run_survey(parts, arguments))
     if len(cases) < len(rows):

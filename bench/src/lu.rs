@@ -112,8 +112,8 @@ fn solve<T: LuElement<Real: Into<f64>>>(
     let (on_a, on_b, mut x) =
         (device.upload(a)?, b.as_ref().map(|b| device.upload(b)).transpose()?, None);
     let milliseconds = device_milliseconds(device, || {
-        let lu = Lu::of(&on_a)?;
-        on_b.as_ref().map_or_else(|| lu.inverse(), |b| lu.solve(b)).map(|found| x = Some(found))
+        let found = on_b.as_ref().map_or_else(|| ops::inverse(&on_a), |b| ops::solve(&on_a, b));
+        found.map(|found| x = Some(found))
     })?;
     let (x, (batch, n, _)) = (x.context("it has not run")?.download()?, a.dim());
     let (precision, mut worst) = (Precision::of::<T::Real>(), 0f64);

@@ -29,6 +29,8 @@ def main() -> int:
     """Returns the exit status."""
     if sys.argv[1:2] == ["build"]:
         return build(sys.argv[2:])
+    if sys.argv[1:] in (["-h"], ["--help"], ["help"]):
+        print("For Python's own kernels there is also: inbounds build --help\n", flush=True)
     # Python's handler would run only once the command has ended.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)

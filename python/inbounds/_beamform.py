@@ -165,7 +165,9 @@ def listed(name: str, values: Any, kind: type) -> list[Any] | None:
 
 def on_host(power: Any) -> Any:
     """A map as NumPy's float64."""
-    return to_numpy(power).astype(np.float64, casting="safe")
+    return to_numpy(power.power if isinstance(power, Map) else power).astype(
+        np.float64, casting="safe"
+    )
 
 
 def part(*values: float | None) -> dict[str, float | None]:

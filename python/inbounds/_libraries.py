@@ -154,12 +154,6 @@ def from_numpy(model: Any, x: Any) -> Any:
     return _native.asarray(x, device=model.device) if isinstance(model, _native.Array) else x
 
 
-def note_changes(tensors: list[Any]) -> None:
-    """Lets autograd notice that a tensor that it has saved is overwritten."""
-    for tensor in tensors:
-        sys.modules["torch"].autograd.graph.increment_version(tensor)
-
-
 def plain_bytes(value: Any, size: int) -> bytes:
     """The bytes of a struct that is passed by value."""
     data = memoryview(value).tobytes()

@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _native
 from ._beamform import Beamformer
-from ._libraries import to_numpy
+from ._libraries import to_numpy, type_name
 
 COLUMNS = ["range", "speed", "angle", "x", "y", "db", "snr", "elevation", "z"]
 POINT = np.dtype([("frame", np.int64)] + [(name, np.float64) for name in COLUMNS])
@@ -157,7 +157,7 @@ class Radar:
 
     def _prepare(self, frames: Any) -> tuple[Any, _native.Chain]:
         frames = frames if hasattr(frames, "ndim") else to_numpy(frames)
-        shape, kind = list(frames.shape), str(frames.dtype).removeprefix("torch.")
+        shape, kind = list(frames.shape), type_name(frames.dtype)
         described = f"radar: `frames` is {kind} {shape}"
         if len(shape) not in (4, 5):
             raise ValueError(f"{described}, and must be [frames, loops, tx, rx, samples] or one")

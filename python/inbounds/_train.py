@@ -34,7 +34,7 @@ def train(
     y: Any,
     layers: Sequence[int] | None = None,
     *,
-    start: Sequence[tuple[Any, Any]] | None = None,
+    start: Trained | Sequence[tuple[Any, Any]] | None = None,
     rate: float | None = None,
     steps: int = 1000,
     batch: int | None = None,
@@ -49,7 +49,7 @@ def train(
     """Trains a network on `x` as `[samples, features]`, and waits for it.
 
     `layers` are the units of each, with the outputs last. `start` gives their first weights and
-    biases, as `mlp` takes them, and `layers` can then be left out.
+    biases, as `mlp` takes them or as an earlier result, and `layers` can then be left out.
 
     For "cross-entropy", `y` is class numbers from 0, or one-hot. One output is a sigmoid, and more
     are a softmax. For "squared", `y` has a real value for each output.
@@ -59,13 +59,14 @@ def train(
     deviation of 1, and the result takes raw data all the same. One `seed` gives the same bits every
     time. A loss that stops being finite raises ValueError.
     """
+    start = start.layers if isinstance(start, Trained) else start
     given = None if start is None else [_packed(*layer) for layer in start]
     if layers is None:
         if given is None:
             raise TypeError("train: give `layers`, or `start`")
         layers = [shape[1] for shape, _, _ in given]
     for name, count in [("steps", steps), ("seed", seed), ("batch", batch or 0)]:
-        if count < 0:
+        if isinstance(count, int) and count < 0:
             raise ValueError(f"train: `{name}` is {count}, and cannot be negative")
     if any(width < 0 for width in layers):
         raise ValueError(f"train: `layers` is {layers}, and each needs a unit")

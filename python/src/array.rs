@@ -10,12 +10,13 @@ use inbounds::Layout;
 use inbounds_runtime::__internal::Storage;
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
+use pyo3::pyclass::CompareOp;
 use pyo3::types::{PyBool, PySlice, PyTuple};
 use std::sync::Arc;
 
 /// An array on a device, from `asarray`, `zeros` or an operation on such arrays.
 ///
-/// Integers and slices as indices, and `T`, give views. `numpy.asarray` downloads it.
+/// Integers and slices as indices, `T` and `mT` give views. `numpy.asarray` downloads it, as do a comparison and `bool`.
 #[pyclass(frozen, module = "inbounds")]
 pub(crate) struct Array {
     pub(crate) staged: Staged,
@@ -76,6 +77,17 @@ impl Array {
             &Vec::from_iter(self.axes().into_iter().rev()),
             self.staged.layout.offset() as isize,
         )
+    }
+
+    /// The view with the last two axes swapped.
+    #[getter(mT)]
+    fn matrices_transposed(&self) -> Result<Self> {
+        let mut axes = self.axes();
+        let Some([rows, cols]) = axes.last_chunk_mut() else {
+            return value_error("`mT` needs at least two axes");
+        };
+        std::mem::swap(rows, cols);
+        self.view(&axes, self.staged.layout.offset() as isize)
     }
 
     fn __len__(&self) -> Result<usize> {
@@ -146,6 +158,18 @@ impl Array {
         }
         let array = Self::numpy(this)?;
         Ok(dtype.map_or(Ok(array.clone()), |dtype| array.call_method1("astype", (dtype,)))?)
+    }
+
+    fn __bool__(this: &Bound<'_, Self>) -> Result<bool> {
+        Ok(Self::numpy(this)?.is_truthy()?)
+    }
+
+    fn __richcmp__<'py>(
+        this: &Bound<'py, Self>,
+        other: &Bound<'py, PyAny>,
+        how: CompareOp,
+    ) -> Result<Bound<'py, PyAny>> {
+        Ok(Self::numpy(this)?.rich_compare(other, how)?)
     }
 
     fn __reduce__<'py>(
@@ -219,8 +243,10 @@ pub(crate) fn zeros(
     };
     check_rank("shape", extents.len())?;
     let dtype = dtype.map_or(Ok(Dtype::Plain(inbounds_io::DType::Float32)), Dtype::read)?;
-    let (queue, layout) =
-        (Queue::home(shape.py(), device)?, Layout::row_major(padded(&extents, 1))?);
+    let Ok(layout) = Layout::row_major(padded(&extents, 1)) else {
+        return value_error(format!("zeros: the shape {extents:?} has too many elements to count"));
+    };
+    let queue = Queue::home(shape.py(), device)?;
     let mut storage = Storage::new(&queue.device, layout.len(), dtype.size())?;
     storage.clear()?;
     Ok(Array { staged: Staged::of(storage, layout, dtype), rank: extents.len(), queue })

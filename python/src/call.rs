@@ -10,6 +10,7 @@ use inbounds::{Device, DeviceChoice, Layout};
 use inbounds_runtime::__internal::Storage;
 use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use std::sync::Arc;
 
 pub(crate) struct Call<'a, 'py> {
@@ -278,8 +279,10 @@ impl<'a, 'py> Call<'a, 'py> {
             py.detach(|| queue.device.event()?.wait())?;
         }
         queued?;
-        if !self.changed.is_empty() {
-            libraries(*py)?.call_method1(intern!(*py, "note_changes"), (&self.changed,))?;
+        // Autograd then notices that a tensor that it has saved is overwritten.
+        static INCREMENT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        for &tensor in &self.changed {
+            INCREMENT.import(*py, "torch.autograd.graph", "increment_version")?.call1((tensor,))?;
         }
         if !downloads.is_empty() {
             queue.wait(*py)?;

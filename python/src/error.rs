@@ -25,6 +25,21 @@ pub(crate) fn type_error<T>(message: impl Into<String>) -> Result<T> {
     Err(PyTypeError::new_err(message.into()).into())
 }
 
+/// A dictionary of a Python function's arguments as a struct, with an error that names the argument and no type of ours.
+pub(crate) fn arguments<'py, T: for<'a> FromPyObject<'a, 'py, Error = PyErr>>(
+    given: &Bound<'py, PyAny>,
+) -> PyResult<T> {
+    given.extract().map_err(|error: PyErr| {
+        let Some(cause) = error.cause(given.py()) else { return error };
+        let field = error.value(given.py()).to_string();
+        PyTypeError::new_err(format!(
+            "`{}`: {}",
+            field.rsplit('.').next().unwrap_or(&field),
+            cause.value(given.py())
+        ))
+    })
+}
+
 impl From<inbounds::Error> for Error {
     fn from(error: inbounds::Error) -> Self {
         let message = error.to_string();

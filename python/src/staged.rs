@@ -60,7 +60,12 @@ impl Staged {
     }
 
     pub(crate) fn reshape(&self, shape: &[usize]) -> Result<Self> {
-        Ok(self.with(self.layout.reshape(padded(shape, 1))?))
+        let shape = padded(shape, 1);
+        Ok(self.with(if shape == self.layout.shape() {
+            self.layout
+        } else {
+            self.layout.reshape(shape)?
+        }))
     }
 
     fn last_axes<T, const N: usize>(&self) -> Result<Layout<N>> {

@@ -16,6 +16,11 @@ import inbounds as ib
 def test_a_wrong_type_rank_or_shape(xp, kernels):
     x, wide, double = xp(random(3, 3)), xp(random(3, 4)), xp(random(3, 3, dtype="float64"))
     for call, error, message in [
+        (lambda: ib.matmul(x[0], wide[0]), ValueError, r"`a` is \[3\] and `w` is \[4\]: they"),
+        (lambda: ib.matmul(x, x[0], activation="softmax"), ValueError, "this vector is one"),
+        (lambda: ib.lu_solve(*ib.lu(x), x), TypeError, "takes 3 positional"),
+        (lambda: ib.train(x, x, [3], steps=1e2), TypeError, "^`steps`: 'float' object"),
+        (lambda: ib.train(x, x, [3], seed=None), TypeError, "^`seed`: 'NoneType' object"),
         (lambda: ib.matmul(wide, x), ValueError, r"4 columns must equal W's 3 rows.\n.*a.mT"),
         (lambda: ib.matmul(x, x, out=wide), ValueError, r"is \[3, 4\], and the result is \[3, 3\]"),
         (lambda: ib.matmul(x, x, out=double), TypeError, "is float64, and the result is float32"),

@@ -177,3 +177,11 @@ def test_a_negative_stride_that_was_divided_as_unsigned_is_understood():
             return capsule
 
     assert ib.copy(AsCupy()).tolist() == [3, 2, 1, 0]
+
+
+def test_an_array_of_ours_compares_by_its_elements():
+    info = ib.lu(ib.asarray([np.eye(2), np.ones((2, 2))]))[2]
+    assert (info != 0).tolist() == [False, True]
+    assert [bool(info[0]), bool(info[1])] == [False, True]
+    x = random(2, 3, 4)
+    assert (ib.asarray(x).mT == x.swapaxes(1, 2)).all()

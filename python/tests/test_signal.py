@@ -58,6 +58,7 @@ def test_radar_takes_complex_and_int16_frames(xp):
     assert abs(points["angle"] - 30).max() < 0.1 and abs(points["db"] - 60).max() < 0.1
     assert_close(points["x"], points["range"] / 2, 1e-2)
     assert (radar(xp(x.view("float32").astype("int16"))) == points).all()
+    assert (radar(x.view("float32").astype(">i2")) == points).all()
     assert (pickle.loads(pickle.dumps(radar))(xp(x[0])) == points[:1]).all()
     power = xp.host(radar.power(xp(x[1])))
     assert power.shape == (32, 32) and power.argmax() == 20 * 32 + 6

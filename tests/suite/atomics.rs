@@ -163,6 +163,16 @@ fn a_resident_grid_runs_all_at_once() {
 }
 
 #[test]
+fn blocks_together_meet_or_are_refused() {
+    let device = device();
+    let blocks = device.info().multiprocessors;
+    let sums = meeting(&device, Blocks::together(blocks), 0).unwrap();
+    assert!(sums.iter().take(blocks).all(|&sum| sum as usize == blocks * (blocks - 1) / 2));
+    let message = refusal(meeting(&device, Blocks::together(1 << 20), 0), ErrorKind::Limit);
+    assert!(message.starts_with("kernel meet: `_` has 1048576 blocks together, and "), "{message}");
+}
+
+#[test]
 fn a_lock_orders_plain_accesses() {
     let device = device();
     let (mut total, mut lock) = (device.zeros([1]).unwrap(), device.zeros([1]).unwrap());

@@ -71,6 +71,40 @@ fn all_alignments<T: Element>(device: &Device) {
     }
 }
 
+/// Transposes that take a kernel of their own, at each alignment, and with edges that cut a word or a tile.
+fn unaligned_transposes<T: Element>(device: &Device) {
+    let shapes = [
+        [1, 513, 621],
+        [2, 515, 512],
+        [1, 790, 514],
+        [2, 9001, 3],
+        [1, 12301, 2],
+        [1, 3500, 8],
+        [19, 21, 21],
+        [9, 32, 47],
+        [700, 2, 3],
+    ];
+    for (number, [batch, rows, cols]) in shapes.into_iter().enumerate() {
+        for shift in (0..4).filter(|shift| !is_slow(device) || (shift + number) % 2 == 0) {
+            let layout = |[rows, cols]: [usize; 2], gap: usize, offset| {
+                let pitch = (cols + gap) as isize;
+                Layout::strided([batch, rows, cols], [rows as isize * pitch, pitch, 1], offset)
+                    .unwrap()
+            };
+            let gaps = if cols > 100 {
+                [shift, (shift + number) % 4]
+            } else {
+                [0, shift * usize::from(rows > 100)]
+            };
+            let (from, to) = (
+                layout([rows, cols], gaps[0], 3 * shift),
+                layout([cols, rows], gaps[1], 7 * shift),
+            );
+            check::<T, 3>(device, Layouts { from: from.permute([0, 2, 1]).unwrap(), to });
+        }
+    }
+}
+
 macro_rules! tests {
     ($($name:ident: $type:ty),+) => {$(
         mod $name {
@@ -90,6 +124,11 @@ macro_rules! tests {
             #[test]
             fn permutations() {
                 all_permutations::<$type>(&device());
+            }
+
+            #[test]
+            fn transposes() {
+                unaligned_transposes::<$type>(&device());
             }
 
             #[test]

@@ -4,7 +4,9 @@ use crate::support::{device, refusal};
 use inbounds::ndarray::{Array1, Array2, array};
 use inbounds::{Cause, ErrorKind, TensorViewMut};
 use inbounds_device::ByValue;
-use inbounds_tests::kernels::working::{count_first, mark_parts, pick_line, scatter, three_from};
+use inbounds_tests::kernels::working::{
+    count_first, mark_parts, pick_line, pick_words, scatter, three_from,
+};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// An axis whose position is 0 the first time that it is asked, and far away from then on.
@@ -40,6 +42,28 @@ fn a_line_starts_at_the_position_that_was_checked() {
     let mut out = inbounds::Device::checking_simulator().zeros([2]).unwrap();
     out.device().clone().launch(write_far_away, (out.view_mut(),)).unwrap();
     assert_eq!(out.download().unwrap().to_vec(), [1.0, 0.0]);
+}
+
+#[test]
+fn a_line_of_words_is_whole_and_aligned_or_none() {
+    let device = device();
+    let bytes = device.upload(&Array1::from_iter(0..64u8)).unwrap();
+    let word = |first: u8| u32::from_le_bytes([0, 1, 2, 3].map(|i| first + i));
+    for (strides, start, expected) in [
+        ([10, 1], [0, 4], [word(4), word(24), word(44)]),
+        ([10, 1], [1, 2], [word(12), word(32), 0]),
+        ([10, 1], [0, 2], [9; 3]),
+        ([10, 1], [1, 6], [9; 3]),
+        ([10, 1], [6, 0], [9; 3]),
+        ([10, 1], [0, usize::MAX - 3], [9; 3]),
+        ([9, 1], [0, 0], [9; 3]),
+        ([2, 2], [0, 0], [9; 3]),
+    ] {
+        let x = bytes.view_as(inbounds::Layout::strided([5, 9], strides, 0).unwrap()).unwrap();
+        let mut out = device.upload(&array![9, 9, 9]).unwrap();
+        device.launch(pick_words, (x, ByValue(start), out.view_mut())).unwrap();
+        assert_eq!(out.download().unwrap().to_vec(), expected, "{strides:?} {start:?}");
+    }
 }
 
 #[test]

@@ -2,9 +2,8 @@
 
 use crate::support::{Placed, Placement, device, is_slow, placements, runner};
 use inbounds::ndarray::{Array1, Array2, Array3, Axis, s};
-use inbounds::ops::{LogDeterminant, Lu, LuElement, Transpose};
+use inbounds::ops::{self, LogDeterminant, Lu, LuElement, Transpose};
 use inbounds::{Complex, Device};
-use inbounds_kernels::linalg::large::lu_column;
 use inbounds_reference::Precision;
 use inbounds_reference::lu::{THRESHOLD, eliminate, factor_ratio, norm, solve_ratio};
 use proptest::prelude::*;
@@ -102,6 +101,13 @@ fn check<T: Entry>(
     let mut pivots = Placed::new(device, &Array2::from_elem([batch, n], -1), at[1], -7);
     let mut info = Placed::new(device, &Array1::from_elem(batch, -1), at[1], -7);
     let mut x = Placed::new(device, &b, at[2], guard);
+    // The ways that keep no factors.
+    let direct = (n <= 70 || !is_slow(device)).then(|| {
+        let (a, mut out) =
+            (factors.view().permute(order).unwrap(), Placed::new(device, &b, at[1], guard));
+        ops::solve_into(a, x.view(), out.view_mut()).unwrap();
+        (out.download(), (n <= 20).then(|| ops::inverse(a).unwrap().download().unwrap()))
+    });
     let lu = Lu::in_place_into(
         factors.view_mut().permute(order).unwrap(),
         pivots.view_mut(),
@@ -143,6 +149,15 @@ fn check<T: Entry>(
         let zero_column =
             a.columns().into_iter().position(|col| col.iter().all(|&entry| entry == C::ZERO));
         assert_eq!(info[number], zero_column.map_or(0, |col| col as i32 + 1), "{what}");
+        if let Some((x, inverse)) = &direct {
+            let inverse = inverse.as_ref().map(|all| (of(all), Array2::eye(n)));
+            for (x, b) in [(of(x), of(&b))].into_iter().chain(inverse) {
+                match zero_column {
+                    Some(_) => assert!(x.iter().all(|x| x.is_nan()), "{what}"),
+                    None => assert!(solve_ratio(&a, &x, &b, precision) < THRESHOLD, "{what}: {x}"),
+                }
+            }
+        }
         if zero_column.is_some() {
             assert!(
                 x.iter().all(|x| x.is_nan()) && (sign, logarithm) == (C::ZERO, f64::NEG_INFINITY),
@@ -249,7 +264,7 @@ fn a_large_matrix_keeps_ties_zeros_and_nan_to_itself() {
     check_type(0, &device(), [4, 258, 1], Default::default(), false, 1);
 }
 
-/// Its first columns are too long for any panel.
+/// Its first teams have more members than a warp has lanes.
 #[test]
 #[ignore = "it needs a GPU"]
 fn large_systems_of_thousands_of_rows() {
@@ -263,17 +278,37 @@ fn large_systems_of_thousands_of_rows() {
 }
 
 #[test]
-fn a_column_of_any_length_finds_its_first_largest_entry() {
-    let device = device();
-    let mut entries = Array2::from_shape_fn([2, 2500], |(matrix, row)| (matrix * (row % 7)) as f64);
-    (entries[[1, 1300]], entries[[1, 2400]]) = (-8.0, 8.0);
-    let (mut columns, mut pivots, mut info) =
-        (device.upload(&entries).unwrap(), device.zeros([2]).unwrap(), device.zeros([2]).unwrap());
-    device
-        .launch(lu_column::<f64>, (10, columns.view_mut(), pivots.view_mut(), info.view_mut()))
-        .unwrap();
-    assert_eq!([pivots, info].map(|all| all.download().unwrap().to_vec()), [[11, 1311], [11, 0]]);
-    entries.swap([1, 0], [1, 1300]);
-    entries.slice_mut(s![1, 1..]).mapv_inplace(|entry| entry / -8.0);
-    assert_eq!(columns.download().unwrap(), entries);
+fn teams_with_little_shared_memory_take_a_batch_in_turns() {
+    check_type(
+        3,
+        &inbounds::__internal::older_simulator(),
+        [2, 257, 1],
+        Default::default(),
+        false,
+        4,
+    );
+}
+
+#[test]
+#[ignore = "it needs a GPU"]
+fn teams_in_many_queues_and_in_graphs_do_not_hold_one_another_up() {
+    let (device, mut rng) = (crate::support::gpu(), fastrand::Rng::with_seed(1));
+    let a = Array3::from_shape_simple_fn([70, 900, 900], || rng.f64() - 0.5);
+    let expected = Lu::of(&device.upload(&a).unwrap()).unwrap().pivots().download().unwrap();
+    std::thread::scope(|scope| {
+        for _ in 0..6 {
+            scope.spawn(|| {
+                let device = crate::support::gpu();
+                let (a, mut pivots) =
+                    (device.upload(&a).unwrap(), device.zeros([70, 900]).unwrap());
+                let mut graph =
+                    device.record(|| ops::copy(Lu::of(&a)?.pivots(), &mut pivots)).unwrap();
+                for _ in 0..5 {
+                    graph.run().unwrap();
+                    assert_eq!(Lu::of(&a).unwrap().pivots().download().unwrap(), expected);
+                }
+                assert_eq!(pivots.download().unwrap(), expected);
+            });
+        }
+    });
 }

@@ -66,7 +66,7 @@ fn assemble<'a>(modules: &'a [Module], ptxas: &Ptxas) -> Result<Option<&'a str>>
     let mut jobs = Vec::new();
     for module in modules {
         jobs.push((module, module.capability));
-        jobs.extend((module.capability == 80).then_some((module, 90)));
+        jobs.extend([(module, 90), (module, 120)].into_iter().filter(|_| module.capability == 80));
     }
     let (mut rows, mut spills) = (Vec::new(), None);
     for (&(module, gpu), report) in jobs.iter().zip(ptxas.assemble_all(&jobs)) {

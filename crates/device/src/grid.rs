@@ -16,7 +16,7 @@ use crate::{block, thread};
 /// ```
 ///
 /// A GPU runs only so many blocks at once, and starts them in no promised order. So a block may wait for another only if
-/// the launch is `Blocks::resident()`, or if that one is known to have started, as when it has taken an earlier ticket
+/// the launch is `Blocks::resident()` or `Blocks::together(n)`, or if that one is known to have started, as when it has taken an earlier ticket
 /// from an atomic counter.
 #[doc(alias("gridDim", "persistent"))]
 #[derive(Clone, Copy, Debug)]

@@ -141,7 +141,8 @@ fn rust_source() -> Result<PathBuf, Error> {
 fn advice(errors: &str) -> Result<String, Error> {
     let version = rustc(&["--version"])?;
     let mut advice = String::new();
-    if errors.contains("error[E") {
+    // These are the errors of names that are not found.
+    if ["E0412", "E0425", "E0432", "E0433", "E0463"].iter().any(|code| errors.contains(code)) {
         advice += "On the GPU a kernel's module has only `core`, `inbounds::kernel` and what `Builder::dependency` \
                    adds: not `std`, nor the rest of `inbounds` or of its own crate. Move host code out of it.";
     }

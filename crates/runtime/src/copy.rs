@@ -6,7 +6,7 @@ use inbounds_device::abi::unit_of;
 use inbounds_kernels_copy::plan::{self, Pair, Staged};
 use inbounds_kernels_copy::{
     RANK as MAX_RANK, Wide, copy_direct, copy_flat, copy_rows, copy_staged, instances,
-    transpose_ragged,
+    split_planes, transpose_narrow, transpose_ragged, transpose_small,
 };
 
 /// Queues a copy of each element of `from` to the same index of `to`, bit for bit.
@@ -115,6 +115,25 @@ fn launch<E: Element, const RANK: usize>(
     if let Some(([source, target], rows_last)) = plan::ragged(pair) {
         let (source, target) = (from.recast(source)?, to.recast(target)?);
         return device.launch(transpose_ragged, (source, source, target, rows_last));
+    }
+    if let Some((corner, [source, target])) = plan::narrow(pair) {
+        instances::narrow!(=> if pair.element == size_of::<T>() {
+            let corner = from.recast(corner.layout)?.tiles(corner.tile);
+            return device.launch(transpose_narrow::<T, N, DEPTH, PITCH>, (corner, from.recast(source)?, to.recast(target)?));
+        });
+    }
+    if let Some(([source, target], tile, [len, rows])) = plan::small(pair) {
+        instances::small!(=> if pair.element == size_of::<T>() {
+            let (source, target) = (from.recast(source)?.tiles([tile]), to.recast(target)?.tiles([tile]));
+            return device.launch(transpose_small::<T>, (source, target, len, rows));
+        });
+    }
+    if let Some((source, target, span, stage_len)) = plan::planes(pair) {
+        instances::planes!(=> if pair.element == size_of::<T>() {
+            let (source, tile) = (from.recast(source)?, [1, span * target.shape()[1]]);
+            let arguments = (source.tiles(tile), source, to.recast(target)?, span as u32, stage_len);
+            return device.launch(split_planes::<T, N, V>, arguments);
+        });
     }
     if plan::needs_staging(pair) {
         let plan = Staged::new(pair);

@@ -17,7 +17,7 @@ pub mod train;
 
 pub use fft::Fft;
 pub use inbounds_runtime::copy;
-pub use lu::{LogDeterminant, Lu, Transpose};
+pub use lu::{LogDeterminant, Lu, Transpose, inverse, inverse_into, solve, solve_into};
 pub use matmul::{Matmul, Precision};
 pub use mlp::{Layer, Mlp};
 pub use scale::{scale, scale_into};

@@ -25,6 +25,15 @@ inbounds_device::instances! {
         { T: Wide, N: 1, W: Wide, HELD: 8 },
     ];
 
+    /// By the size of `T`.
+    pub narrow = [{ T: u8, N: 4, DEPTH: 72, PITCH: 132 }, { T: u16, N: 2, DEPTH: 144, PITCH: 66 }];
+
+    /// By the size of `T`.
+    pub small = [{ T: u32 }, { T: u64 }];
+
+    /// By the size of `T`.
+    pub planes = [{ T: u8, N: 4, V: 16 }, { T: u16, N: 2, V: 8 }];
+
     /// One for each type.
     pub scale_into = [
         { T: f32, STEPS: 32 },

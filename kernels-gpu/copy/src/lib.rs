@@ -8,16 +8,21 @@
 //! | [`copy_direct`] | layouts with the same fastest axis, or with nothing to gain from shared memory |
 //! | [`copy_rows`] | long contiguous rows of 1-byte and 2-byte elements that are not aligned to 4 bytes |
 //! | [`copy_staged`] | transposes: layouts whose fastest axes differ, long or short |
-//! | [`transpose_ragged`] | the same along two long axes, for 4-byte elements and an unaligned destination |
+//! | [`transpose_ragged`] | the same along two long axes, for 4-byte elements and a small or unaligned destination |
+//! | [`transpose_narrow`] | the same for 1-byte and 2-byte elements |
+//! | [`transpose_small`] | a contiguous batch of small matrices |
+//! | [`split_planes`] | contiguous pixels of 1-byte and 2-byte elements, into a few planes |
 #![no_std]
 #![forbid(unsafe_code)]
 
 #[cfg(not(target_arch = "nvptx64"))]
 extern crate std;
 
+pub mod dense;
 pub mod direct;
 pub mod flat;
 pub mod instances;
+pub mod narrow;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod plan;
 pub mod ragged;
@@ -27,8 +32,10 @@ pub mod scale;
 pub mod staged;
 pub mod walk;
 
+pub use dense::{split_planes, transpose_small};
 pub use direct::copy_direct;
 pub use flat::copy_flat;
+pub use narrow::transpose_narrow;
 pub use ragged::transpose_ragged;
 pub use rows::copy_rows;
 pub use staged::copy_staged;

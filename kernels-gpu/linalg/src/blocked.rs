@@ -10,6 +10,8 @@ use crate::instances;
 use inbounds_device::loops::{anchor, every, share, thread_index};
 use inbounds_device::prelude::*;
 
+/// Those of any matrix here.
+pub const MOST_ROWS: usize = 256;
 /// The lines of the trailing matrix whose multipliers are in shared memory at once.
 const STAGED: usize = 128;
 /// The lines that a warp updates with one set of multipliers in its registers.
@@ -41,9 +43,10 @@ pub fn lu_blocked<
     keys: Shared<[[PivotKey<T>; 16]; 2]>,
     tags: Shared<[[u32; 16]; 2]>,
     moves: Shared<[[u32; PANEL]; 2]>,
+    chosen: Shared<[u8; MOST_ROWS]>,
 ) {
     let matrix = Matrix::<T, ON_CHIP> { global: matrices.at(Batch(0)), shared: stage };
-    let (n, mut first_zero) = (matrix.size(), 0);
+    let n = matrix.size();
     assert!(n <= THREADS * ROWS);
     if ON_CHIP {
         matrix.stage(false);
@@ -52,12 +55,7 @@ pub fn lu_blocked<
     for start in every(0, PANEL, n) {
         let panel = Panel { matrix, by_columns, start, lines, diagonal_block, moves };
         // 1. Panel factorisation (`getf2`).
-        panel.factor::<THREADS, ROWS, VECTOR>(
-            Candidates { keys, tags },
-            pivots.at(Batch(0)),
-            0,
-            &mut first_zero,
-        );
+        panel.factor::<THREADS, ROWS, VECTOR>(Candidates { keys, tags }, chosen);
         block::sync();
         // 2. Row swaps outside the panel (`laswp`), and the triangular solve for U's block row (`trsm`).
         panel.swap_and_solve::<VECTOR>();
@@ -67,42 +65,20 @@ pub fn lu_blocked<
     if ON_CHIP {
         matrix.stage(true);
     }
-    if thread::index() == 0 {
-        info.set(Batch(0), first_zero as i32);
-    }
-}
 
-/// Factors the first `PANEL` columns of what is left of each matrix after so many steps are `done`, and swaps rows only in those.
-#[kernel(threads = THREADS, blocks_per_sm = 1, dependent_launch, instances = instances::panel)]
-pub fn lu_panel<
-    T: Scalar,
-    const THREADS: usize,
-    const ROWS: usize,
-    const PANEL: usize,
-    const VECTOR: usize,
->(
-    done: u32,
-    matrices: TileMut<T, (Batch, N, N), Tile3<1, WHOLE, WHOLE>>,
-    pivots: TileMut<i32, (Batch, N), Tile2<1, WHOLE>>,
-    info: TileMut<i32, Batch, Tile1<1>>,
-    unused: SharedSlice<T>,
-    lines: Shared<[[T; PANEL]; STAGED]>,
-    diagonal_block: Shared<[[T; PANEL]; PANEL]>,
-    keys: Shared<[[PivotKey<T>; 16]; 2]>,
-    tags: Shared<[[u32; 16]; 2]>,
-    moves: Shared<[[u32; PANEL]; 2]>,
-) {
-    let (matrix, mut first_zero) =
-        (Matrix::<T, false> { global: matrices.at(Batch(0)), shared: unused }, 0);
-    assert!(matrix.size() <= THREADS * ROWS);
-    Panel { matrix, by_columns: false, start: 0, lines, diagonal_block, moves }
-        .factor::<THREADS, ROWS, VECTOR>(
-            Candidates { keys, tags },
-            pivots.at(Batch(0)),
-            done,
-            &mut first_zero,
-        );
-    super::large::record_zero(*info, done, first_zero);
+    // 4. Store the swaps, and the first pivot that is 0. The pivots are now the diagonal.
+    share(n).for_each(|step| pivots.set((Batch(0), N(step)), i32::from(chosen.at(step).get()) + 1));
+    if warp::index() == 0 {
+        let mut first = u32::MAX;
+        unroll!(i in 0..THREADS * ROWS / warp::SIZE => {
+            let step = (thread_index() + i * warp::SIZE).min(n - 1);
+            first = first.min(if matrix.get([step, step]) == T::ZERO { step as u32 } else { u32::MAX });
+        });
+        let first = warp::min(first);
+        if warp::lane() == 0 {
+            info.set(Batch(0), first.wrapping_add(1) as i32);
+        }
+    }
 }
 
 /// Each warp's pivot candidate. It is double-buffered, so that a step needs only one barrier.
@@ -161,14 +137,12 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
         [anchor(slow as usize), anchor(fast as usize)]
     }
 
-    /// Factors the panel in registers, with `ROWS` rows in each thread. The pivots count so many rows `done` above the matrix.
+    /// Factors the panel in registers, with `ROWS` rows in each thread.
     #[inline(always)]
     fn factor<const THREADS: usize, const ROWS: usize, const VECTOR: usize>(
         &self,
         candidates: Candidates<PivotKey<T>>,
-        pivots: ViewMut<i32, N>,
-        done: u32,
-        first_zero: &mut u32,
+        pivots: Shared<[u8; MOST_ROWS]>,
     ) {
         let (n, start, along_row) =
             (self.matrix.size(), anchor(self.start), usize::from(!self.by_columns));
@@ -208,9 +182,6 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
             let (_, chosen) = argmax::<_, { warp::SIZE }, 1>(pivot_key, tag);
             let (position, owner) = (chosen >> ORIGIN_BITS, (u32::from(chosen as u16) - start as u32) as usize % THREADS);
             let entries = read::<T, PANEL, VECTOR>(self.lines.at(16 * set + owner / warp::SIZE), col);
-            if *first_zero == 0 && entries[col] == T::ZERO {
-                *first_zero = step + 1;
-            }
 
             // 3. Swap by exchanging tags, scale the column, and apply the rank-1 update to the rest of the panel.
             let divisor = Divisor::new(entries[col]);
@@ -234,7 +205,7 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
             let position = (tags[row].min(positions[row]) >> ORIGIN_BITS) as usize;
             self.matrix.set_line(self.at(position, start), along_row, rows[row]);
             if tags[row] == INELIGIBLE {
-                pivots.set(N(position), i32::from(positions[row] as u16) + 1 + done as i32);
+                pivots.at(position).set(positions[row] as u8);
                 self.moves.at(0).at(position - start).set(origin(row));
                 write::<T, PANEL, VECTOR>(self.diagonal_block.at(position - start), 0, rows[row]);
             }
@@ -248,7 +219,7 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
     /// substitution. A thread takes a column. It ends with a barrier.
     #[inline(always)]
     fn swap_and_solve<const VECTOR: usize>(&self) {
-        let (n, start) = (self.matrix.size(), anchor(self.start));
+        let (n, start) = (anchor(self.matrix.size()), anchor(self.start));
         let (width, along_column) = (PANEL.min(n - start), usize::from(self.by_columns));
         for col in share(n - width).map(|col| if col < start { col } else { col + PANEL }) {
             let old: [T; PANEL] = self.matrix.get_line(self.at(start, col), along_column);
@@ -278,7 +249,7 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
     #[inline(always)]
     fn update<const VECTOR: usize>(&self) {
         let (matrix, start) = (self.matrix, anchor(self.start));
-        let (n, rest) = (matrix.size(), start + PANEL);
+        let (n, rest) = (anchor(matrix.size()), start + PANEL);
         for first in every(rest, STAGED, n) {
             let count = STAGED.min(n - first);
             // 1. Stage these lines' multipliers in shared memory.
@@ -289,16 +260,16 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
             block::sync();
 
             // 2. Each warp updates tiles of `STRIPE` lines by 32 lanes, with the other operand in registers.
-            let across = ((n - rest).div_ceil(warp::SIZE) as u32).max(1);
+            let across = (n - rest).div_ceil(warp::SIZE) as u32;
             let tasks = count.div_ceil(STRIPE) * across as usize;
-            for task in every(thread_index() / warp::SIZE, block::size() / warp::SIZE, tasks)
-                .map(|task| task as u32)
-            {
-                let fast = anchor(
-                    rest + (task % across) as usize * warp::SIZE + thread_index() % warp::SIZE,
-                );
-                let (own, top) =
-                    (matrix.get_line::<PANEL>([start, fast], 0), (task / across) as usize * STRIPE);
+            for task in every(thread_index() / warp::SIZE, block::size() / warp::SIZE, tasks) {
+                let stripe = (1..(STAGED / STRIPE) as u32)
+                    .filter(|stripe| stripe * across <= task as u32)
+                    .count();
+                let column = task as u32 - stripe as u32 * across;
+                let fast =
+                    anchor(rest + column as usize * warp::SIZE + thread_index() % warp::SIZE);
+                let (own, top) = (matrix.get_line::<PANEL>([start, fast], 0), stripe * STRIPE);
                 for line in every(top, BURST, count.min(top + STRIPE)) {
                     let mut values = matrix.get_line::<BURST>([anchor(first + line), fast], 0);
                     unroll!(i in 0..BURST => {

@@ -5,10 +5,10 @@
 inbounds_device::instances! {
     /// For matrices of up to [`tiny::SIZE`](crate::tiny::SIZE) rows.
     pub tiny = [
-        { T: f32, VECTOR: 4, PITCH: 1 },
-        { T: f64, VECTOR: 2, PITCH: 3 },
-        { T: Complex<f32>, VECTOR: 2, PITCH: 3 },
-        { T: Complex<f64>, VECTOR: 1, PITCH: 5 },
+        { T: f32, VECTOR: 4, PITCH: 1, BLOCKS: 10 },
+        { T: f64, VECTOR: 2, PITCH: 3, BLOCKS: 8 },
+        { T: Complex<f32>, VECTOR: 2, PITCH: 3, BLOCKS: 8 },
+        { T: Complex<f64>, VECTOR: 1, PITCH: 5, BLOCKS: 6 },
     ];
 
     /// For up to `SIZE` rows.
@@ -19,7 +19,7 @@ inbounds_device::instances! {
             { SIZE: 16, RUNS: 4, PITCH: 5, LANES: 8, ROWS: 2, PER_WARP: 4, BLOCKS: 10 },
             { SIZE: 20, RUNS: 4, PITCH: 5, LANES: 8, ROWS: 2, PER_WARP: 4, BLOCKS: 8 },
             { SIZE: 32, RUNS: 8, PITCH: 9, LANES: 16, ROWS: 2, PER_WARP: 2, BLOCKS: 8 },
-            { SIZE: 40, RUNS: 8, PITCH: 11, LANES: 16, ROWS: 2, PER_WARP: 2, BLOCKS: 7 },
+            { SIZE: 40, RUNS: 8, PITCH: 11, LANES: 16, ROWS: 2, PER_WARP: 2, BLOCKS: 6 },
             { SIZE: 64, RUNS: 16, PITCH: 19, LANES: 32, ROWS: 2, PER_WARP: 1, BLOCKS: 4 },
         ],
         { T: f64, VECTOR: 2 } * [
@@ -68,11 +68,4 @@ inbounds_device::instances! {
         ],
     ];
 
-    /// For a panel of a larger matrix, with up to `THREADS * ROWS` rows from its diagonal down.
-    pub panel = { THREADS: 512 } * [
-        { T: f32, VECTOR: 4 } * [{ ROWS: 4, PANEL: 16 }, { ROWS: 8, PANEL: 8 }],
-        { T: f64, VECTOR: 2 } * [{ ROWS: 2, PANEL: 16 }, { ROWS: 4, PANEL: 8 }, { ROWS: 8, PANEL: 4 }],
-        { T: Complex<f32>, VECTOR: 2 } * [{ ROWS: 4, PANEL: 8 }, { ROWS: 8, PANEL: 4 }],
-        { T: Complex<f64>, VECTOR: 1 } * [{ ROWS: 4, PANEL: 4 }, { ROWS: 8, PANEL: 2 }],
-    ];
 }

@@ -5,7 +5,7 @@
 //! | [`tiny`] | a thread | registers |
 //! | [`small`] | part of a warp, or a whole one | registers |
 //! | [`blocked`] | a block | shared or global memory, with a panel in registers |
-//! | [`large`] | the whole GPU, with a block for each panel | the same |
+//! | [`panel`] | the whole GPU, with a team of blocks for each panel | shared memory, a panel at a time |
 //!
 //! All but the first pivot implicitly: a row stays in its thread during elimination, and a *tag* tracks the position that
 //! LAPACK's swaps would have given it. A matrix is passed with its fastest axis last, and `by_columns` says if that has
@@ -14,12 +14,15 @@
 #![forbid(unsafe_code)]
 
 pub mod blocked;
+pub mod column;
 pub mod condition;
 pub mod determinant;
 pub mod instances;
-pub mod large;
+pub mod mail;
+pub mod panel;
 pub mod small;
 pub mod solve;
+pub mod swap;
 pub mod tiny;
 pub mod triangles;
 
@@ -28,6 +31,7 @@ mod matrix;
 mod peel;
 mod pivot;
 mod scalar;
+mod substitute;
 
 pub use scalar::Scalar;
 
@@ -40,4 +44,6 @@ axes! {
     pub N,
     /// A right-hand side.
     pub Rhs,
+    /// A step of the factorisation, or its column.
+    pub Step,
 }

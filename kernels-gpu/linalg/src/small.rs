@@ -8,7 +8,8 @@
 use super::cells::{Cells, Stage};
 use super::pivot::{INELIGIBLE, argmax, pivot_key};
 use super::scalar::{Divisor, Scalar};
-use super::{Batch, N, peel};
+use super::substitute::{self, Factored};
+use super::{Batch, N, Rhs, peel};
 use crate::instances;
 use inbounds_device::loops::{anchor, below, every, thread_index};
 use inbounds_device::prelude::*;
@@ -47,11 +48,22 @@ macro_rules! each_run {
     };
 }
 
+/// Records a step's pivot, if that is wanted and the batch has this matrix.
+#[inline(always)]
+fn set_pivot(pivots: Option<ViewMut<i32, (Batch, N)>>, at: (Batch, N), position: u32) {
+    if let Some(pivots) = pivots
+        && pivots.contains(at)
+    {
+        pivots.set(at, position as i32 + 1);
+    }
+}
+
 /// Factors matrices of up to `SIZE` rows. In shared memory a row is `PITCH` vectors of `VECTOR` elements: an odd
 /// number, against bank conflicts. A matrix has `LANES` lanes, each with `RUNS` vectors of `ROWS` rows in registers. A
 /// warp has `PER_WARP` matrices, and a tile has those of `WARPS` warps.
 ///
-/// `reciprocal` is 2^20 over the matrices' size, rounded up.
+/// The `batch` of matrices of `n` rows comes from `source`, or else from `factors`. With `x` it also solves for `b`, or else for the
+/// identity. `reciprocal` is 2^20 over `n`, rounded up.
 #[kernel(threads = WARPS * warp::SIZE, blocks_per_sm = BLOCKS, instances = instances::small)]
 pub fn lu_small<
     T: Scalar,
@@ -64,28 +76,38 @@ pub fn lu_small<
     const PER_WARP: usize,
     const BLOCKS: usize,
 >(
+    _grid: Grid,
     by_columns: bool,
+    n: u32,
     reciprocal: u32,
-    matrices: TileMut<T, (Batch, N, N)>,
-    pivots: TileMut<i32, (Batch, N)>,
-    info: TileMut<i32, Batch>,
+    batch: usize,
+    source: Option<View<T, (Batch, N, N)>>,
+    factors: Option<TileMut<T, (Batch, N, N)>>,
+    pivots: Option<TileMut<i32, (Batch, N)>>,
+    info: Option<TileMut<i32, Batch>>,
+    b: Option<View<T, (Batch, N, Rhs)>>,
+    x: Option<ScatterView<T, (Batch, N, Rhs)>>,
     stages: Shared<[[Stage<T, SIZE, VECTOR, PITCH>; PER_WARP]; WARPS]>,
+    origins: Shared<[[[u8; SIZE]; PER_WARP]; WARPS]>,
 ) {
     const { assert!(RUNS * VECTOR <= LANES * ROWS && LANES * PER_WARP == warp::SIZE) };
-    let (n, first) = (pivots.shape().1.0, warp::index() * PER_WARP);
-    assert!(n <= SIZE);
-    if !info.contains(Batch(first)) {
+    let (top, first) = (block::index() * WARPS * PER_WARP, warp::index() * PER_WARP);
+    assert!(n as usize <= SIZE);
+    if top + first >= batch {
         return;
     }
-    let (n, runs) = (n as u32 as usize, anchor(n.div_ceil(VECTOR)).min(SIZE / VECTOR));
-    let matrices = matrices.window((Batch(first), N(0), N(0)), (Batch(PER_WARP), N(n), N(n)));
+    let (n, runs) = (n as usize, anchor((n as usize).div_ceil(VECTOR)).min(SIZE / VECTOR));
     let cells = Cells::<T, SIZE, VECTOR, PITCH, PER_WARP, PER_WARP> {
-        matrices,
         stages: stages.at(warp::index()),
         n: n as u32,
         reciprocal,
         by_columns,
     };
+    let matrix = || Batch(thread_index() / LANES);
+    // For a solve: the row of the matrix that a place holds.
+    let origin =
+        |place: usize| origins.at(thread_index() / warp::SIZE).at(matrix().0 % PER_WARP).at(place);
+    let pivots = pivots.map(|pivots| *pivots);
     let (stage, lane) = (cells.stages.at(warp::lane() / LANES), warp::lane() % LANES);
     // The leading vectors of columns that do not fit in registers, and are eliminated in shared memory.
     let peeled_runs = if SIZE > RUNS * VECTOR { runs.saturating_sub(RUNS) } else { 0 };
@@ -98,19 +120,29 @@ pub fn lu_small<
         unroll!(spare in 0..PITCH - SIZE / VECTOR + 1 => {
             stage.at(row).at(runs - 1 + spare).set_vector(0, [T::ZERO; VECTOR]);
         });
+        if SIZE > RUNS * VECTOR {
+            origin(row).set(row as u8);
+        }
     }
     warp::sync();
-    cells.load();
+    match (source, &factors) {
+        (Some(source), _) => cells.load(source, top + first),
+        (None, Some(factors)) => cells.load(**factors, first),
+        (None, None) => return,
+    }
     warp::sync();
-    let (matrix, mut first_zero) = (|| Batch(first + thread_index() % warp::SIZE / LANES), 0);
+    let mut first_zero = 0;
     if SIZE > RUNS * VECTOR {
         for step in below(peeled_runs * VECTOR) {
             let (row, is_zero) = peel::eliminate::<T, SIZE, VECTOR, PITCH, LANES>(stage, n, step);
             if first_zero == 0 && is_zero {
                 first_zero = step as u32 + 1;
             }
-            if lane == 0 && info.contains(matrix()) {
-                pivots.set((matrix(), N(step)), row as i32 + 1);
+            if lane == 0 {
+                let (upper, lower) = (origin(step).get(), origin(row).get());
+                origin(row).set(upper);
+                origin(step).set(lower);
+                set_pivot(pivots, (matrix(), N(step)), row as u32);
             }
         }
     }
@@ -169,8 +201,8 @@ pub fn lu_small<
         });
     }
 
-    // 4. Apply the row permutation in shared memory, and store the factors, pivots and info.
-    let (matrix, runs) = (matrix(), anchor(runs));
+    // 4. Apply the row permutation in shared memory.
+    let runs = anchor(runs);
     for run in below(if SIZE > RUNS * VECTOR { peeled_runs } else { 0 }) {
         let mut vectors = [[T::ZERO; VECTOR]; ROWS];
         unroll!(row in 0..ROWS => if place(row) < n {
@@ -181,8 +213,9 @@ pub fn lu_small<
             stage.at(usize::from(pivot_records[row] as u8)).at(run).set_vector(0, vectors[row]);
         });
     }
-    let mut rows = [[[T::ZERO; VECTOR]; RUNS]; ROWS];
+    let (mut rows, mut moved) = ([[[T::ZERO; VECTOR]; RUNS]; ROWS], [0; ROWS]);
     unroll!(row in 0..ROWS => if place(row) < n {
+        moved[row] = if SIZE > RUNS * VECTOR { origin(place(row)).get() } else { place(row) as u8 };
         each_run!((run, at) from 0, peeled_runs, runs => rows[row][run] = read(stage.at(place(row)), at));
     });
     warp::sync();
@@ -190,13 +223,27 @@ pub fn lu_small<
         let position = usize::from(pivot_records[row] as u8);
         let own = stage.at(position);
         each_run!((run, at) from 0, peeled_runs, runs => own.at(at).set_vector(0, rows[row][run]));
-        if info.contains(matrix) {
-            pivots.set((matrix, N(position)), (pivot_records[row] >> PLACE_BITS) as i32 + 1);
-        }
+        origin(position).set(moved[row]);
+        set_pivot(pivots, (matrix(), N(position)), pivot_records[row] >> PLACE_BITS);
     });
-    if lane == 0 && info.contains(matrix) {
-        info.set(matrix, first_zero as i32);
-    }
     warp::sync();
-    cells.store();
+
+    // 5. Store what is wanted of the info, the factors and the solution.
+    if let Some(info) = info.filter(|info| lane == 0 && info.contains(matrix())) {
+        info.set(matrix(), first_zero as i32);
+    }
+    if let Some(factors) = factors {
+        cells.store(*factors, thread_index() / warp::SIZE * PER_WARP);
+    }
+    if let Some(x) = x {
+        let mut origins = [0; substitute::ROWS];
+        unroll!(i in 0..SIZE.div_ceil(LANES) => origins[i] = origin((lane + i * LANES).min(n - 1)).get().into());
+        Factored::<T, SIZE, VECTOR, PITCH, LANES, SIZE> {
+            stage,
+            n,
+            origins,
+            is_singular: first_zero != 0,
+        }
+        .solve(b, x, matrix() + block::index() * WARPS * PER_WARP);
+    }
 }

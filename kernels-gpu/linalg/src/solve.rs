@@ -1,4 +1,4 @@
-//! Triangular solves with a factorisation (`getrs`), for few right-hand sides.
+//! Triangular solves with a factorisation (`getrs`), for few right-hand sides of small matrices.
 
 use super::scalar::{Divisor, Scalar};
 use super::{Batch, N, Rhs};
@@ -46,7 +46,7 @@ pub fn lu_solve<T: Scalar>(
     }
     warp::sync();
     if lane == 0 && !is_transposed {
-        swap_rows(pivots, false, entry);
+        swap_rows(n, |row| pivots.get(N(row)), false, entry);
     }
     warp::sync();
 
@@ -76,7 +76,7 @@ pub fn lu_solve<T: Scalar>(
 
     // 4. Store the solution.
     if lane == 0 && is_transposed {
-        swap_rows(pivots, true, entry);
+        swap_rows(n, |row| pivots.get(N(row)), true, entry);
     }
     warp::sync();
     let is_singular = info.get(Batch(first + matrix)) != 0;
@@ -85,16 +85,16 @@ pub fn lu_solve<T: Scalar>(
     }
 }
 
-/// Applies the swaps of `pivots` to a column in shared memory, or `undoes` them.
+/// Applies the swap of each `pivot` to a column of `n` rows in shared memory, or `undoes` them.
 #[inline(always)]
 pub(super) fn swap_rows<'a, T: Scalar>(
-    pivots: View<i32, N>,
+    n: usize,
+    pivot: impl Fn(usize) -> i32,
     undoes: bool,
     entry: impl Fn(usize) -> Shared<'a, T>,
 ) {
-    let N(n) = pivots.shape();
     for row in below(n).map(|turn| if undoes { n - 1 - turn } else { turn }) {
-        let (here, there) = (entry(row), entry(pivots.get(N(row)) as usize - 1));
+        let (here, there) = (entry(row), entry(pivot(row) as usize - 1));
         let (upper, lower) = (here.get(), there.get());
         here.set(lower);
         there.set(upper);

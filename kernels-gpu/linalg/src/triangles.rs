@@ -81,7 +81,7 @@ pub fn lu_triangles<T: Scalar>(
     }
     let pivots = pivots.map(|pivots| pivots.at(Batch(first + matrix)));
     if let Some(pivots) = pivots.filter(|_| !is_transposed) {
-        swap_rows(pivots, false, entry);
+        swap_rows(n as usize, |row| pivots.get(N(row)), false, entry);
     }
 
     // 3. Substitute forwards, and then back.
@@ -96,7 +96,7 @@ pub fn lu_triangles<T: Scalar>(
 
     // 4. Store it.
     if let Some(pivots) = pivots.filter(|_| is_transposed) {
-        swap_rows(pivots, true, entry);
+        swap_rows(n as usize, |row| pivots.get(N(row)), true, entry);
     }
     let is_singular = info.is_some_and(|info| info.get(Batch(first + matrix)) != 0);
     for row in below(n as usize) {

@@ -33,7 +33,7 @@ inbounds_device::instances! {
         ],
         [{ T: bf16, F: bf16, O: bf16 }, { T: f16, F: f16, O: f16 }] * { PARTS: 1, RUN: 8 } * [
             { BM: 128, BN: 128, BK: 64, TM: 4, TN: 8, K_GROUPS: 1, THREADS: 128, STAGES: 2, BLOCKS: 2, COST: [5.5, 0.24, 1.69, 0.42] },
-            { BM: 128, BN: 64, BK: 32, TM: 4, TN: 4, K_GROUPS: 1, THREADS: 128, STAGES: 3, BLOCKS: 2, COST: [5.8, 0.15, 0.91, 0.28] },
+            { BM: 128, BN: 64, BK: 64, TM: 4, TN: 4, K_GROUPS: 1, THREADS: 128, STAGES: 2, BLOCKS: 2, COST: [5.8, 0.15, 0.91, 0.28] },
             { BM: 16, BN: 64, BK: 128, TM: 1, TN: 4, K_GROUPS: 2, THREADS: 128, STAGES: 4, BLOCKS: 2, COST: [5.1, 0.08, 0.93, 0.11] },
             { BM: 64, BN: 16, BK: 128, TM: 2, TN: 2, K_GROUPS: 2, THREADS: 128, STAGES: 4, BLOCKS: 2, COST: [5.2, 0.08, 0.99, 0.13] },
         ],

@@ -72,7 +72,14 @@ pub fn mma_gemm<
     const { assert!(BK.is_multiple_of(K_GROUPS * T::DEPTH) && THREADS.is_multiple_of(BN / RUN)) };
     if const {
         let len = shared_len::<T, PARTS, BM, BN, BK, K_GROUPS, THREADS, STAGES>();
-        !mma::is_built::<F>() || !pipeline::IS_ASYNC && len * size_of::<T>() > SM_75_SHARED_BYTES
+        let is_built = mma::is_built::<F>()
+            && (pipeline::IS_ASYNC || len * size_of::<T>() <= SM_75_SHARED_BYTES);
+        assert!(
+            !is_built
+                || pipeline::IS_ASYNC
+                || PARTS == 1 && BK.is_multiple_of(2 * K_GROUPS * T::DEPTH)
+        );
+        !is_built
     } {
         mma::omit();
     }
@@ -138,8 +145,6 @@ pub fn mma_gemm<
     // 3. Mainloop over K. Each iteration multiplies the oldest slice, and interleaves the `cp.async`s that refill the
     // free stage with those `mma.sync`s.
     let (mut sums, mut write_stage) = ([Accumulator::zero(); 2], STAGES as u32 - 1);
-    // Without `cp.async` a slice waits in registers for a whole iteration, which takes a third stage.
-    let (mut a_in_flight, mut w_in_flight) = (None, None);
     for _ in 0..slices {
         // After this barrier, every warp has finished reading the free stage.
         wait_for_oldest::<STAGES>();
@@ -160,28 +165,46 @@ pub fn mma_gemm<
             #[inline(always)]
             |part| w_streams[part].slice(shared, offsets(write_stage, part).1).transposed(),
         );
-        let w_step = usize::from(pipeline::IS_ASYNC && BK > K_GROUPS * T::DEPTH);
-        unroll!(step in 0..BK / K_GROUPS / T::DEPTH => {
-            // Load this step's fragments from shared memory (`ldmatrix`).
-            let k = (step * K_GROUPS + k_group) * T::DEPTH;
-            let a = per_part::<_, PARTS>(#[inline(always)] |part| FragmentA::<T, TM>::load(a[part], row, k));
-            let w = per_part::<_, PARTS>(#[inline(always)] |part| FragmentB::<T, TN>::load(w[part], k, col));
-            if step == 0 {
-                drop(a_in_flight.take());
-                unroll!(part in 0..PARTS => a_in_flight = Some(a_copies[part].start()));
+        // A step loads its fragments from shared memory (`ldmatrix`), and multiplies them.
+        macro_rules! fragments {
+            ($step:expr) => {{
+                let k = ($step * K_GROUPS + k_group) * T::DEPTH;
+                (
+                    per_part::<_, PARTS>(
+                        #[inline(always)]
+                        |part| FragmentA::<T, TM>::load(a[part], row, k),
+                    ),
+                    per_part::<_, PARTS>(
+                        #[inline(always)]
+                        |part| FragmentB::<T, TN>::load(w[part], k, col),
+                    ),
+                )
+            }};
+        }
+        let steps = BK / K_GROUPS / T::DEPTH;
+        if pipeline::IS_ASYNC {
+            unroll!(step in 0..BK / K_GROUPS / T::DEPTH => {
+                let (a, w) = fragments!(step);
+                if step == 0 {
+                    unroll!(part in 0..PARTS => _ = a_copies[part].start());
+                }
+                if step == usize::from(steps > 1) {
+                    unroll!(part in 0..PARTS => _ = w_copies[part].start());
+                }
+                F::step(&mut sums, &a, &w, &options);
+            });
+        } else {
+            // The slices wait in registers meanwhile. If the steps were no loop, ptxas would store them first.
+            let _in_flight = (a_copies[0].start(), w_copies[0].start());
+            for first in loops::every(0, 2, steps * slices.min(1) as usize) {
+                unroll!(step in 0..2 => {
+                    let (a, w) = fragments!((first + step) % steps);
+                    F::step(&mut sums, &a, &w, &options);
+                });
             }
-            if step == w_step {
-                drop(w_in_flight.take());
-                unroll!(part in 0..PARTS => w_in_flight = Some(w_copies[part].start()));
-            }
-            F::step(&mut sums, &a, &w, &options);
-        });
-        if pipeline::IS_ASYNC || STAGES == 2 {
-            drop((a_in_flight.take(), w_in_flight.take()));
         }
         pipeline::commit();
     }
-    drop((a_in_flight, w_in_flight));
 
     // 4. Stage the accumulators in the pipeline's shared memory, so that the block can reduce over its K groups and
     // make coalesced stores.

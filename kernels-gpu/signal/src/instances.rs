@@ -24,11 +24,12 @@ inbounds_device::instances! {
         { THREADS: 128, BLOCKS: 2, TILE: 5, CHANNELS: 75 },
     ];
 
-    /// For the FFT.
-    pub fft = { THREADS: 128 } * [
-        { T: f32, BLOCKS: 6, PLAIN: true },
-        { T: f32, BLOCKS: 4, PLAIN: false },
-        { T: f64, BLOCKS: 3, PLAIN: true },
-        { T: f64, BLOCKS: 3, PLAIN: false },
+    /// For the FFT, in blocks of at least `FROM` points.
+    pub fft = [
+        { T: f32, THREADS: 256, BLOCKS: 3, PLAIN: true, FROM: 4000 },
+        { T: f32, THREADS: 128, BLOCKS: 6, PLAIN: true, FROM: 0 },
+        { T: f32, THREADS: 128, BLOCKS: 4, PLAIN: false, FROM: 0 },
+        { T: f64, THREADS: 128, BLOCKS: 3, PLAIN: true, FROM: 0 },
+        { T: f64, THREADS: 128, BLOCKS: 3, PLAIN: false, FROM: 0 },
     ];
 }

@@ -184,7 +184,9 @@ impl<T: Real> Tile<'_, T> {
 
     #[inline(always)]
     fn forward(&self, from: Stage, to: Stage) {
-        for (row, col) in jobs(self.rows / FOUR, to.runs).map(|(i, j)| (i * FOUR, j * FOUR)) {
+        for (row, col) in
+            jobs(hint::anchor(self.rows) / FOUR, to.runs).map(|(i, j)| (i * FOUR, j * FOUR))
+        {
             let samples = Lines { start: from.values + row * from.pitch, pitch: from.pitch };
             let weights = Lines { start: to.weights + col, pitch: to.pitch };
             let sums = multiply::<T, true, false>(
@@ -238,7 +240,12 @@ impl<T: Real> Tile<'_, T> {
             let place = |i: usize| to.weights + (input + i as u32) * to.pitch + col;
             let mut sums: Square<T> = [[T::ZERO; SIDE]; SIDE];
             unroll!(i in 0..SIDE => sums[i] = self.so_far(place(i)));
-            sums = multiply::<T, false, false>(self.shared, [inputs, deltas], self.rows, sums);
+            sums = multiply::<T, false, false>(
+                self.shared,
+                [inputs, deltas],
+                hint::anchor(self.rows),
+                sums,
+            );
             unroll!(i in 0..SIDE => self.gradients.set_vector(Parameter(place(i) as usize), sums[i]));
         }
     }

@@ -127,7 +127,10 @@ fn work<T: BeamformElement>(
 #[pymethods]
 impl Plans {
     #[new]
-    fn new(py: Python<'_>, settings: Settings) -> Result<Self> {
+    fn new(
+        py: Python<'_>,
+        #[pyo3(from_py_with = crate::error::arguments)] settings: Settings,
+    ) -> Result<Self> {
         let angles = settings
             .angles
             .clone()
@@ -211,7 +214,7 @@ impl Plans {
         &self,
         py: Python<'_>,
         power: PyBuffer<f64>,
-        shown: Shown,
+        #[pyo3(from_py_with = crate::error::arguments)] shown: Shown,
     ) -> Result<Vec<(usize, f64, f64, Option<f64>, f64)>> {
         let found = self.with_levels(py, &power, &shown, |levels| {
             Ok(peaks::find(&levels).map_err(|error| PyValueError::new_err(error.to_string()))?)
@@ -222,7 +225,13 @@ impl Plans {
             .collect())
     }
 
-    fn plot(&self, py: Python<'_>, power: PyBuffer<f64>, shown: Shown, path: &str) -> Result<()> {
+    fn plot(
+        &self,
+        py: Python<'_>,
+        power: PyBuffer<f64>,
+        #[pyo3(from_py_with = crate::error::arguments)] shown: Shown,
+        path: &str,
+    ) -> Result<()> {
         let file = OutputFile::ending_in(path, "png")
             .map_err(|why| PyValueError::new_err(format!("{path}: {why}")))?;
         self.with_levels(py, &power, &shown, |levels| {
@@ -248,9 +257,9 @@ impl Plans {
     ) -> Result<R> {
         let (scan, bins) = (&self.shared.scan, power.shape().first().copied().unwrap_or(0));
         if power.shape() != self.map_shape(bins) {
-            let (given, needed) = (power.shape(), self.map_shape(bins));
+            let (given, needed) = (power.shape(), &self.map_shape(bins)[1..]);
             return value_error(format!(
-                "`power` is {given:?}, and a map of this beamformer would be {needed:?}"
+                "`power` is {given:?}, and a map of this beamformer has an axis of bins, and then {needed:?}"
             ));
         }
         let dynamic_range = dynamic_range.unwrap_or(DEFAULT_DYNAMIC_RANGE);

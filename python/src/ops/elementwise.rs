@@ -25,7 +25,8 @@ fn shape_for(operation: &str, x: &Operand<'_>, out: Option<&Operand<'_>>) -> Res
 
 /// Copies `x`, bit for bit, into `out` or a new row-major array, and returns that.
 ///
-/// Both may have any strides. `x` is broadcast to the shape of `out`, whose type it must have.
+/// Both may have any strides. `x` is broadcast to the shape of `out`, whose type it must have. A structured array counts
+/// as uint8, with one more axis for its bytes.
 #[pyfunction]
 #[pyo3(signature = (x, out=None))]
 pub(crate) fn copy<'py>(x: &Any<'py>, out: Option<&Any<'py>>) -> Result<Any<'py>> {

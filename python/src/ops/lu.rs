@@ -8,7 +8,7 @@ use crate::operand::Operand;
 use crate::staged::{RANK, Staged, padded};
 use inbounds::__internal::solve_broadcast;
 use inbounds::Device;
-use inbounds::ops::{Lu, LuElement, Transpose, copy};
+use inbounds::ops::{self, Lu, LuElement, Transpose, copy};
 use inbounds_io::{DType, Field};
 use pyo3::prelude::*;
 
@@ -141,9 +141,18 @@ pub(crate) fn solve<'py>(
 ) -> Result<Any<'py>> {
     fn work<T: LuElement>(
         device: &Device,
-        [x, a]: [Staged; 2],
+        [x, a, b]: [Staged; 3],
         transpose: Transpose,
     ) -> inbounds::Result<()> {
+        if transpose == Transpose::None
+            && !x.is(&b)
+            && a.layout.shape()[..RANK - 2] == x.layout.shape()[..RANK - 2]
+        {
+            return by_stacks(device, [x, a, b], &|device, [x, a, b]| {
+                ops::solve_into(a.view::<T, 3>(device)?, b.view(device)?, x.view_mut(device)?)
+            });
+        }
+        x.assign(device, &b)?;
         let ([axes @ .., n, _], mut factors) =
             (a.layout.shape(), a.view::<T, RANK>(device)?.to_tensor()?);
         let lu = Lu::in_place(factors.view_mut().reshape([axes.iter().product(), n, n])?)?;
@@ -159,15 +168,13 @@ pub(crate) fn solve<'py>(
     let (a, b) = (call.input(&a, dtype)?, call.input_in_place(&b, dtype)?.reshape(&sides)?);
     let (result, x) = call.result(out.as_ref(), dtype, &shape, false)?;
     let x = x.reshape(&full)?;
-    call.run(move |device| {
-        x.assign(device, &b).and_then(|()| work(device, [x, a], transpose_of(transpose, adjoint)))
-    })
-    .map(|()| result)
+    call.run(move |device| work(device, [x, a, b], transpose_of(transpose, adjoint)))
+        .map(|()| result)
 }
 
 /// Like `solve`, from the `factors` and `pivots` of `lu`. It waits for the device, to check the pivots.
 #[pyfunction]
-#[pyo3(signature = (factors, pivots, b, out=None, *, transpose=false, adjoint=false, dtype=None))]
+#[pyo3(signature = (factors, pivots, b, *, out=None, transpose=false, adjoint=false, dtype=None))]
 pub(crate) fn lu_solve<'py>(
     factors: &Any<'py>,
     pivots: &Any<'py>,
@@ -232,7 +239,10 @@ pub(crate) fn inv<'py>(
     dtype: Option<&Any<'py>>,
 ) -> Result<Any<'py>> {
     fn work<T: LuElement>(device: &Device, [out, a]: [Staged; 2]) -> inbounds::Result<()> {
-        Lu::of(a.view::<T, 3>(device)?)?.inverse_into(out.view_mut(device)?)
+        match out.is(&a) {
+            true => Lu::of(a.view::<T, 3>(device)?)?.inverse_into(out.view_mut(device)?),
+            false => ops::inverse_into(a.view::<T, 3>(device)?, out.view_mut(device)?),
+        }
     }
 
     let (py, a, out) = (a.py(), Operand::read("a", a)?, Operand::optional("out", out)?);

@@ -118,6 +118,20 @@ pub(crate) fn matmul<'py>(
         }
         [columns, rows] => columns.map(MatmulBias::Columns).or(rows.map(MatmulBias::Rows)),
     };
+    let inner = |operand: &Operand<'_>, from_end: usize| operand.layout.shape()[RANK - from_end];
+    if a.rank.min(w.rank) == 0
+        || a.rank.min(w.rank) == 1 && inner(&a, 1) != inner(&w, w.rank.min(2))
+    {
+        let (a, w) = (a.shape(), w.shape());
+        return value_error(format!(
+            "matmul: `a` is {a:?} and `w` is {w:?}: they need an inner axis of one extent"
+        ));
+    }
+    if w.rank == 1 && activation == Activation::Softmax {
+        return value_error(
+            "matmul: a softmax goes along the columns of `w`, and this vector is one: pass (w, a.mT)",
+        );
+    }
     // A vector is a row on the left and a column on the right, and the result lacks that axis.
     let (mut a_shape, mut w_shape) = (a.shape(), w.shape());
     a_shape.splice(..0, (a.rank == 1).then_some(1));

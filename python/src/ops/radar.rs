@@ -108,7 +108,7 @@ impl Chain {
     #[new]
     fn new(
         py: Python<'_>,
-        settings: Settings,
+        #[pyo3(from_py_with = crate::error::arguments)] settings: Settings,
         shape: [usize; 4],
         beamformer: Option<&Plans>,
     ) -> Result<Self> {

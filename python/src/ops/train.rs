@@ -43,7 +43,7 @@ type Outcome<'py> =
 pub(crate) fn train<'py>(
     x: &Any<'py>,
     y: &Any<'py>,
-    settings: Settings,
+    #[pyo3(from_py_with = crate::error::arguments)] settings: Settings,
     dtype: Option<&Any<'py>>,
 ) -> Result<Outcome<'py>> {
     let (py, x, y) = (x.py(), Operand::read("x", x)?, Operand::read("y", y)?);

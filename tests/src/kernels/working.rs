@@ -222,3 +222,16 @@ pub fn three_from(
 pub fn count_first(len: usize, out: TileMut<u32, Col, Tile1<32>>, items: SharedSlice<u32>) {
     out.cells().for_each(|cell| cell.set(items.first(len).len() as u32));
 }
+
+/// Copies the first words of every second row of `x` from `start` down, or leaves `out` if there are none.
+#[kernel(threads = 32)]
+pub fn pick_words(
+    x: View<u8, (Row, Col)>,
+    start: ByValue<[usize; 2]>,
+    out: TileMut<u32, Bin, Tile1<4>>,
+) {
+    let start = (Row(start.0[0]), Col(start.0[1]));
+    if let Some(words) = x.word_line::<u32, Side, 2>(start).filter(|_| thread::index() == 0) {
+        out.set_first(words.get_first::<3>());
+    }
+}

@@ -32,6 +32,38 @@ impl<'a, T: Element, A: Axes, M: Access, L: Alignment> ViewBase<'a, T, A, M, L> 
     }
 }
 
+impl<'a, T: Element, A: Axis, B: Axis, M: Access, L: Alignment> ViewBase<'a, T, (A, B), M, L> {
+    /// From every `STEP`th row from `start` down, the neighbours that make one `W`, as a view with the axis `X`.
+    ///
+    /// That moves small elements a word at a time. It is `None` unless the first word lies inside and is contiguous, and
+    /// each is aligned to its size.
+    #[inline(always)]
+    pub fn word_line<W: Element, X: Axis, const STEP: usize>(
+        &self,
+        start: (A, B),
+    ) -> Option<ViewBase<'a, W, X, M, Strided>> {
+        const {
+            let (word, size) = (size_of::<W>(), size_of::<T>());
+            assert!(
+                word.is_power_of_two() && word.is_multiple_of(size),
+                "a word is 2^n bytes of whole elements"
+            );
+            assert!(STEP != 0, "a step must be at least 1");
+        }
+        let (raw @ RawView { shape: [rows, cols], strides: [down, across], .. }, [row, col]) =
+            (self.raw(), start.to_array());
+        let (address, stride) = (raw.address_of([row, col]), down.wrapping_mul(STEP));
+        let fits = (row < rows)
+            & (cols.saturating_sub(col) >= size_of::<W>() / size_of::<T>())
+            & (across == size_of::<T>())
+            & (address as usize | stride).is_multiple_of(size_of::<W>());
+        let line =
+            RawView { address, shape: [rows.wrapping_sub(row).div_ceil(STEP)], strides: [stride] };
+        // SAFETY: each word is elements of `self` with no gap between them, and is aligned. Any bits are a valid element.
+        fits.then(|| unsafe { ViewBase::from_raw(line, self.label()) })
+    }
+}
+
 impl<'a, T: Element, X: Axis, M: Access, L: Alignment> ViewBase<'a, T, X, M, L> {
     /// Every `step`-th element, from the first. Panics if `step` is 0.
     ///

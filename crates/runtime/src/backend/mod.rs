@@ -56,6 +56,12 @@ pub(crate) struct Launch<'a> {
     pub(crate) code: &'static Code,
     /// From 1 to `i32::MAX`.
     pub(crate) blocks: u32,
+    /// Whether they must all start together.
+    #[cfg_attr(
+        not(feature = "cuda"),
+        allow(dead_code, reason = "the simulator starts them as they are needed")
+    )]
+    pub(crate) is_cooperative: bool,
     pub(crate) shared_bytes: usize,
     pub(crate) words: Cow<'a, [u64]>,
     /// The simulated memories that `words` refers to.
@@ -64,7 +70,7 @@ pub(crate) struct Launch<'a> {
 
 impl Launch<'_> {
     pub(crate) fn simulation(&self) -> Simulation<'_> {
-        let Self { code, blocks, shared_bytes, ref words, ref memories } = *self;
+        let Self { code, blocks, shared_bytes, ref words, ref memories, .. } = *self;
         Simulation { code, blocks: blocks as usize, shared_bytes, words, memories }
     }
 }

@@ -281,14 +281,25 @@ impl<'a> Binder<'a> {
     }
 
     fn count_grid(&mut self) -> Result<()> {
-        let Some((Blocks { most, are_resident }, param)) = self.grid else { return Ok(()) };
-        let count = match are_resident {
-            true => most.min(self.device.backend().resident_blocks(self.code, self.shared_bytes)?),
+        let Some((Blocks { most, are_resident, are_together }, param)) = self.grid else {
+            return Ok(());
+        };
+        let room = match are_resident || are_together {
+            true => self.device.backend().resident_blocks(self.code, self.shared_bytes)?,
             false => most,
         };
+        let count = if are_resident { most.min(room) } else { most };
         self.param = param;
         let name = self.name();
         let given = || format!("`{name}` has {count} blocks");
+        if count > room {
+            let message = format!(
+                "{} together, and {} runs {room} at once: let each take more work",
+                given(),
+                self.device.info()
+            );
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
         if count > MAX_BLOCKS {
             let message = format!(
                 "{}, and a launch has at most {MAX_BLOCKS}: let each take more work",
@@ -328,7 +339,8 @@ impl<'a> Binder<'a> {
         let (code, shared_bytes, words) = (self.code, self.shared_bytes, self.words.as_slice());
         assert_eq!(words.len(), code.spec.words, "the encoding and the decoding disagree");
         let (blocks, memories) = (blocks as u32, self.memories.clone());
-        Launch { code, blocks, shared_bytes, words: words.into(), memories }
+        let is_cooperative = self.grid.is_some_and(|(blocks, _)| blocks.are_together);
+        Launch { code, blocks, is_cooperative, shared_bytes, words: words.into(), memories }
     }
 
     /// Queues the launch.

@@ -11,6 +11,8 @@ const MOST_SUMMED: usize = 128;
 const BLOCK_BYTES: usize = 64 << 10;
 /// The points that suit a block.
 const POINTS: usize = 2048;
+/// It takes up to so many bytes of long lines whose butterflies would else leave many threads idle.
+const UNEVEN_BYTES: usize = 40 << 10;
 /// What a block takes from neighbouring lines at once, if it can.
 const RUN_BYTES: usize = 64;
 /// Blocks shrink down to this many points, if the SMs would else not all have work.
@@ -126,7 +128,9 @@ fn in_one_launch<T: FftElement>(
     // 2. Choose how many.
     let size = size_of::<T::Spectrum>();
     let share = shape[..3].iter().product::<usize>() / (2 * info.multiprocessors);
-    let mut lines = (POINTS / len).min(share.max(FEWEST_POINTS / len)).clamp(1, shape[axis]);
+    let is_uneven = len > FEWEST_POINTS && !len.is_power_of_two();
+    let points = if is_uneven { POINTS.max(UNEVEN_BYTES / size) } else { POINTS };
+    let mut lines = (points / len).min(share.max(FEWEST_POINTS / len)).clamp(1, shape[axis]);
     if across != [false; 2] {
         let run = (RUN_BYTES / size).min(shape[axis]).max(lines).next_power_of_two();
         lines = 1

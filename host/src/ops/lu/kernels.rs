@@ -1,31 +1,55 @@
 //! Chooses a kernel by the size of the matrices, and launches it.
 
-use super::triangles::System;
-use super::{Lu, Transpose};
+use super::large::{Panels, Team};
+use super::triangles::{LEAF, System};
+use super::{Lu, Transpose, lies_by_columns};
 use crate::index::WHOLE;
 use crate::ops::LuElement;
-use crate::{Complex, Element, Result, TensorView, TensorViewMut};
-use inbounds_kernels::linalg::blocked::{lu_blocked, lu_panel};
+use crate::{Blocks, Complex, Element, Error, Result, TensorView, TensorViewMut};
+use inbounds_kernels::linalg::blocked::lu_blocked;
+use inbounds_kernels::linalg::column::lu_column;
 use inbounds_kernels::linalg::condition::{lu_column_means, lu_estimate};
 use inbounds_kernels::linalg::determinant::lu_determinant;
 use inbounds_kernels::linalg::instances;
-use inbounds_kernels::linalg::large::{lu_column, lu_swap};
+use inbounds_kernels::linalg::panel::{self, lu_panel};
 use inbounds_kernels::linalg::small::{WARPS, lu_small};
 use inbounds_kernels::linalg::solve::lu_solve;
+use inbounds_kernels::linalg::swap::lu_swap;
 use inbounds_kernels::linalg::tiny::{self, lu_tiny};
 use inbounds_kernels::linalg::triangles::{self, lu_triangles};
 
+/// The arrays of a launch on small matrices, of which there is at least one.
+pub(crate) struct Small<'a, T: Element> {
+    /// The matrices, unless the factors replace them. If both are given, they lie by rows.
+    pub(super) source: Option<TensorView<'a, T, 3>>,
+    /// The factors, the pivots and the info.
+    pub(super) results:
+        Option<(TensorViewMut<'a, T, 3>, TensorViewMut<'a, i32, 2>, TensorViewMut<'a, i32, 1>)>,
+    /// The right-hand sides, unless they are the identity.
+    pub(super) b: Option<TensorView<'a, T, 3>>,
+    pub(super) x: Option<TensorViewMut<'a, T, 3>>,
+}
+
+impl<T: Element> Small<'_, T> {
+    pub(super) const NONE: Self = Self { source: None, results: None, b: None, x: None };
+}
+
 /// The element types that have LU kernels. In each method all shapes fit.
 pub(crate) trait Kernels: Element {
-    /// `a` has its fastest axis last, and `n` is from 1 to 256.
-    fn factor(
+    /// Whether [`small`](Self::small) takes matrices of `n` rows.
+    fn is_small(n: usize) -> bool;
+
+    fn small(arrays: Small<'_, Self>) -> Result<()>;
+
+    /// For the larger ones up to 256 rows. `a` has its fastest axis last.
+    fn blocked(
         by_columns: bool,
         a: TensorViewMut<'_, Self, 3>,
         pivots: TensorViewMut<'_, i32, 2>,
         info: TensorViewMut<'_, i32, 1>,
     ) -> Result<()>;
 
-    /// Solves for `x` in place, or with `inverts` for the identity.
+    /// Solves for the few columns of `x` in place, or with `inverts` for the identity.
     fn solve(
         system: System<'_, Self>,
         pivots: TensorView<'_, i32, 2>,
@@ -33,7 +57,7 @@ pub(crate) trait Kernels: Element {
         x: TensorViewMut<'_, Self, 3>,
     ) -> Result<()>;
 
-    /// The same for many columns, with these `triangles` of at most [`LEAF`](super::triangles::LEAF) rows.
+    /// The same for many columns, with these `triangles` of at most [`LEAF`] rows.
     fn triangles(
         system: System<'_, Self>,
         pivots: Option<TensorView<'_, i32, 2>>,
@@ -42,17 +66,8 @@ pub(crate) trait Kernels: Element {
         x: TensorViewMut<'_, Self, 3>,
     ) -> Result<()>;
 
-    /// Whether a block factors just so many columns of so many `rows` at once.
-    fn has_panel(rows: usize, width: usize) -> bool;
-
-    /// Factors so many columns of the `rest` of each matrix, after so many steps are `done`.
-    fn panel(
-        done: usize,
-        width: usize,
-        rest: TensorViewMut<'_, Self, 3>,
-        pivots: TensorViewMut<'_, i32, 2>,
-        info: TensorViewMut<'_, i32, 1>,
-    ) -> Result<()>;
+    /// Factors a panel of each matrix, after so many steps are `done`.
+    fn panel(done: usize, team: Team, arrays: Panels<'_, Self>) -> Result<()>;
 
     /// `lu_swap`, with `[first, skipped]` and `[undoes, identity]`.
     fn swap(
@@ -89,13 +104,9 @@ fn belongs_on_chip(bytes: usize, shared_bytes: usize) -> bool {
 }
 
 /// The lanes of a warp that solve for one column, as a power of two, and the tile of their warp.
-fn teams([_, n, sides]: [usize; 3], element: usize) -> (u32, [usize; 3]) {
-    /// A warp's columns stay below this, so that many warps fit.
-    const WARP_BYTES: usize = 8 << 10;
+fn teams([_, n, sides]: [usize; 3]) -> (u32, [usize; 3]) {
     // Teams of one matrix share their loads, so those come first. Lanes that are left over split the rows.
-    let fitting = (WARP_BYTES / (n.max(1) * element)).max(1);
-    let wanted = sides.next_power_of_two().max(32 / n.div_ceil(4).clamp(1, 32));
-    let teams = 1 << wanted.min(fitting).min(32).ilog2();
+    let teams = 1 << sides.next_power_of_two().max(32 / n.div_ceil(4).clamp(1, 32)).min(32).ilog2();
     let across = sides.clamp(1, teams);
     ((32 / teams).ilog2(), [teams / across, WHOLE, across])
 }
@@ -114,23 +125,44 @@ fn column_tile([_, n, sides]: [usize; 3], element: usize) -> [usize; 3] {
 macro_rules! kernels {
     ($($type:ty),+) => {$(
         impl Kernels for $type {
-            fn factor(
+            fn is_small(n: usize) -> bool {
+                n > 0 && instances::small!(T: $type => n <= SIZE).contains(&true)
+            }
+
+            fn small(Small { source, results, b, x }: Small<'_, Self>) -> Result<()> {
+                let a = source.or(results.as_ref().map(|results| results.0.view())).expect("there are matrices");
+                let (device, [batch, n, _], by_columns) = (a.device().clone(), a.shape(), lies_by_columns(a));
+                let order = if by_columns { [0, 2, 1] } else { [0, 1, 2] };
+                let source = source.map(|source| source.permute(order)).transpose()?;
+                let (factors, pivots, info) = match results {
+                    Some((factors, pivots, info)) => (Some(factors.permute(order)?), Some(pivots), Some(info)),
+                    None => (None, None, None),
+                };
+                let (rows, reciprocal) = (n as u32, (1u32 << 20).div_ceil(n as u32));
+                let named = |error: Error| error.within("lu");
+                instances::tiny!(T: $type => if n <= tiny::SIZE {
+                    let blocks = Blocks::exactly(batch.div_ceil(tiny::THREADS));
+                    let arguments = (blocks, by_columns, rows, reciprocal, batch, source, factors, pivots, info, b, x);
+                    return device.launch(lu_tiny::<T, VECTOR, PITCH, BLOCKS>, arguments).map_err(named);
+                });
+                instances::small!(T: $type => if n <= SIZE {
+                    let tile = WARPS * PER_WARP;
+                    let (blocks, factors) = (Blocks::exactly(batch.div_ceil(tile)), factors.map(|all| all.tiles([tile, WHOLE, WHOLE])));
+                    let (pivots, info) = (pivots.map(|all| all.tiles([tile, WHOLE])), info.map(|all| all.tiles([tile])));
+                    let kernel = lu_small::<T, SIZE, VECTOR, RUNS, PITCH, LANES, ROWS, PER_WARP, BLOCKS>;
+                    let arguments = (blocks, by_columns, rows, reciprocal, batch, source, factors, pivots, info, b, x);
+                    return device.launch(kernel, arguments).map_err(named);
+                });
+                unreachable!("the matrices are small")
+            }
+
+            fn blocked(
                 by_columns: bool,
                 a: TensorViewMut<'_, Self, 3>,
                 pivots: TensorViewMut<'_, i32, 2>,
                 info: TensorViewMut<'_, i32, 1>,
             ) -> Result<()> {
                 let (device, [_, n]) = (a.device(), pivots.shape());
-                let reciprocal = (1u32 << 20).div_ceil(n as u32);
-                instances::tiny!(T: $type => if n <= tiny::SIZE {
-                    return device.launch(lu_tiny::<T, VECTOR, PITCH>, (by_columns, reciprocal, a, pivots, info));
-                });
-                instances::small!(T: $type => if n <= SIZE {
-                    let tile = WARPS * PER_WARP;
-                    let tiles = (a.tiles([tile, WHOLE, WHOLE]), pivots.tiles([tile, WHOLE]), info.tiles([tile]));
-                    let kernel = lu_small::<T, SIZE, VECTOR, RUNS, PITCH, LANES, ROWS, PER_WARP, BLOCKS>;
-                    return device.launch(kernel, (by_columns, reciprocal, tiles.0, tiles.1, tiles.2));
-                });
                 let stage = n * (n | 1);
                 let fits_on_chip = belongs_on_chip(stage * size_of::<Self>(), device.info().shared_bytes);
                 instances::blocked!(T: $type => if n <= THREADS * ROWS && (fits_on_chip || !ON_CHIP) {
@@ -146,10 +178,13 @@ macro_rules! kernels {
                 inverts: bool,
                 x: TensorViewMut<'_, Self, 3>,
             ) -> Result<()> {
-                let (device, (log_team, tile)) = (x.device(), teams(x.shape(), size_of::<Self>()));
-                let columns = (32 >> log_team) * (x.shape()[1] | 1);
+                let (device, n, (log_team, tile)) = (x.device(), x.shape()[1], teams(x.shape()));
                 let (is_transposed, conjugates) = (transpose != Transpose::None, transpose == Transpose::Conjugate);
                 let info = info.expect("a whole system has its info");
+                if n > LEAF {
+                    return device.launch(lu_column::<Self>, (factors, pivots, info, is_transposed, conjugates, x, n, n));
+                }
+                let columns = (32 >> log_team) * (n | 1);
                 let arguments = (factors, pivots, info, inverts, is_transposed, conjugates, log_team, x.tiles(tile), columns);
                 device.launch(lu_solve::<Self>, arguments)
             }
@@ -168,22 +203,13 @@ macro_rules! kernels {
                 factors.device().launch(lu_triangles::<Self>, arguments)
             }
 
-            fn has_panel(rows: usize, width: usize) -> bool {
-                width == 1 || instances::panel!(T: $type => width == PANEL && rows <= THREADS * ROWS).contains(&true)
-            }
-
-            fn panel(
-                done: usize,
-                width: usize,
-                rest: TensorViewMut<'_, Self, 3>,
-                pivots: TensorViewMut<'_, i32, 2>,
-                info: TensorViewMut<'_, i32, 1>,
-            ) -> Result<()> {
-                let (device, done) = (rest.device(), done as u32);
-                instances::panel!(T: $type => if width == PANEL {
-                    return device.launch(lu_panel::<T, THREADS, ROWS, PANEL, VECTOR>, (done, rest, pivots, info, 0));
-                });
-                device.launch(lu_column::<Self>, (done, rest.select(2, 0)?, pivots.select(1, 0)?, info))
+            fn panel(done: usize, Team { members, held, .. }: Team, arrays: Panels<'_, Self>) -> Result<()> {
+                let Panels { panels, pivots, info, mail } = arrays;
+                let (device, [batch, _, width]) = (panels.device(), panels.shape());
+                let blocks = if members > 1 { Blocks::together(batch * members) } else { Blocks::exactly(batch * members) };
+                let [done, team, rows] = [done, members, held].map(|count| count as u32);
+                let arguments = (blocks, done, team, rows, panels, pivots, info, mail, held * panel::pitch(width), held);
+                device.launch(lu_panel::<Self>, arguments)
             }
 
             fn swap(

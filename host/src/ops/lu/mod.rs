@@ -2,19 +2,23 @@
 
 pub(crate) mod broadcast;
 mod condition;
+mod direct;
 mod from_parts;
 mod kernels;
 mod large;
 mod solve;
 mod triangles;
 
+pub use direct::{inverse, inverse_into, solve, solve_into};
 pub(crate) use kernels::Kernels;
+use kernels::Small;
 pub use solve::{LogDeterminant, Transpose};
 pub(crate) use triangles::Products;
 
 use super::check::check_fits;
 use super::{LuElement, copy};
 use crate::{Device, Element, Error, ErrorKind, Result, Tensor, TensorView, TensorViewMut};
+use inbounds_kernels::linalg::blocked::MOST_ROWS;
 use std::fmt;
 
 /// The factorisations `P A = L U` of a batch of square matrices, `[batch, n, n]`, with partial pivoting.
@@ -57,9 +61,6 @@ impl<T: Element, const N: usize> Held<'_, T, N> {
     }
 }
 
-/// The largest `n` whose matrix one block factors.
-const ONE_BLOCK: usize = 256;
-
 /// The batch and the `n` of matrices of `shape`.
 pub fn sizes(shape @ [batch, rows, cols]: [usize; 3]) -> Result<[usize; 2]> {
     if rows == cols {
@@ -86,7 +87,21 @@ impl<T: LuElement> Lu<'static, T> {
     /// Queues the factorisation of a copy of `a`.
     pub fn of<'a>(a: impl Into<TensorView<'a, T, 3>>) -> Result<Self> {
         let a = a.into();
-        sizes(a.shape())?;
+        let ([batch, n], device) = (sizes(a.shape())?, a.device());
+        if batch > 0 && T::is_small(n) && !lies_by_columns(a) {
+            let (mut factors, mut pivots, mut info) = (
+                device.unwritten(a.shape())?,
+                device.unwritten([batch, n])?,
+                device.unwritten([batch])?,
+            );
+            let results = (factors.view_mut(), pivots.view_mut(), info.view_mut());
+            T::small(Small { source: Some(a), results: Some(results), ..Small::NONE })?;
+            return Ok(Self {
+                factors: Held::Owned(factors),
+                pivots: Held::Owned(pivots),
+                info: Held::Owned(info),
+            });
+        }
         let mut factors = a.to_tensor()?;
         let (pivots, info) = factor_new(factors.view_mut())?;
         Ok(Self { factors: Held::Owned(factors), pivots, info })
@@ -101,8 +116,8 @@ impl<'a, T: LuElement> Lu<'a, T> {
         Ok(Self { factors: Held::Borrowed(a.into_view()), pivots, info })
     }
 
-    /// Like [`in_place`](Self::in_place), into the caller's `pivots` and `info`. It allocates no device
-    /// memory, but past an `n` of 256 its products may use the device's [workspace](Device::with_workspace).
+    /// Like [`in_place`](Self::in_place), into the caller's `pivots` and `info`. Up to an `n` of 256 it allocates no device
+    /// memory. Past that it takes a few kilobytes for each matrix, and the device's [workspace](Device::with_workspace).
     pub fn in_place_into(
         a: impl Into<TensorViewMut<'a, T, 3>>,
         pivots: impl Into<TensorViewMut<'a, i32, 2>>,
@@ -149,13 +164,18 @@ fn factor_new<T: LuElement>(
     Ok((Held::Owned(pivots), Held::Owned(info)))
 }
 
+fn lies_by_columns<T: Element>(a: TensorView<'_, T, 3>) -> bool {
+    let [_, down, across] = a.layout().strides();
+    down.unsigned_abs() < across.unsigned_abs()
+}
+
 /// All shapes fit.
 fn factor<'a, T: LuElement>(
     a: TensorViewMut<'a, T, 3>,
     pivots: TensorViewMut<'a, i32, 2>,
     info: TensorViewMut<'a, i32, 1>,
 ) -> Result<()> {
-    let ([batch, n], [_, down, across]) = (pivots.shape(), a.layout().strides());
+    let [batch, n] = pivots.shape();
     if n == 0 {
         // An empty matrix has no tile, and so no block to say that it is regular.
         return copy(a.device().zeros([1])?.view().broadcast([batch])?, info);
@@ -163,12 +183,15 @@ fn factor<'a, T: LuElement>(
     if batch == 0 {
         return Ok(());
     }
-    if n > ONE_BLOCK {
-        return large::Factoring { a, pivots, info }.run().map_err(|error| error.within("lu"));
+    if n > MOST_ROWS {
+        return large::factor(a, pivots, info).map_err(|error| error.within("lu"));
     }
-    let by_columns = down.unsigned_abs() < across.unsigned_abs();
+    if T::is_small(n) {
+        return T::small(Small { results: Some((a, pivots, info)), ..Small::NONE });
+    }
+    let by_columns = lies_by_columns(a.view());
     let a = if by_columns { a.permute([0, 2, 1])? } else { a };
-    T::factor(by_columns, a, pivots, info).map_err(|error| error.within("lu"))
+    T::blocked(by_columns, a, pivots, info).map_err(|error| error.within("lu"))
 }
 
 impl<T: LuElement> fmt::Debug for Lu<'_, T> {

@@ -1,15 +1,15 @@
 //! Solutions, inverses and determinants from a factorisation.
 
 use super::triangles::{LEAF, System};
-use super::{Lu, check};
+use super::{Lu, check, sizes};
 use crate::ops::LuElement;
 use crate::{Result, Tensor, TensorView, TensorViewMut};
 use inbounds_kernels::linalg::triangles::triangle::{LOWER, UPPER};
 
-/// From so many right-hand sides on, a thread takes a column. With fewer, a team of lanes does.
+/// From so many right-hand sides on, a thread takes a column. With fewer, a team of lanes or a block does.
 const MANY_SIDES: usize = 8;
-/// The longest column for such a team: in a small batch, and in one that fills the device.
-const LONGEST_FOR_TEAMS: [usize; 2] = [128, 2048];
+/// The longest column for such a block.
+const LONGEST_COLUMN: usize = 2048;
 
 /// Which matrix a system has, of one that is factored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -33,6 +33,21 @@ pub struct LogDeterminant<T: LuElement> {
     pub logarithm: Tensor<T::Real, 1>,
 }
 
+/// Requires right-hand sides that fit the matrices `a`.
+pub(super) fn check_sides<T: LuElement>(
+    a: TensorView<'_, T, 3>,
+    b: TensorView<'_, T, 3>,
+) -> Result<()> {
+    let ([batch, n], [given, _, sides]) = (sizes(a.shape())?, b.shape());
+    check(
+        "B",
+        b,
+        a.device(),
+        "batch, n, right-hand sides",
+        [if batch == 1 { given } else { batch }, n, sides],
+    )
+}
+
 impl<T: LuElement> Lu<'_, T> {
     /// Queues the solution of `A X = B` for each matrix, with `b` as `[batch, n, right-hand sides]`.
     ///
@@ -54,7 +69,7 @@ impl<T: LuElement> Lu<'_, T> {
         b: impl Into<TensorView<'b, T, 3>>,
     ) -> Result<Tensor<T, 3>> {
         let b = b.into();
-        self.check_sides(b)?;
+        check_sides(self.factors(), b)?;
         let mut x = b.to_tensor()?;
         self.solve_in_place_with(transpose, &mut x).map(|()| x)
     }
@@ -66,20 +81,8 @@ impl<T: LuElement> Lu<'_, T> {
         b: impl Into<TensorViewMut<'b, T, 3>>,
     ) -> Result<()> {
         let b = b.into();
-        self.check_sides(b.view())?;
+        check_sides(self.factors(), b.view())?;
         self.queue_solve(transpose, false, b)
-    }
-
-    fn check_sides(&self, b: TensorView<'_, T, 3>) -> Result<()> {
-        let ([batch, n], [given, _, sides], device) =
-            (self.pivots().shape(), b.shape(), self.factors().device());
-        check(
-            "B",
-            b,
-            device,
-            "batch, n, right-hand sides",
-            [if batch == 1 { given } else { batch }, n, sides],
-        )
     }
 
     /// Solves for `x` in place, or with `inverts` for the identity. Its shape fits.
@@ -101,8 +104,7 @@ impl<T: LuElement> Lu<'_, T> {
         let (pivots, info) =
             (self.pivots().broadcast([batch, n])?, self.info().broadcast([batch])?);
         let system = System { factors, info: Some(info), transpose };
-        let fills_device = batch >= 4 * x.device().info().multiprocessors;
-        let queued = if sides < MANY_SIDES && n <= LONGEST_FOR_TEAMS[usize::from(fills_device)] {
+        let queued = if sides < MANY_SIDES && n <= LONGEST_COLUMN {
             T::solve(system, pivots, inverts, x)
         } else if n <= LEAF {
             T::triangles(system, Some(pivots), LOWER | UPPER, inverts, x)

@@ -8,6 +8,8 @@ use super::unit::Unit;
 use crate::ops::ProductElement;
 use crate::{DeviceInfo, Element, TensorView};
 use inbounds_device::abi::MAX_BULK_EXTENT;
+use std::any::TypeId;
+use std::cell::RefCell;
 
 /// The most that the partial sums of a split product may take.
 const WORKSPACE_BYTES: usize = 32 << 20;
@@ -110,7 +112,7 @@ impl Plan {
 }
 
 /// What a plan depends on.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Problem {
     /// `[m, n, k]`, with a non-empty result.
     pub size: [usize; 3],
@@ -123,7 +125,7 @@ pub struct Problem {
 }
 
 /// What the planner knows of an operand.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Operand {
     matrices: usize,
     suits_bulk_copies: bool,
@@ -144,8 +146,23 @@ impl Operand {
 }
 
 impl Problem {
-    /// The plan with the least estimated time.
+    /// The plan with the least estimated time. A thread remembers its last, as finding one takes half as long as a launch.
     pub(super) fn plan<T: Kernels>(&self, device: &DeviceInfo) -> Plan {
+        thread_local!(static LAST: RefCell<Option<(TypeId, Problem, DeviceInfo, Plan)>> = const { RefCell::new(None) });
+        let remembered = LAST.try_with(|last| match &mut *last.borrow_mut() {
+            Some((element, problem, info, plan))
+                if (*element, &*problem, &*info) == (TypeId::of::<T>(), self, device) =>
+            {
+                *plan
+            }
+            last => {
+                last.insert((TypeId::of::<T>(), *self, device.clone(), self.search::<T>(device))).3
+            }
+        });
+        remembered.unwrap_or_else(|_| self.search::<T>(device))
+    }
+
+    fn search<T: Kernels>(&self, device: &DeviceInfo) -> Plan {
         let mut best = (f64::INFINITY, Plan { tile: 0, splits: 1 });
         self.for_each_candidate::<T>(device, |plan, info, load| {
             let time = load.time(info.cost);

@@ -5,16 +5,17 @@ use crate::index::WHOLE;
 use crate::ops::fft::Kernels;
 use crate::{Complex, Device, Element, Result, Tensor, TensorView};
 use inbounds_kernels::signal::fft::passes::{MAX_RADIX, Passes, STRIP};
-use inbounds_kernels::signal::radar::spectra::{doppler_power, packing, range_spectra};
+use inbounds_kernels::signal::radar::doppler::doppler_power;
+use inbounds_kernels::signal::radar::range::{packing, range_spectra};
 use ndarray::{Array1, Array2};
 use std::f64::consts::TAU;
 
 type C = Complex<f32>;
 
-/// The points that suit a block: of chirps, and of the lines over loops.
-const POINTS: [usize; 2] = [4096, 2048];
+/// The points that suit a block.
+const POINTS: usize = 4096;
 /// The most lines in one, which bounds its shared memory where lines are short and padded.
-const MOST_LINES: usize = 64;
+const MOST_LINES: usize = 32;
 
 /// The types that frames can have.
 pub(crate) trait Samples: Element {
@@ -103,8 +104,11 @@ impl Spectra {
         let Radar { shape: [loops, transmitters, receivers, samples], frames, packing, .. } =
             *settings;
         let (bins, channels) = (settings.bins(), transmitters * receivers);
-        let [chirps, fitting] =
-            [POINTS[0] / samples, POINTS[1] / loops].map(|lines| lines.clamp(1, MOST_LINES));
+        // A block takes half as many chirps if the SMs would else not all have work.
+        let is_few = frames.saturating_mul(channels * loops * samples)
+            < POINTS * device.info().multiprocessors;
+        let [chirps, fitting] = [(POINTS >> usize::from(is_few)) / samples, POINTS / loops]
+            .map(|lines| lines.clamp(1, MOST_LINES));
         // A block takes several bins only if that leaves no SM idle.
         let spare = frames.saturating_mul(bins) / (4 * device.info().multiprocessors);
         let lines = ((fitting / channels).min(spare).max(1) * channels).min(fitting);
@@ -172,25 +176,23 @@ impl Spectra {
                 [channels, first, fft.lines.min(channels - first)].map(|count| count as u32);
             let (window, twiddles, butterflies) =
                 (fft.window.view(), fft.twiddles.view(), fft.butterflies.view());
-            device.launch(
-                doppler_power,
-                (
-                    lines,
-                    channels,
-                    first,
-                    taken,
-                    self.removes_static,
-                    window,
-                    tiles,
-                    fft.passes,
-                    twiddles,
-                    butterflies,
-                    pitch as u32,
-                    fft.shared_len(),
-                    fft.lines,
-                    fft.lines * pitch,
-                ),
-            )
+            let arguments = (
+                lines,
+                channels,
+                first,
+                taken,
+                self.removes_static,
+                window,
+                tiles,
+                fft.passes,
+                twiddles,
+                butterflies,
+                pitch as u32,
+                fft.shared_len(),
+                fft.lines,
+                fft.lines * pitch,
+            );
+            device.launch(doppler_power, arguments)
         })
     }
 }

@@ -1,16 +1,19 @@
 //! Chooses among the copy kernels, by layout alone. It runs on the host.
 //!
 //! `pair` simplifies the layouts, `tile` cuts the work into blocks, and `stage` lays a tile out in shared memory.
+//! `transposes` finds those that have a kernel of their own.
 
 mod pair;
 mod stage;
 mod tile;
+mod transposes;
 
 pub use pair::Pair;
 pub use stage::Staged;
+pub use transposes::{narrow, planes, ragged, small};
 
 use crate::walk::{Patch, Walk};
-use crate::{RANK, direct, ragged, rows};
+use crate::{RANK, direct, rows};
 use inbounds_device::ByValue;
 use inbounds_device::index::Layout;
 use inbounds_device::warp::SIZE as WARP;
@@ -46,27 +49,6 @@ pub fn flat(pair: &Pair) -> Option<[Layout<1>; 2]> {
     };
     let run = |side: Side| Layout::strided([len], [1], side.offset).ok();
     Some([run(pair.from)?, run(pair.to)?])
-}
-
-/// The arguments of `transpose_ragged`, if it suits: the two layouts, and whether the destination runs
-/// along their last axis.
-pub fn ragged(pair: &Pair) -> Option<([Layout<RANK>; 2], bool)> {
-    let (Pair { shape, from, to, element }, [rows, cols]) = (*pair, [pair.from.order[0], RANK - 1]);
-    let bits = to.strides[..cols].iter().fold(to.offset, |bits, &stride| bits | stride as usize);
-    let suits = element == size_of::<u32>()
-        && rows != cols
-        && to.strides[cols] == 1
-        && !bits.is_multiple_of(ragged::SECTOR_BYTES / element)
-        && shape[rows].min(shape[cols]) > 2 * ragged::SIDE;
-    suits.then(|| {
-        // Adjacent tiles along either axis share sectors of the source, so the grid walks the shorter axis fastest.
-        let rows_last = shape[cols] <= shape[rows];
-        let [outer, inner] = if rows_last { [rows, cols] } else { [cols, rows] };
-        let mut order: PerAxis = core::array::from_fn(|axis| axis);
-        order.sort_by_key(|&axis| (axis == inner, axis == outer));
-        let layout = |side: Side| side.layout(shape).permute(order).expect("each axis once");
-        ([layout(from), layout(to)], rows_last)
-    })
 }
 
 /// The tiles of both sides, and what tells a kernel how its threads share one.

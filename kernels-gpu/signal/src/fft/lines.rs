@@ -62,10 +62,12 @@ where
         let mut values = [Complex::new(T::ZERO, T::ZERO); R];
         if let Some(complex) = self.complex {
             values = get_all(complex.at(Line(self.origin + at.line)).at(Start(at.first)));
-            if self.conjugates {
+            // The anchor keeps this a branch.
+            if self.conjugates && hint::anchor(1) == 1 {
                 unroll!(r in 0..R => values[r].im = -values[r].im);
             }
-        } else if let Some(real) = self.real {
+        } else {
+            let real = self.real.expect("there is one kind of input");
             let parts: [T; R] = get_all(real.at(Line(self.origin + at.line)).at(Start(at.first)));
             unroll!(r in 0..R => values[r].re = parts[r]);
         }

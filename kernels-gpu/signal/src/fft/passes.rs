@@ -155,6 +155,12 @@ impl Passes {
         [columns.max(rest).div_ceil(warp::SIZE), butterflies]
     }
 
+    /// Whether a line's runs of so many `points` have no padding within them, before the first pass.
+    #[inline(always)]
+    pub fn keeps_runs(&self, points: usize) -> bool {
+        (self.row_pitch - self.row_padding).is_multiple_of(points as u32)
+    }
+
     /// Where `point` of `line` lies in shared memory before the first pass.
     #[inline(always)]
     pub fn place(&self, line: usize, point: usize) -> usize {
@@ -290,7 +296,10 @@ where
                 continue;
             }
             // 1. Find the butterfly's points, and load them.
-            let entry = self.butterflies.get(Butterfly((done + number) as usize));
+            let entry = match is_first {
+                true => number << 16 | number,
+                false => self.butterflies.get(Butterfly((done + number) as usize)),
+            };
             let points = Points {
                 line: line as usize,
                 first: number as usize,

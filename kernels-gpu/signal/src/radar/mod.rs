@@ -5,7 +5,10 @@
 
 pub mod angles;
 pub mod detect;
-pub mod spectra;
+pub mod doppler;
+pub mod range;
+
+mod window;
 
 use inbounds_device::prelude::*;
 

@@ -88,10 +88,10 @@ impl Gpu {
         launch: &Launch<'_>,
         work: impl FnOnce(&Call<'_>) -> Result<()>,
     ) -> Result<()> {
-        let Launch { code, blocks, shared_bytes, ref words, .. } = *launch;
+        let Launch { code, blocks, is_cooperative, shared_bytes, ref words, .. } = *launch;
         let [threads, shared_bytes] = [code.spec.threads, shared_bytes].map(|n| n as u32);
         self.with_function(code, |function| {
-            work(&Call { function, blocks, threads, shared_bytes, words })
+            work(&Call { function, blocks, is_cooperative, threads, shared_bytes, words })
         })
     }
 

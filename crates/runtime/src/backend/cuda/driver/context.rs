@@ -115,16 +115,17 @@ impl Context {
     /// Whether `address` lies in this GPU's own memory. Pinned host memory has an ordinal too.
     pub(crate) fn holds(&self, address: u64) -> bool {
         let Ok(_entered) = self.enter() else { return false };
-        let attribute = |which| {
-            let mut value = 0u32;
-            // SAFETY: writes one integer, and does not touch the memory at `address`.
-            let result =
-                unsafe { sys::cuPointerGetAttribute((&raw mut value).cast(), which, address) };
-            (result == sys::CUresult::CUDA_SUCCESS).then_some(value)
+        let mut which = [
+            CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+            CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+        ];
+        let mut values = [0u32; 2];
+        let mut places = values.each_mut().map(|value| std::ptr::from_mut(value).cast());
+        // SAFETY: writes an integer to each place, and does not touch the memory at `address`.
+        let result = unsafe {
+            sys::cuPointerGetAttributes(2, which.as_mut_ptr(), places.as_mut_ptr(), address)
         };
-        let on_device = sys::CUmemorytype::CU_MEMORYTYPE_DEVICE as u32;
-        attribute(CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE) == Some(on_device)
-            && attribute(CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
-                == Some(self.ordinal)
+        result == sys::CUresult::CUDA_SUCCESS
+            && values == [sys::CUmemorytype::CU_MEMORYTYPE_DEVICE as u32, self.ordinal]
     }
 }

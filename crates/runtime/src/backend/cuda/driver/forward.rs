@@ -62,9 +62,11 @@ forward! {
     cuGraphDestroy(CUgraph);
     cuGraphExecDestroy(CUgraphExec);
     cuGraphInstantiateWithFlags(*mut CUgraphExec, CUgraph, u64);
+    cuGraphKernelNodeSetAttribute(CUgraphNode, CUkernelNodeAttrID, *const CUkernelNodeAttrValue);
     cuGraphLaunch(CUgraphExec, CUstream);
     cuGraphUpload(CUgraphExec, CUstream);
     cuInit(u32);
+    cuLaunchCooperativeKernel(CUfunction, u32, u32, u32, u32, u32, u32, u32, CUstream, *mut *mut c_void);
     cuLaunchKernel(CUfunction, u32, u32, u32, u32, u32, u32, u32, CUstream, *mut *mut c_void, *mut *mut c_void);
     cuMemAllocFromPoolAsync(*mut CUdeviceptr, usize, CUmemoryPool, CUstream);
     cuMemAlloc_v2(*mut CUdeviceptr, usize);
@@ -85,7 +87,7 @@ forward! {
     cuModuleGetGlobal_v2(*mut CUdeviceptr, *mut usize, CUmodule, *const c_char);
     cuModuleLoadDataEx(*mut CUmodule, *const c_void, u32, *mut CUjit_option, *mut *mut c_void);
     cuModuleUnload(CUmodule);
-    cuPointerGetAttribute(*mut c_void, CUpointer_attribute, CUdeviceptr);
+    cuPointerGetAttributes(u32, *mut CUpointer_attribute, *mut *mut c_void, CUdeviceptr);
     cuStreamCreateWithPriority(*mut CUstream, u32, i32);
     cuStreamDestroy_v2(CUstream);
     cuStreamIsCapturing(CUstream, *mut CUstreamCaptureStatus);

@@ -25,6 +25,7 @@ unsafe impl Sync for Function {}
 pub(crate) struct Call<'a> {
     pub(crate) function: &'a Function,
     pub(crate) blocks: u32,
+    pub(crate) is_cooperative: bool,
     pub(crate) threads: u32,
     pub(crate) shared_bytes: u32,
     pub(crate) words: &'a [u64],
@@ -112,6 +113,25 @@ impl Stream {
     /// The kernel must be sound to run as `call` says, and its function must outlive the work.
     pub(crate) unsafe fn launch(&self, call: &Call<'_>) -> Result<()> {
         let (_entered, mut parameters) = (self.context.enter()?, call.parameters());
+        if call.is_cooperative {
+            let &Call { function, blocks, threads, shared_bytes, .. } = call;
+            let (stream, parameters) = (self.handle(), parameters.as_mut_ptr());
+            // SAFETY: the caller's promise.
+            return check("launch the kernel", unsafe {
+                sys::cuLaunchCooperativeKernel(
+                    function.handle,
+                    blocks,
+                    1,
+                    1,
+                    threads,
+                    1,
+                    1,
+                    shared_bytes,
+                    stream,
+                    parameters,
+                )
+            });
+        }
         if call.function.starts_early {
             // SAFETY: the caller's promise, and the kernel waits before it touches memory.
             return check("launch the kernel", unsafe { dependent::launch(call, self.handle()) });

@@ -62,6 +62,18 @@ impl Chain {
         // SAFETY: the graph and its nodes are live, `words` is the kernel's parameter, and nothing runs yet.
         self.push(|node, after| unsafe {
             sys::cuGraphAddKernelNode(node, graph, first(after), after.len(), &kernel)
+        })?;
+        let Some(node) = self.last.filter(|_| call.is_cooperative) else { return Ok(()) };
+        let (_entered, which) = (
+            self.stream.context.enter()?,
+            sys::CUkernelNodeAttrID::CU_KERNEL_NODE_ATTRIBUTE_COOPERATIVE,
+        );
+        // Newer drivers have a larger value than `cust` declares.
+        let mut value = [0u64; 8];
+        value[0] = 1;
+        // SAFETY: the node is live, and the value starts with the integer that this attribute is.
+        check("add to a graph", unsafe {
+            sys::cuGraphKernelNodeSetAttribute(node, which, value.as_ptr().cast())
         })
     }
 

@@ -1,56 +1,13 @@
-//! What the host's recursion over a large matrix needs beside panels, triangles and products.
+//! Row swaps in global memory.
 
-use super::scalar::{Divisor, Part, Scalar};
-use super::{Batch, N, Rhs};
-use inbounds_device::loops::share;
+use super::scalar::Scalar;
+use super::{Batch, N, Rhs, Step};
 use inbounds_device::prelude::*;
 
 /// The columns in a tile of [`lu_swap`].
 const COLUMNS: usize = 64;
 /// The swaps whose loads a thread has in flight.
-const SWAPS: usize = 8;
-/// Those of [`lu_column`].
-const THREADS: usize = 1024;
-
-axes! {
-    /// A step of the factorisation.
-    pub Step,
-}
-
-/// Keeps the first step with a pivot of 0, given a panel's, which is counted from 1 or else is 0.
-#[inline(always)]
-pub(super) fn record_zero(info: ViewMut<i32, Batch>, done: u32, first_zero: u32) {
-    if thread::index() == 0 && (done == 0 || info.get(Batch(0)) == 0) {
-        info.set(Batch(0), if first_zero == 0 { 0 } else { (done + first_zero) as i32 });
-    }
-}
-
-/// As [`lu_panel`](super::blocked::lu_panel), for one column of any length.
-#[kernel(threads = THREADS, dependent_launch, instances(<f32>, <f64>, <Complex<f32>>, <Complex<f64>>))]
-pub fn lu_column<T: Scalar>(
-    done: u32,
-    columns: TileMut<T, (Batch, N), Tile2<1, WHOLE>>,
-    pivots: TileMut<i32, Batch, Tile1<1>>,
-    info: TileMut<i32, Batch, Tile1<1>>,
-    of_warps: Shared<[(<T::Part as Part>::Bits, u32); THREADS / warp::SIZE]>,
-) {
-    let column = columns.at(Batch(0));
-    // The complement makes the first of equal rows the greatest.
-    let candidate = |row: usize| (column.get(N(row)).abs1().pivot_key(), !(row as u32));
-    let own = share(column.shape().0).map(candidate).fold(candidate(0), Ord::max);
-    let chosen = !block::reduce(own, Ord::max, of_warps).1 as usize;
-    let (top, pivot) = (column.get(N(0)), column.get(N(chosen)));
-    block::sync();
-    let divisor = Divisor::new(pivot);
-    for row in share(column.shape().0) {
-        let entry = if row == chosen { top } else { column.get(N(row)) };
-        column.set(N(row), if row == 0 { pivot } else { divisor.divide(entry) });
-    }
-    if thread::index() == 0 {
-        pivots.set(Batch(0), (done as usize + chosen + 1) as i32);
-    }
-    record_zero(*info, done, u32::from(pivot == T::ZERO));
-}
+const SWAPS: usize = 16;
 
 /// `laswp`: applies the swaps of the steps from `first` on to each column of `x` but so many `skipped` ones from `first` on, or
 /// `undoes` them. With `identity` it sets `x` to that, and swaps only unless it undoes.
