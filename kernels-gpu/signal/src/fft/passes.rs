@@ -296,10 +296,7 @@ where
                 continue;
             }
             // 1. Find the butterfly's points, and load them.
-            let entry = match is_first {
-                true => number << 16 | number,
-                false => self.butterflies.get(Butterfly((done + number) as usize)),
-            };
+            let entry = self.butterflies.get(Butterfly((done + number) as usize));
             let points = Points {
                 line: line as usize,
                 first: number as usize,
