@@ -48,13 +48,14 @@ impl<
         matrix: Batch,
     ) {
         let Rhs(sides) = x.shape().2;
-        if sides == 1 {
-            return self.solve_columns::<1>(b, x, matrix, 0);
+        // A last column that is alone goes by itself.
+        let grouped = anchor(sides - usize::from(sides % COLUMNS == 1));
+        for left in every(0, COLUMNS, grouped) {
+            self.solve_columns::<COLUMNS>(b, x, matrix, left);
         }
-        every(0, COLUMNS, sides).for_each(
-            #[inline(always)]
-            |left| self.solve_columns::<COLUMNS>(b, x, matrix, left),
-        );
+        for left in every(grouped, 1, sides) {
+            self.solve_columns::<1>(b, x, matrix, left);
+        }
     }
 
     #[inline(always)]
