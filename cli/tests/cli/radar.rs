@@ -202,6 +202,7 @@ fn what_is_not_handled_is_refused_by_name() {
     let folder = Folder::with_capture(1);
     for (from, to, cause) in [
         ("dfeDataOutputMode 1", "dfeDataOutputMode 3", "line 4: dfeDataOutputMode sets subframes"),
+        ("dfeDataOutputMode 1", "chirpComnCfg 8 0 0 256 4 28 0", "such as the xWRL6432"),
         ("chirpCfg 1 1 0", "chirpCfg 1 1 1", "several profiles"),
         ("0 0 0 4", "0 0 0 5", "transmitters that fire together"),
         ("sensorStop\nflushCfg", "flushCfg\nbpmCfg -1 1 0 1", "transmitters that fire together"),

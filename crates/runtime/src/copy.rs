@@ -6,7 +6,7 @@ use inbounds_device::abi::unit_of;
 use inbounds_kernels_copy::plan::{self, Pair, Staged};
 use inbounds_kernels_copy::{
     RANK as MAX_RANK, Wide, copy_direct, copy_flat, copy_rows, copy_staged, instances,
-    split_planes, transpose_narrow, transpose_ragged, transpose_small,
+    split_planes, transpose_narrow, transpose_quads, transpose_ragged, transpose_small,
 };
 
 /// Queues a copy of each element of `from` to the same index of `to`, bit for bit.
@@ -111,6 +111,9 @@ fn launch<E: Element, const RANK: usize>(
     }
     if let Some([source, target]) = plan::flat(pair) {
         return device.launch(copy_flat, (from.recast(source)?, to.recast(target)?));
+    }
+    if let Some([source, target]) = plan::quads(pair) {
+        return device.launch(transpose_quads, (from.recast(source)?, to.recast(target)?));
     }
     if let Some(([source, target], rows_last)) = plan::ragged(pair) {
         let (source, target) = (from.recast(source)?, to.recast(target)?);

@@ -10,6 +10,7 @@
 //! | [`copy_staged`] | transposes: layouts whose fastest axes differ, long or short |
 //! | [`transpose_ragged`] | the same along two long axes, for 4-byte elements and a small or unaligned destination |
 //! | [`transpose_narrow`] | the same for 1-byte and 2-byte elements |
+//! | [`transpose_quads`] | the same for a small, aligned array of 4-byte elements |
 //! | [`transpose_small`] | a contiguous batch of small matrices |
 //! | [`split_planes`] | contiguous pixels of 1-byte and 2-byte elements, into a few planes |
 #![no_std]
@@ -25,6 +26,7 @@ pub mod instances;
 pub mod narrow;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod plan;
+pub mod quads;
 pub mod ragged;
 pub mod rows;
 #[cfg(feature = "scale")]
@@ -36,6 +38,7 @@ pub use dense::{split_planes, transpose_small};
 pub use direct::copy_direct;
 pub use flat::copy_flat;
 pub use narrow::transpose_narrow;
+pub use quads::transpose_quads;
 pub use ragged::transpose_ragged;
 pub use rows::copy_rows;
 pub use staged::copy_staged;

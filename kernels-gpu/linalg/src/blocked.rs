@@ -21,13 +21,12 @@ const BURST: usize = 8;
 /// A tag packs a row's current position above these bits, and its position before this panel in them.
 const ORIGIN_BITS: u32 = 16;
 
-/// Factors matrices of up to `THREADS * ROWS` rows, in panels of `PANEL` columns. With `ON_CHIP`, the matrix is held in
+/// Factors matrices of up to `THREADS` rows, in panels of `PANEL` columns. With `ON_CHIP`, the matrix is held in
 /// `stage`, at an odd pitch against bank conflicts.
 #[kernel(threads = THREADS, blocks_per_sm = BLOCKS, instances = instances::blocked)]
 pub fn lu_blocked<
     T: Scalar,
     const THREADS: usize,
-    const ROWS: usize,
     const PANEL: usize,
     const VECTOR: usize,
     const BLOCKS: usize,
@@ -47,7 +46,7 @@ pub fn lu_blocked<
 ) {
     let matrix = Matrix::<T, ON_CHIP> { global: matrices.at(Batch(0)), shared: stage };
     let n = matrix.size();
-    assert!(n <= THREADS * ROWS);
+    assert!(n <= THREADS);
     if ON_CHIP {
         matrix.stage(false);
         block::sync();
@@ -55,7 +54,7 @@ pub fn lu_blocked<
     for start in every(0, PANEL, n) {
         let panel = Panel { matrix, by_columns, start, lines, diagonal_block, moves };
         // 1. Panel factorisation (`getf2`).
-        panel.factor::<THREADS, ROWS, VECTOR>(Candidates { keys, tags }, chosen);
+        panel.factor::<THREADS, VECTOR>(Candidates { keys, tags }, chosen);
         block::sync();
         // 2. Row swaps outside the panel (`laswp`), and the triangular solve for U's block row (`trsm`).
         panel.swap_and_solve::<VECTOR>();
@@ -70,7 +69,7 @@ pub fn lu_blocked<
     share(n).for_each(|step| pivots.set((Batch(0), N(step)), i32::from(chosen.at(step).get()) + 1));
     if warp::index() == 0 {
         let mut first = u32::MAX;
-        unroll!(i in 0..THREADS * ROWS / warp::SIZE => {
+        unroll!(i in 0..THREADS / warp::SIZE => {
             let step = (thread_index() + i * warp::SIZE).min(n - 1);
             first = first.min(if matrix.get([step, step]) == T::ZERO { step as u32 } else { u32::MAX });
         });
@@ -137,39 +136,37 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
         [anchor(slow as usize), anchor(fast as usize)]
     }
 
-    /// Factors the panel in registers, with `ROWS` rows in each thread.
+    /// Factors the panel in registers, with a row in each thread.
     #[inline(always)]
-    fn factor<const THREADS: usize, const ROWS: usize, const VECTOR: usize>(
+    fn factor<const THREADS: usize, const VECTOR: usize>(
         &self,
         candidates: Candidates<PivotKey<T>>,
         pivots: Shared<[u8; MOST_ROWS]>,
     ) {
         let (n, start, along_row) =
             (self.matrix.size(), anchor(self.start), usize::from(!self.by_columns));
-        let origin = |row: usize| (start + thread_index() + row * THREADS) as u32;
-        let (mut rows, mut tags) = ([[T::ZERO; PANEL]; ROWS], [INELIGIBLE; ROWS]);
-        unroll!(row in 0..ROWS => if (origin(row) as usize) < n {
-            rows[row] = self.matrix.get_line(self.at(origin(row) as usize, start), along_row);
-            tags[row] = origin(row) << ORIGIN_BITS | origin(row);
-        });
+        let origin = || (start + thread_index()) as u32;
+        let (mut row, mut tag) = ([T::ZERO; PANEL], INELIGIBLE);
+        if (origin() as usize) < n {
+            row = self.matrix.get_line(self.at(origin() as usize, start), along_row);
+            tag = origin() << ORIGIN_BITS | origin();
+        }
         // Warps that have no row have no candidate.
         let warps = (n - start).min(THREADS).div_ceil(warp::SIZE);
-        let mut positions = [INELIGIBLE; ROWS];
+        let mut pivoted = INELIGIBLE;
 
         unroll!(col in 0..PANEL => if start + col < n {
             // 1. Pivot search within each warp, which puts its candidate row in shared memory.
             let (step, set, warp) = ((start + col) as u32, col % 2, thread_index() / warp::SIZE % 16);
             if warp < warps {
-                let mut keys = [pivot_key(T::ZERO, INELIGIBLE); ROWS];
-                unroll!(row in 0..ROWS => keys[row] = pivot_key(rows[row][col], tags[row]));
-                let (top, best) = argmax::<_, { warp::SIZE }, ROWS>(keys, tags);
+                let (top, best) = argmax::<_, { warp::SIZE }, 1>([pivot_key(row[col], tag)], [tag]);
                 if thread_index().is_multiple_of(warp::SIZE) {
                     candidates.keys.at(set).at(warp).set(top);
                     candidates.tags.at(set).at(warp).set(best);
                 }
-                unroll!(row in 0..ROWS => if tags[row] == best && best != INELIGIBLE {
-                    write::<T, PANEL, VECTOR>(self.lines.at(16 * set + warp), col, rows[row]);
-                });
+                if tag == best && best != INELIGIBLE {
+                    write::<T, PANEL, VECTOR>(self.lines.at(16 * set + warp), col, row);
+                }
             }
             block::sync();
             if warp >= warps {
@@ -178,41 +175,41 @@ impl<T: Scalar, const PANEL: usize, const ON_CHIP: bool> Panel<'_, T, PANEL, ON_
 
             // 2. Pivot search across the warps' candidates, and a broadcast of the winner's row.
             let other = (thread_index() % 16).min(warps - 1);
-            let (pivot_key, tag) = ([candidates.keys.at(set).at(other).get()], [candidates.tags.at(set).at(other).get()]);
-            let (_, chosen) = argmax::<_, { warp::SIZE }, 1>(pivot_key, tag);
+            let (keys, tags) = ([candidates.keys.at(set).at(other).get()], [candidates.tags.at(set).at(other).get()]);
+            let (_, chosen) = argmax::<_, { warp::SIZE }, 1>(keys, tags);
             let (position, owner) = (chosen >> ORIGIN_BITS, (u32::from(chosen as u16) - start as u32) as usize % THREADS);
             let entries = read::<T, PANEL, VECTOR>(self.lines.at(16 * set + owner / warp::SIZE), col);
 
             // 3. Swap by exchanging tags, scale the column, and apply the rank-1 update to the rest of the panel.
             let divisor = Divisor::new(entries[col]);
-            unroll!(row in 0..ROWS => if tags[row] == chosen {
-                // Until the panel is done, `positions` also holds where the row came from, for `pivots`.
-                (tags[row], positions[row]) = (INELIGIBLE, step << ORIGIN_BITS | position);
-            } else if tags[row] != INELIGIBLE {
-                if tags[row] >> ORIGIN_BITS == step {
-                    tags[row] = position << ORIGIN_BITS | u32::from(tags[row] as u16);
+            if tag == chosen {
+                // `pivoted` has the row's step, and where it came from, for `pivots`.
+                (tag, pivoted) = (INELIGIBLE, step << ORIGIN_BITS | position);
+            } else if tag != INELIGIBLE {
+                if tag >> ORIGIN_BITS == step {
+                    tag = position << ORIGIN_BITS | u32::from(tag as u16);
                 }
-                let factor = divisor.divide(rows[row][col]);
-                rows[row][col] = factor;
+                let factor = divisor.divide(row[col]);
+                row[col] = factor;
                 unroll!(i in 0..PANEL => if i > col {
-                    rows[row][i] = rows[row][i].sub_product(factor, entries[i]);
+                    row[i] = row[i].sub_product(factor, entries[i]);
                 });
-            });
+            }
         });
 
         // 4. Write each row to its pivoted position, and record the pivots and the swaps.
-        unroll!(row in 0..ROWS => if (origin(row) as usize) < n {
-            let position = (tags[row].min(positions[row]) >> ORIGIN_BITS) as usize;
-            self.matrix.set_line(self.at(position, start), along_row, rows[row]);
-            if tags[row] == INELIGIBLE {
-                pivots.at(position).set(positions[row] as u8);
-                self.moves.at(0).at(position - start).set(origin(row));
-                write::<T, PANEL, VECTOR>(self.diagonal_block.at(position - start), 0, rows[row]);
+        if (origin() as usize) < n {
+            let position = (tag.min(pivoted) >> ORIGIN_BITS) as usize;
+            self.matrix.set_line(self.at(position, start), along_row, row);
+            if tag == INELIGIBLE {
+                pivots.at(position).set(pivoted as u8);
+                self.moves.at(0).at(position - start).set(origin());
+                write::<T, PANEL, VECTOR>(self.diagonal_block.at(position - start), 0, row);
             }
-            if row == 0 && thread_index() < PANEL {
+            if thread_index() < PANEL {
                 self.moves.at(1).at(thread_index()).set(position as u32);
             }
-        });
+        }
     }
 
     /// Applies the panel's row swaps to the other columns, and to its right solves for U's block row by forward

@@ -2,6 +2,7 @@
 
 use super::scalar::{Divisor, Scalar};
 use super::solve::swap_rows;
+use super::triangles::triangle::{LOWER, UPPER};
 use super::{Batch, N, Rhs};
 use inbounds_device::loops::{below, every, share};
 use inbounds_device::prelude::*;
@@ -13,12 +14,13 @@ const LANES: usize = 8;
 /// The loads that each has in flight.
 const BURST: usize = 8;
 
-/// As [`lu_solve`](super::solve::lu_solve), with a block for each column of `x`. `column` and `swaps` have a place for each row.
+/// As [`lu_triangles`](super::triangles::lu_triangles), with a block for each column of `x`. `column` and `swaps` have a place for each row.
 #[kernel(threads = BAND * LANES, blocks_per_sm = 2, dependent_launch, instances(<f32>, <f64>, <Complex<f32>>, <Complex<f64>>))]
 pub fn lu_column<T: Scalar>(
     factors: View<T, (Batch, N, N)>,
-    pivots: View<i32, (Batch, N)>,
-    info: View<i32, Batch>,
+    pivots: Option<View<i32, (Batch, N)>>,
+    info: Option<View<i32, Batch>>,
+    triangles: u32,
     is_transposed: bool,
     conjugates: bool,
     x: TileMut<T, (Batch, N, Rhs), Tile3<1, WHOLE, 1>>,
@@ -32,11 +34,13 @@ pub fn lu_column<T: Scalar>(
     let (factors, N(n)) = (factors.at(matrix), x.shape());
     for row in share(n) {
         column.at(row).set(x.get(N(row)).conj_if(conjugates));
-        swaps.at(row).set(pivots.get((matrix, N(row))));
+        if let Some(pivots) = pivots {
+            swaps.at(row).set(pivots.get((matrix, N(row))));
+        }
     }
     let swap = |is_due: bool| {
         block::sync();
-        if is_due && thread::index() == 0 {
+        if is_due && pivots.is_some() && thread::index() == 0 {
             swap_rows(n, |row| swaps.at(row).get(), is_transposed, |row| column.at(row));
         }
         block::sync();
@@ -44,7 +48,8 @@ pub fn lu_column<T: Scalar>(
     swap(!is_transposed);
 
     let (bands, group) = (n.div_ceil(BAND), warp::Group::<LANES>);
-    for turn in below(2 * bands) {
+    let has = |triangle: u32| usize::from(triangles & triangle != 0);
+    for turn in every((1 - has(LOWER)) * bands, 1, (1 + has(UPPER)) * bands) {
         // 2. Going down L and then up U, take what is known from a band's rows, and stage its diagonal block.
         let is_lower = turn < bands;
         let top = BAND * if is_lower { turn } else { 2 * bands - 1 - turn };
@@ -91,7 +96,7 @@ pub fn lu_column<T: Scalar>(
 
     // 4. Store the solution.
     swap(is_transposed);
-    let is_singular = info.get(matrix) != 0;
+    let is_singular = info.is_some_and(|info| info.get(matrix) != 0);
     for row in share(n) {
         x.set(N(row), if is_singular { T::NAN } else { column.at(row).get().conj_if(conjugates) });
     }

@@ -48,24 +48,23 @@ inbounds_device::instances! {
         ],
     ];
 
-    /// For up to `THREADS * ROWS` rows.
+    /// For up to `THREADS` rows.
     pub blocked = [
         { T: f32, VECTOR: 4 } * [
-            { THREADS: 128, ROWS: 1, PANEL: 16, BLOCKS: 5, ON_CHIP: true },
-            { THREADS: 256, ROWS: 1, PANEL: 16, BLOCKS: 3, ON_CHIP: false },
+            { THREADS: 128, PANEL: 16, BLOCKS: 5, ON_CHIP: true },
+            { THREADS: 256, PANEL: 16, BLOCKS: 3, ON_CHIP: false },
         ],
         { T: f64, VECTOR: 2 } * [
-            { THREADS: 128, ROWS: 1, PANEL: 16, BLOCKS: 4, ON_CHIP: true },
-            { THREADS: 256, ROWS: 1, PANEL: 16, BLOCKS: 2, ON_CHIP: false },
+            { THREADS: 128, PANEL: 16, BLOCKS: 4, ON_CHIP: true },
+            { THREADS: 256, PANEL: 16, BLOCKS: 2, ON_CHIP: false },
         ],
         { T: Complex<f32>, VECTOR: 2 } * [
-            { THREADS: 128, ROWS: 1, PANEL: 8, BLOCKS: 4, ON_CHIP: true },
-            { THREADS: 256, ROWS: 1, PANEL: 8, BLOCKS: 2, ON_CHIP: false },
+            { THREADS: 128, PANEL: 8, BLOCKS: 4, ON_CHIP: true },
+            { THREADS: 256, PANEL: 8, BLOCKS: 2, ON_CHIP: false },
         ],
         { T: Complex<f64>, VECTOR: 1 } * [
-            { THREADS: 128, ROWS: 1, PANEL: 8, BLOCKS: 4, ON_CHIP: true },
-            { THREADS: 256, ROWS: 1, PANEL: 8, BLOCKS: 2, ON_CHIP: false },
+            { THREADS: 128, PANEL: 8, BLOCKS: 4, ON_CHIP: true },
+            { THREADS: 256, PANEL: 8, BLOCKS: 2, ON_CHIP: false },
         ],
     ];
-
 }

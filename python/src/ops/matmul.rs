@@ -1,6 +1,6 @@
 //! `matmul` and `mlp`.
 
-use super::{Any, C32, C64, compute_type, scalar};
+use super::{Any, C32, C64, compute_type, field, scalar};
 use crate::call::Call;
 use crate::dtype::instance;
 use crate::error::{Result, type_error, value_error};
@@ -56,10 +56,6 @@ fn check_rank(operation: &str, operand: &Operand<'_>, rank: usize) -> Result<()>
         return value_error(format!("{operation}: `{name}` is {shape:?}, and must be {axes}"));
     }
     Ok(())
-}
-
-fn field(precision: Precision, exact: Field) -> Field {
-    if precision == Precision::Exact { exact } else { Field::Rounded }
 }
 
 /// `activation(alpha a @ w + beta out + bias)`, into `out` or a new array, which it returns.

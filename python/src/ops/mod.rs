@@ -11,6 +11,7 @@ pub(crate) mod train;
 use crate::dtype::Dtype;
 use crate::error::{Result, value_error};
 use crate::operand::Operand;
+use inbounds::ops::Precision;
 use inbounds_io::Field;
 use pyo3::prelude::*;
 use std::borrow::Cow;
@@ -60,4 +61,9 @@ fn scalar<T: inbounds::Element>(value: C64) -> T {
         _ => bytemuck::bytes_of(&value),
     };
     bytemuck::pod_read_unaligned(&bytes[..size_of::<T>()])
+}
+
+/// The numbers that a product takes, which are these if it is `exact`.
+fn field(precision: Precision, exact: Field) -> Field {
+    if precision == Precision::Exact { exact } else { Field::Rounded }
 }

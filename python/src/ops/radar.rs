@@ -147,11 +147,7 @@ impl Chain {
             &frames,
             if is_packed { frames.dtype } else { Dtype::Plain(DType::Complex64) },
         )?;
-        let shape = [
-            count,
-            loops,
-            if description.packing == Packing::Real { samples / 2 + 1 } else { samples },
-        ];
+        let shape = [count, loops, description.packing.bins(samples)];
         let power = with_power
             .then(|| call.result(None, Dtype::Plain(DType::Float32), &shape, false))
             .transpose()?;

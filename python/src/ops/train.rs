@@ -1,6 +1,6 @@
 //! What `inbounds.train` stands on.
 
-use super::{Any, compute_type};
+use super::{Any, compute_type, field};
 use crate::call::Call;
 use crate::dtype::Dtype;
 use crate::error::{Result, value_error};
@@ -8,7 +8,7 @@ use crate::operand::Operand;
 use crate::queue::lock;
 use inbounds::ndarray::{Array1, Array2};
 use inbounds::ops::train::{Dense, Score, Training};
-use inbounds::ops::{Precision, TrainElement};
+use inbounds::ops::TrainElement;
 use inbounds_io::{DType, Field};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -53,11 +53,7 @@ pub(crate) fn train<'py>(
             "train: `x` is {x:?} and `y` is {y:?}: they must be [samples, features], and [samples] or [samples, outputs]"
         ));
     }
-    let field = if settings.precision.parse::<Precision>()? == Precision::Exact {
-        Field::Real
-    } else {
-        Field::Rounded
-    };
+    let field = field(settings.precision.parse()?, Field::Real);
     match compute_type(dtype, field, [&x])? {
         dtype @ Dtype::Plain(DType::Float32) => run::<f32>(py, [&x, &y], settings, dtype),
         dtype @ Dtype::Plain(DType::Float64) => run::<f64>(py, [&x, &y], settings, dtype),

@@ -147,8 +147,7 @@ fn compute<R: Recording>(
         args.plot_frame
     );
     args.points.iter().chain(picture).try_for_each(OutputFile::check_writable)?;
-    let power_shape =
-        [frames, loops, if packing == Packing::Real { samples / 2 + 1 } else { samples }];
+    let power_shape = [frames, loops, packing.bins(samples)];
 
     let session = Session::open(options, is_example, &power_shape)?;
     let stream = Stream::new(recording, &contents, radar, &session.device)?;

@@ -165,6 +165,9 @@ impl TiConfig {
 
     fn parse(text: &str) -> Result<Self> {
         let commands = Commands::parse(text);
+        if let Some(common) = commands.all("chirpComnCfg").next() {
+            common.require(false, "the chirps of a low-power device, such as the xWRL6432")?;
+        }
         if let Some(mode) = commands.all("dfeDataOutputMode").next() {
             mode.require(
                 mode.count(1)? == 1,

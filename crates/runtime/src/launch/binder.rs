@@ -1,6 +1,6 @@
 //! Checks each argument against the ones before it, and encodes it.
 
-use super::Blocks;
+use super::blocks::{Blocks, Kind};
 use crate::backend::{Allocation, Launch, Step};
 use crate::device::{Buffer, Hold};
 use crate::{Device, Element, Error, ErrorKind, Result, TensorView, graph};
@@ -281,14 +281,14 @@ impl<'a> Binder<'a> {
     }
 
     fn count_grid(&mut self) -> Result<()> {
-        let Some((Blocks { most, are_resident, are_together }, param)) = self.grid else {
+        let Some((Blocks { most, kind }, param)) = self.grid else {
             return Ok(());
         };
-        let room = match are_resident || are_together {
-            true => self.device.backend().resident_blocks(self.code, self.shared_bytes)?,
-            false => most,
+        let room = match kind {
+            Kind::Exactly => most,
+            _ => self.device.backend().resident_blocks(self.code, self.shared_bytes)?,
         };
-        let count = if are_resident { most.min(room) } else { most };
+        let count = if kind == Kind::Resident { most.min(room) } else { most };
         self.param = param;
         let name = self.name();
         let given = || format!("`{name}` has {count} blocks");
@@ -339,7 +339,7 @@ impl<'a> Binder<'a> {
         let (code, shared_bytes, words) = (self.code, self.shared_bytes, self.words.as_slice());
         assert_eq!(words.len(), code.spec.words, "the encoding and the decoding disagree");
         let (blocks, memories) = (blocks as u32, self.memories.clone());
-        let is_cooperative = self.grid.is_some_and(|(blocks, _)| blocks.are_together);
+        let is_cooperative = self.grid.is_some_and(|(blocks, _)| blocks.kind == Kind::Together);
         Launch { code, blocks, is_cooperative, shared_bytes, words: words.into(), memories }
     }
 

@@ -22,14 +22,21 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Blocks {
     pub(super) most: usize,
-    pub(super) are_resident: bool,
-    pub(super) are_together: bool,
+    pub(super) kind: Kind,
+}
+
+/// The constructor of a [`Blocks`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Exactly,
+    Resident,
+    Together,
 }
 
 impl Blocks {
     /// `count` blocks, up to 2^31 - 1. With 0 nothing runs.
     pub fn exactly(count: usize) -> Self {
-        Self { most: count, are_resident: false, are_together: false }
+        Self { most: count, kind: Kind::Exactly }
     }
 
     /// As many as the device can run at once, given the kernel's threads, registers and shared memory: a persistent grid.
@@ -38,14 +45,14 @@ impl Blocks {
     /// [`together`](Self::together) are safe from that.
     #[doc(alias("occupancy", "persistent"))]
     pub fn resident() -> Self {
-        Self { most: usize::MAX, are_resident: true, are_together: false }
+        Self { most: usize::MAX, kind: Kind::Resident }
     }
 
     /// `count` blocks that the device starts only when all can run, whatever else it has to do. So they can always wait for
     /// one another. The launch is refused if they are more than [`resident`](Self::resident), which is at least one for each SM.
     #[doc(alias = "cudaLaunchCooperativeKernel")]
     pub fn together(count: usize) -> Self {
-        Self { are_together: true, ..Self::exactly(count) }
+        Self { most: count, kind: Kind::Together }
     }
 
     /// These blocks, or `count` if that is fewer.

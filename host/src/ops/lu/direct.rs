@@ -25,6 +25,7 @@ pub fn solve<'a, 'b, T: LuElement>(
     b: impl Into<TensorView<'b, T, 3>>,
 ) -> Result<Tensor<T, 3>> {
     let (a, b) = (a.into(), b.into());
+    super::solve::check_sides(a, b)?;
     let mut x = a.device().unwritten(b.shape())?;
     solve_into(a, b, &mut x).map(|()| x)
 }
@@ -49,6 +50,7 @@ pub fn solve_into<'a, 'b, 'x, T: LuElement>(
 /// Queues each matrix's inverse, as [`Lu::inverse`] does. Up to an `n` of 16, it is one launch that stores no factors.
 pub fn inverse<'a, T: LuElement>(a: impl Into<TensorView<'a, T, 3>>) -> Result<Tensor<T, 3>> {
     let a = a.into();
+    sizes(a.shape())?;
     let mut out = a.device().unwritten(a.shape())?;
     inverse_into(a, &mut out).map(|()| out)
 }

@@ -1,7 +1,7 @@
 //! Chooses a kernel by the size of the matrices, and launches it.
 
 use super::large::{Panels, Team};
-use super::triangles::{LEAF, System};
+use super::triangles::{LEAF, System, is_leaf};
 use super::{Lu, Transpose, lies_by_columns};
 use crate::index::WHOLE;
 use crate::ops::LuElement;
@@ -49,7 +49,7 @@ pub(crate) trait Kernels: Element {
         info: TensorViewMut<'_, i32, 1>,
     ) -> Result<()>;
 
-    /// Solves for the few columns of `x` in place, or with `inverts` for the identity.
+    /// Solves for the few columns of `x`, of at most [`LEAF`] rows, in place, or with `inverts` for the identity.
     fn solve(
         system: System<'_, Self>,
         pivots: TensorView<'_, i32, 2>,
@@ -57,7 +57,7 @@ pub(crate) trait Kernels: Element {
         x: TensorViewMut<'_, Self, 3>,
     ) -> Result<()>;
 
-    /// The same for many columns, with these `triangles` of at most [`LEAF`] rows.
+    /// The same with these `triangles`, for any shape that [is a leaf](is_leaf).
     fn triangles(
         system: System<'_, Self>,
         pivots: Option<TensorView<'_, i32, 2>>,
@@ -165,8 +165,8 @@ macro_rules! kernels {
                 let (device, [_, n]) = (a.device(), pivots.shape());
                 let stage = n * (n | 1);
                 let fits_on_chip = belongs_on_chip(stage * size_of::<Self>(), device.info().shared_bytes);
-                instances::blocked!(T: $type => if n <= THREADS * ROWS && (fits_on_chip || !ON_CHIP) {
-                    let kernel = lu_blocked::<T, THREADS, ROWS, PANEL, VECTOR, BLOCKS, ON_CHIP>;
+                instances::blocked!(T: $type => if n <= THREADS && (fits_on_chip || !ON_CHIP) {
+                    let kernel = lu_blocked::<T, THREADS, PANEL, VECTOR, BLOCKS, ON_CHIP>;
                     return device.launch(kernel, (by_columns, a, pivots, info, if ON_CHIP { stage } else { 0 }));
                 });
                 unreachable!("the last row takes the largest matrices")
@@ -181,9 +181,6 @@ macro_rules! kernels {
                 let (device, n, (log_team, tile)) = (x.device(), x.shape()[1], teams(x.shape()));
                 let (is_transposed, conjugates) = (transpose != Transpose::None, transpose == Transpose::Conjugate);
                 let info = info.expect("a whole system has its info");
-                if n > LEAF {
-                    return device.launch(lu_column::<Self>, (factors, pivots, info, is_transposed, conjugates, x, n, n));
-                }
                 let columns = (32 >> log_team) * (n | 1);
                 let arguments = (factors, pivots, info, inverts, is_transposed, conjugates, log_team, x.tiles(tile), columns);
                 device.launch(lu_solve::<Self>, arguments)
@@ -196,9 +193,13 @@ macro_rules! kernels {
                 inverts: bool,
                 x: TensorViewMut<'_, Self, 3>,
             ) -> Result<()> {
-                let (n, tile) = (x.shape()[1], column_tile(x.shape(), size_of::<Self>()));
+                debug_assert!(is_leaf(x.shape()));
+                let (n, is_transposed, conjugates) = (x.shape()[1], transpose != Transpose::None, transpose == Transpose::Conjugate);
+                if n > LEAF {
+                    return factors.device().launch(lu_column::<Self>, (factors, pivots, info, which, is_transposed, conjugates, x, n, n));
+                }
+                let tile = column_tile(x.shape(), size_of::<Self>());
                 let [stages, columns] = [tile[0] * n, triangles::THREADS].map(|count| count * triangles::pitch(n));
-                let (is_transposed, conjugates) = (transpose != Transpose::None, transpose == Transpose::Conjugate);
                 let arguments = (factors, pivots, info, which, inverts, is_transposed, conjugates, x.tiles(tile), stages, columns);
                 factors.device().launch(lu_triangles::<Self>, arguments)
             }

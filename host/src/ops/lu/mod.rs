@@ -88,23 +88,20 @@ impl<T: LuElement> Lu<'static, T> {
     pub fn of<'a>(a: impl Into<TensorView<'a, T, 3>>) -> Result<Self> {
         let a = a.into();
         let ([batch, n], device) = (sizes(a.shape())?, a.device());
+        let mut factors = device.unwritten(a.shape())?;
+        let (mut pivots, mut info) = (device.unwritten([batch, n])?, device.unwritten([batch])?);
+        let mut results = (factors.view_mut(), pivots.view_mut(), info.view_mut());
         if batch > 0 && T::is_small(n) && !lies_by_columns(a) {
-            let (mut factors, mut pivots, mut info) = (
-                device.unwritten(a.shape())?,
-                device.unwritten([batch, n])?,
-                device.unwritten([batch])?,
-            );
-            let results = (factors.view_mut(), pivots.view_mut(), info.view_mut());
             T::small(Small { source: Some(a), results: Some(results), ..Small::NONE })?;
-            return Ok(Self {
-                factors: Held::Owned(factors),
-                pivots: Held::Owned(pivots),
-                info: Held::Owned(info),
-            });
+        } else {
+            copy(a, results.0.view_mut())?;
+            factor(results.0, results.1, results.2)?;
         }
-        let mut factors = a.to_tensor()?;
-        let (pivots, info) = factor_new(factors.view_mut())?;
-        Ok(Self { factors: Held::Owned(factors), pivots, info })
+        Ok(Self {
+            factors: Held::Owned(factors),
+            pivots: Held::Owned(pivots),
+            info: Held::Owned(info),
+        })
     }
 }
 
@@ -112,7 +109,10 @@ impl<'a, T: LuElement> Lu<'a, T> {
     /// Like [`of`](Lu::of), but the factors replace `a`, in whatever layout it has.
     pub fn in_place(a: impl Into<TensorViewMut<'a, T, 3>>) -> Result<Self> {
         let mut a = a.into();
-        let (pivots, info) = factor_new(a.view_mut())?;
+        let ([batch, n], device) = (sizes(a.shape())?, a.device());
+        let (mut pivots, mut info) = (device.unwritten([batch, n])?, device.unwritten([batch])?);
+        factor(a.view_mut(), pivots.view_mut(), info.view_mut())?;
+        let (pivots, info) = (Held::Owned(pivots), Held::Owned(info));
         Ok(Self { factors: Held::Borrowed(a.into_view()), pivots, info })
     }
 
@@ -151,17 +151,6 @@ impl<'a, T: LuElement> Lu<'a, T> {
     pub fn info(&self) -> TensorView<'_, i32, 1> {
         self.info.view()
     }
-}
-
-/// Factors `a`, and returns new pivots and info.
-fn factor_new<T: LuElement>(
-    a: TensorViewMut<'_, T, 3>,
-) -> Result<(Held<'static, i32, 2>, Held<'static, i32, 1>)> {
-    let [batch, n] = sizes(a.shape())?;
-    let (mut pivots, mut info) =
-        (a.device().unwritten([batch, n])?, a.device().unwritten([batch])?);
-    factor(a, pivots.view_mut(), info.view_mut())?;
-    Ok((Held::Owned(pivots), Held::Owned(info)))
 }
 
 fn lies_by_columns<T: Element>(a: TensorView<'_, T, 3>) -> bool {

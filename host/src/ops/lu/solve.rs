@@ -1,15 +1,10 @@
 //! Solutions, inverses and determinants from a factorisation.
 
-use super::triangles::{LEAF, System};
+use super::triangles::{LEAF, MANY_SIDES, System, is_leaf};
 use super::{Lu, check, sizes};
 use crate::ops::LuElement;
 use crate::{Result, Tensor, TensorView, TensorViewMut};
 use inbounds_kernels::linalg::triangles::triangle::{LOWER, UPPER};
-
-/// From so many right-hand sides on, a thread takes a column. With fewer, a team of lanes or a block does.
-const MANY_SIDES: usize = 8;
-/// The longest column for such a block.
-const LONGEST_COLUMN: usize = 2048;
 
 /// Which matrix a system has, of one that is factored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -104,9 +99,9 @@ impl<T: LuElement> Lu<'_, T> {
         let (pivots, info) =
             (self.pivots().broadcast([batch, n])?, self.info().broadcast([batch])?);
         let system = System { factors, info: Some(info), transpose };
-        let queued = if sides < MANY_SIDES && n <= LONGEST_COLUMN {
+        let queued = if sides < MANY_SIDES && n <= LEAF {
             T::solve(system, pivots, inverts, x)
-        } else if n <= LEAF {
+        } else if is_leaf(x.shape()) {
             T::triangles(system, Some(pivots), LOWER | UPPER, inverts, x)
         } else {
             let mut queue = || {

@@ -6,8 +6,17 @@ use crate::{Element, Result, TensorView, TensorViewMut};
 use inbounds_kernels::linalg::Scalar;
 use inbounds_kernels::linalg::triangles::triangle::LOWER;
 
-/// The most rows that one launch solves for.
+/// The most rows that a thread solves for.
 pub(super) const LEAF: usize = 32;
+/// From so many right-hand sides on, a thread takes a column. With fewer, a team of lanes or a block does.
+pub(super) const MANY_SIDES: usize = 8;
+/// The longest column for such a block. One alone reads a longer one's factors too slowly.
+const LONGEST_COLUMN: usize = 256;
+
+/// Whether one launch solves for an `x` of this shape.
+pub(super) fn is_leaf([_, n, sides]: [usize; 3]) -> bool {
+    n <= if sides < MANY_SIDES { LONGEST_COLUMN } else { LEAF }
+}
 
 /// The factors of some systems, or a diagonal block of them.
 #[derive(Clone, Copy)]
@@ -23,7 +32,7 @@ impl<T: LuElement> System<'_, T> {
     /// Solves with one `triangle`.
     pub(super) fn solve(self, triangle: u32, x: TensorViewMut<'_, T, 3>) -> Result<()> {
         let n = x.shape()[1];
-        if n <= LEAF {
+        if is_leaf(x.shape()) {
             return T::triangles(self, None, triangle, false, x);
         }
         let half = n.next_power_of_two() / 2;

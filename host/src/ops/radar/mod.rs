@@ -69,6 +69,13 @@ pub enum Packing {
     Real,
 }
 
+impl Packing {
+    /// The range bins that a chirp of so many `samples` gives.
+    pub fn bins(self, samples: usize) -> usize {
+        if self == Self::Real { samples / 2 + 1 } else { samples }
+    }
+}
+
 super::named::names!(Packing, "packing": Pairs "pairs", TwoLanes "two-lanes", Real "real");
 
 /// The settings of a radar's chain.
@@ -182,7 +189,7 @@ impl<'a> Radar<'a> {
     }
 
     fn bins(&self) -> usize {
-        if self.packing == Packing::Real { self.shape[3] / 2 + 1 } else { self.shape[3] }
+        self.packing.bins(self.shape[3])
     }
 
     fn check(&self) -> Result<()> {

@@ -10,7 +10,7 @@ mod transposes;
 
 pub use pair::Pair;
 pub use stage::Staged;
-pub use transposes::{narrow, planes, ragged, small};
+pub use transposes::{narrow, planes, quads, ragged, small};
 
 use crate::walk::{Patch, Walk};
 use crate::{RANK, direct, rows};

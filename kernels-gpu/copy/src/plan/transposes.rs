@@ -1,8 +1,9 @@
 //! The transposes that have a kernel of their own. Each function gives that kernel's arguments, if it suits.
 
 use super::pair::{Pair, PerAxis, Side};
-use super::{Staged, Tiles, matrix_tile};
+use super::{Tiles, matrix_tile};
 use crate::dense::{self, Extent};
+use crate::quads::{QUAD, WIDTH};
 use crate::ragged::{SECTOR_BYTES, SIDE};
 use crate::{RANK, narrow};
 use inbounds_device::index::Layout;
@@ -26,14 +27,40 @@ fn ending_in(pair: &Pair, side: Side, [outer, inner]: [usize; 2]) -> Layout<RANK
     side.layout(pair.shape).permute(order).expect("each axis once")
 }
 
+fn is_small(pair: &Pair) -> bool {
+    pair.shape.iter().product::<usize>() * pair.element <= SMALL_BYTES
+}
+
+/// Whether each side's fastest axis is whole, aligned words of `len` elements.
+fn is_in_words(pair: &Pair, len: usize) -> bool {
+    [pair.from, pair.to].iter().all(|side| {
+        side.word_factors(pair.shape, len).is_some_and(|factors| factors[side.order[0]] == len)
+    })
+}
+
+/// For `transpose_quads`: the two layouts.
+pub fn quads(pair: &Pair) -> Option<[Layout<3>; 2]> {
+    let [rows, cols] = [crossing_axis(pair)?, RANK - 1];
+    let suits = pair.element == size_of::<u32>()
+        && is_small(pair)
+        && pair.shape[..RANK - 3] == [1; RANK - 3]
+        && pair.shape[rows].min(pair.shape[cols]) >= WIDTH
+        && is_in_words(pair, QUAD);
+    let matrices = |side: Side, last| {
+        let layout = ending_in(pair, side, last);
+        let [.., batch, outer, inner] = layout.shape();
+        layout.reshape([batch, outer, inner]).ok()
+    };
+    suits.then(|| Some([matrices(pair.from, [cols, rows])?, matrices(pair.to, [rows, cols])?]))?
+}
+
 /// For `transpose_ragged`: the two layouts, and whether the destination runs along their last axis.
 pub fn ragged(pair: &Pair) -> Option<([Layout<RANK>; 2], bool)> {
     let (Pair { shape, from, to, element }, [rows, cols]) =
         (*pair, [crossing_axis(pair)?, RANK - 1]);
     let bits = to.strides[..cols].iter().fold(to.offset, |bits, &stride| bits | stride as usize);
-    let is_small = shape.iter().product::<usize>() * element <= SMALL_BYTES;
     let suits = element == size_of::<u32>()
-        && (is_small || !bits.is_multiple_of(SECTOR_BYTES / element))
+        && (is_small(pair) || !bits.is_multiple_of(SECTOR_BYTES / element))
         && shape[rows].min(shape[cols]) > 2 * SIDE;
     suits.then(|| {
         // Adjacent tiles along either axis share sectors of the source, so the grid walks the shorter axis fastest.
@@ -49,7 +76,7 @@ pub fn narrow(pair: &Pair) -> Option<(Tiles, [Layout<RANK>; 2])> {
     let suits = pair.element <= 2
         && pair.from.strides[rows] == 1
         && pair.shape[rows].min(pair.shape[cols]) >= NARROW_SIDE
-        && (pair.element == 1 || Staged::new(pair).packed == 1);
+        && (pair.element == 1 || !is_in_words(pair, 2));
     suits.then(|| {
         let [height, width] = narrow::tile(4 / pair.element);
         let corner = Tiles {
