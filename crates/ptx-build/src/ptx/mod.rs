@@ -33,6 +33,7 @@ pub(crate) fn modules(ptx: &str) -> Result<Vec<(String, String)>, Error> {
         let refuse = |problem| Error::Refused { entry: entry.name.clone(), problem };
         check::check_entry(entry, &by_name).map_err(refuse)?;
         let mut patched = patch::with_launch_bounds(&entry.text).map_err(refuse)?;
+        patched = patch::with_faults_aside(&patched);
         if header.contains("sm_90a") {
             patched = patch::for_hopper(&entry.name, &patched).map_err(refuse)?;
         }
@@ -97,6 +98,17 @@ mod tests {
         let refusal = hopper(".param .b64 k_param_0", mark).unwrap_err();
         assert!(refusal.starts_with("kernel k cannot be given its alignment"), "{refusal}");
         assert_eq!(hopper(parameter, "ret;").unwrap_err(), "kernel k was not made by `#[kernel]`");
+    }
+
+    #[test]
+    fn only_a_branch_over_a_fault_is_reversed() {
+        let entry = |branch: &str, end: &str| format!("{branch}\n$A:\n\tret;\n$B:\n\t{end}\n");
+        let over = "\t@%p1 bra \t$A;\n\tbra.uni \t$B;";
+        let patch = |text: &str| super::patch::with_faults_aside(text);
+        assert_eq!(patch(&entry(over, "trap;")), entry("\t@!%p1 bra \t$B;", "trap;"));
+        for kept in [entry(over, "ret;"), entry(&over.replace("$A", "$C"), "trap;")] {
+            assert_eq!(patch(&kept), kept);
+        }
     }
 
     #[test]

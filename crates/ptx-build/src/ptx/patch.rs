@@ -1,9 +1,9 @@
 //! Writes into an entry's text what Rust has no attribute for.
 //!
-//! A patch that finds nothing to change is an error: the compiler's output has taken another form, and the kernel
-//! would run without what it needs.
+//! A patch that a kernel needs is an error if it finds nothing to change: the compiler's output has taken another form.
 
 use super::MARK;
+use std::collections::HashSet;
 
 /// What `inbounds-device` calls an entry's parameter, when it needs the address of a tensor map in it.
 pub(super) const ARGUMENTS: &str = "INBOUNDS_ARGUMENTS";
@@ -39,6 +39,29 @@ pub(super) fn for_hopper(name: &str, entry: &str) -> Result<String, String> {
     let clustered = ".explicitcluster\n.reqnctapercluster 2, 1, 1\n.maxntid";
     let entry = replace(&entry, ".maxntid", clustered, "cluster size")?;
     Ok(entry.replace(ARGUMENTS, &format!("{name}_param_0")))
+}
+
+/// Makes each check that passes fall through.
+///
+/// LLVM leaves some as a branch over a jump to the fault. ptxas would then put the fault's code amid the kernel's, at the
+/// cost of a taken branch and of room in the instruction cache.
+pub(super) fn with_faults_aside(entry: &str) -> String {
+    let blocks = entry.split("\n$").filter(|block| block.contains("trap;"));
+    let faults: HashSet<_> = blocks.filter_map(|block| Some(block.split_once(':')?.0)).collect();
+    let reversed = |lines: &[&str]| {
+        let [branch, jump, label, ..] = lines else { return None };
+        let (guard, next) = branch.strip_prefix("\t@%")?.split_once(" bra \t")?;
+        let fault = jump.strip_prefix("\tbra.uni \t$")?.strip_suffix(';')?;
+        (faults.contains(fault) && next.strip_suffix(';') == label.strip_suffix(':'))
+            .then(|| format!("\t@!%{guard} bra \t${fault};"))
+    };
+    let (lines, mut patched, mut at) = (Vec::from_iter(entry.lines()), String::new(), 0);
+    while let Some(&line) = lines.get(at) {
+        let branch = reversed(&lines[at..]);
+        patched.extend([branch.as_deref().unwrap_or(line), "\n"]);
+        at += 1 + usize::from(branch.is_some());
+    }
+    patched
 }
 
 /// What follows this on a line stands in for what precedes it, on sm_90.
