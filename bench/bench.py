@@ -94,7 +94,7 @@ def run_cases(cases: list[Case], arguments: argparse.Namespace) -> bool:
         load_peers()
         import python_cases
 
-        times |= {name: python_cases.ours(name) for name in from_python}
+        times |= {name: python_cases.measure(name)[:2] for name in from_python}
     twins = ours.times(arguments.ours, [case.name for case in cases if case.has_twin], "--twin")
     passed = True
     for start, command, title, limit in FRAMES:

@@ -302,7 +302,7 @@ def milliseconds(case: str) -> float:
     if operation == "python":
         import python_cases
 
-        return python_cases.peer(*arguments)
+        return python_cases.measure(case)[2]
     if operation in ("fft", "radar"):
         import signal_peers
 

@@ -154,6 +154,7 @@ pub(crate) struct LuArgs {
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("right").args(["b", "inverse"])))]
+#[command(override_usage = "inbounds solve [OPTIONS] [A <B|--inverse>]")]
 pub(crate) struct SolveArgs {
     /// The matrix, or a batch of them along the first axes
     #[arg(requires = "right")]

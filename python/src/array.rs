@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 /// An array on a device, from `asarray`, `zeros` or an operation on such arrays.
 ///
-/// Integers and slices as indices, `T` and `mT` give views. `numpy.asarray` downloads it, as do a comparison and `bool`.
+/// Basic indexing, `T`, `mT` and `transpose` give views. `numpy.asarray` downloads it, as do a comparison and `bool`.
 #[pyclass(frozen, module = "inbounds")]
 pub(crate) struct Array {
     pub(crate) staged: Staged,
@@ -90,6 +90,28 @@ impl Array {
         self.view(&axes, self.staged.layout.offset() as isize)
     }
 
+    /// The view with the `axes` in this order, as in NumPy. With none it is `T`.
+    #[pyo3(signature = (*axes))]
+    fn transpose(&self, axes: &Bound<'_, PyTuple>) -> Result<Self> {
+        if axes.is_empty() {
+            return self.transposed();
+        }
+        let given: Vec<isize> =
+            axes.extract::<(_,)>().map_or_else(|_| axes.extract(), |(all,)| Ok(all))?;
+        let (own, rank) = (self.axes(), self.rank as isize);
+        let order =
+            Vec::from_iter(given.iter().map(|&axis| if axis < 0 { axis + rank } else { axis }));
+        if order.len() != self.rank || !(0..rank).all(|axis| order.contains(&axis)) {
+            return value_error(format!(
+                "transpose: {given:?} must name each of the {rank} axes once"
+            ));
+        }
+        self.view(
+            &Vec::from_iter(order.iter().map(|&axis| own[axis as usize])),
+            self.staged.layout.offset() as isize,
+        )
+    }
+
     fn __len__(&self) -> Result<usize> {
         self.axes()
             .first()
@@ -99,20 +121,27 @@ impl Array {
     fn __getitem__(&self, key: &Bound<'_, PyAny>) -> Result<Self> {
         let mut keys =
             key.cast::<PyTuple>().map_or_else(|_| vec![key.clone()], |keys| keys.iter().collect());
+        let added = keys.iter().filter(|key| key.is_none()).count();
         if let Some(at) = keys.iter().position(|key| key.is(key.py().Ellipsis())) {
-            let left = (self.rank + 1).saturating_sub(keys.len());
+            let left = (self.rank + added + 1).saturating_sub(keys.len());
             keys.splice(at..=at, vec![PySlice::full(key.py()).into_any(); left]);
         }
-        if keys.len() > self.rank {
+        if keys.len() - added > self.rank {
             return Err(PyIndexError::new_err(format!(
                 "{} indices are too many for {} axes",
-                keys.len(),
+                keys.len() - added,
                 self.rank
             ))
             .into());
         }
         let (mut kept, mut offset) = (Vec::new(), self.staged.layout.offset() as isize);
-        for (key, (extent, stride)) in keys.iter().zip(self.axes()) {
+        let mut axes = self.axes().into_iter();
+        for key in &keys {
+            if key.is_none() {
+                kept.push((1, 0));
+                continue;
+            }
+            let (extent, stride) = axes.next().expect("each index has an axis");
             let len = extent as isize;
             if let Ok(slice) = key.cast::<PySlice>() {
                 let part = slice.indices(len)?;
@@ -130,12 +159,18 @@ impl Array {
                 offset += index.rem_euclid(len) * stride;
             } else {
                 return type_error(format!(
-                    "an index is an integer, a slice or one `...`, and this is {}",
+                    "an index is an integer, a slice, `None` or one `...`, and this is {}",
                     key.repr()?
                 ));
             }
         }
-        kept.extend(&self.axes()[keys.len()..]);
+        kept.extend(axes);
+        if kept.len() > RANK {
+            return value_error(format!(
+                "the view has {} axes, and the limit is {RANK}",
+                kept.len()
+            ));
+        }
         self.view(&kept, offset)
     }
 

@@ -36,6 +36,8 @@ def test_a_wrong_type_rank_or_shape(xp, kernels):
         (lambda: ib.lu(wide), ValueError, r"must be \[..., n, n\]"),
         (lambda: ib.solve(x, wide.T), ValueError, r"`b` must be \[3\]"),
         (lambda: ib.lu_solve(x, xp([0, 1, 2]), x), ValueError, "count from 0"),
+        (lambda: ib.lu_solve(x, xp([2**32 + 1, 2, 3]), x), ValueError, "has 4294967297, and each"),
+        (lambda: ib.solve(x, x, transpose=True, adjoint=True), ValueError, "not both"),
         (lambda: ib.mlp(x, [(wide.T, None)]), ValueError, "3 features must equal"),
         (lambda: ib.zeros((1 << 25, 1 << 25)), MemoryError, "bytes"),
         (lambda: kernels.axpy(1, x, double), TypeError, "`y` is float64, and must be float32"),

@@ -149,6 +149,26 @@ def test_an_array_stays_on_the_device_and_is_indexed_as_numpy_does():
             array[key]
 
 
+def test_an_array_of_ours_takes_new_axes_and_any_order():
+    x = random(2, 3, 4)
+    array = ib.asarray(x)
+    for key in [None, (..., None), (1, None, slice(None, None, -1)), (None, ..., 2, None)]:
+        assert np.array_equal(array[key].numpy(), x[key])
+    for axes in [(), (2, 0, 1), ((1, -1, 0),)]:
+        assert np.array_equal(ib.copy(array.transpose(*axes)).numpy(), x.transpose(*axes))
+    for axes in [(0, 1), (0, 0, 1), (0, 1, 3), (0, 1, -4)]:
+        with pytest.raises(ValueError, match="each of the 3 axes once"):
+            array.transpose(*axes)
+    with pytest.raises(ValueError, match="7 axes"):
+        array[(None,) * 4]
+
+
+def test_pivots_may_have_any_integer_type(xp):
+    factors, b = xp([[4.0, 4.0], [0.25, 1.0]]), xp([5.0, 12.0])
+    for dtype in ["uint8", "int64"]:
+        assert xp.host(ib.lu_solve(factors, xp(np.array([2, 2], dtype)), b)).tolist() == [1, 2]
+
+
 def test_transposed_solves_broadcast_and_conditions_are_numpys(xp):
     a, b = random(3, 1, 5, 5, dtype="complex128"), random(4, 5, 2, dtype="complex128")
     found = ib.solve(xp(a), xp(b), adjoint=True)

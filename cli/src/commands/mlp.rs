@@ -18,7 +18,10 @@ impl<T: MatmulElement + Scalar + Into<f64>> Number for T {}
 
 pub(crate) fn run(args: &MlpArgs, options: &Options) -> Result<()> {
     if args.all_layers && options.output.as_ref().is_some_and(Destination::holds_one_array) {
-        bail!(Usage("--all-layers gives several arrays, so -o must name an .npz file".to_owned()));
+        bail!(Usage(
+            "--all-layers gives several arrays, so -o must name an .npz or .safetensors file"
+                .to_owned()
+        ));
     }
     let (mut x, mut model) = match (&args.x, &args.model) {
         (Some(x), Some(model)) => (x.load(options.text())?, Model::load(model)?),

@@ -199,4 +199,16 @@ fn the_warning_rests_on_the_condition() {
         Array2::from_shape_fn([60, 60], |(i, j)| if i == j { 1.0 } else { -f64::from(j > i) });
     let said = folder.write("a.npy", npy(&steep)).run("solve a.npy --inverse", 0).stderr;
     assert!(said.contains("a condition number of about 3.5e19"), "{said}");
+
+    // Its condition is 1001^2, and its transpose's 49001^2.
+    let heavy_row =
+        Array2::from_shape_fn(
+            [50, 50],
+            |(i, j)| if i == j { 1f32 } else { 1e3 * f32::from(i == 0) },
+        );
+    folder.write("a.npy", npy(&heavy_row));
+    for (flag, is_doubtful) in [("", false), (" --transpose", true), (" --adjoint", true)] {
+        let said = folder.run(&format!("solve a.npy --inverse{flag}"), 0).stderr;
+        assert_eq!(said.contains("of about 2.4e9"), is_doubtful, "{said}");
+    }
 }

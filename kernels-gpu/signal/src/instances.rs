@@ -24,7 +24,7 @@ inbounds_device::instances! {
         { THREADS: 128, BLOCKS: 2, TILE: 5, CHANNELS: 75 },
     ];
 
-    /// For the FFT, in blocks of at least `FROM` points.
+    /// For the FFT, where a row with `FROM` takes blocks of at least so many points, in lines whose length is no power of two.
     pub fft = [
         { T: f32, THREADS: 256, BLOCKS: 3, PLAIN: true, FROM: 4000 },
         { T: f32, THREADS: 128, BLOCKS: 6, PLAIN: true, FROM: 0 },

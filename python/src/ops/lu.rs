@@ -7,8 +7,8 @@ use crate::error::{Result, type_error, value_error};
 use crate::operand::Operand;
 use crate::staged::{RANK, Staged, padded};
 use inbounds::__internal::solve_broadcast;
-use inbounds::Device;
 use inbounds::ops::{self, Lu, LuElement, Transpose, copy};
+use inbounds::{Device, Error, ErrorKind, Tensor, TensorView};
 use inbounds_io::{DType, Field};
 use pyo3::prelude::*;
 
@@ -98,12 +98,26 @@ pub(crate) fn lu<'py>(
     Ok((factors.0, pivots.0, info.0))
 }
 
-fn transpose_of(transpose: bool, adjoint: bool) -> Transpose {
+fn transpose_of(operation: &str, transpose: bool, adjoint: bool) -> Result<Transpose> {
     match (transpose, adjoint) {
-        (_, true) => Transpose::Conjugate,
-        (true, _) => Transpose::Plain,
-        _ => Transpose::None,
+        (true, true) => {
+            value_error(format!("{operation}: give `transpose` or `adjoint`, not both"))
+        }
+        (true, _) => Ok(Transpose::Plain),
+        (_, true) => Ok(Transpose::Conjugate),
+        _ => Ok(Transpose::None),
     }
+}
+
+/// A copy of `pivots` of another integer type, which are given in 64 bits so that none has wrapped.
+fn narrowed(pivots: TensorView<'_, i64, 3>) -> inbounds::Result<Tensor<i32, 3>> {
+    let given = pivots.download()?;
+    if let Some(pivot) = given.iter().find(|&&pivot| i32::try_from(pivot).is_err()) {
+        let message =
+            format!("lu_solve: `pivots` has {pivot}, and each must be from 1 to {}", given.dim().1);
+        return Err(Error::new(ErrorKind::Value, message));
+    }
+    pivots.device().upload(&given.mapv(|pivot| pivot as i32))
 }
 
 /// The solution's shape, and that and the shape of `b` as matrices.
@@ -163,13 +177,13 @@ pub(crate) fn solve<'py>(
         (a.py(), Operand::read("a", a)?, Operand::read("b", b)?, Operand::optional("out", out)?);
     let (dtype, [shape, full, sides]) =
         (compute_type(dtype, Field::Either, [&a, &b])?, solution_shapes("solve", &a, &b)?);
+    let transpose = transpose_of("solve", transpose, adjoint)?;
     let work = instance!(work, "solve", dtype, [f32, f64, C32, C64])?;
     let mut call = Call::new(py, "solve", [&a, &b].into_iter().chain(&out))?;
     let (a, b) = (call.input(&a, dtype)?, call.input_in_place(&b, dtype)?.reshape(&sides)?);
     let (result, x) = call.result(out.as_ref(), dtype, &shape, false)?;
     let x = x.reshape(&full)?;
-    call.run(move |device| work(device, [x, a, b], transpose_of(transpose, adjoint)))
-        .map(|()| result)
+    call.run(move |device| work(device, [x, a, b], transpose)).map(|()| result)
 }
 
 /// Like `solve`, from the `factors` and `pivots` of `lu`. It waits for the device, to check the pivots.
@@ -189,10 +203,9 @@ pub(crate) fn lu_solve<'py>(
         [x, factors, pivots, b]: [Staged; 4],
         transpose: Transpose,
     ) -> inbounds::Result<()> {
-        let lu = Lu::from_parts(
-            factors.view::<T, 3>(device)?,
-            pivots.view::<i32, 3>(device)?.select(2, 0)?,
-        )?;
+        let copied = (pivots.dtype != INDEX).then(|| narrowed(pivots.view(device)?)).transpose()?;
+        let pivots = copied.as_ref().map_or_else(|| pivots.view(device), |all| Ok(all.view()))?;
+        let lu = Lu::from_parts(factors.view::<T, 3>(device)?, pivots.select(2, 0)?)?;
         x.assign(device, &b)?;
         lu.solve_in_place_with(transpose, x.view_mut(device)?)
     }
@@ -215,13 +228,14 @@ pub(crate) fn lu_solve<'py>(
     }
     let (dtype, [shape, full, sides]) =
         (compute_type(dtype, Field::Either, [&a, &b])?, solution_shapes("lu_solve", &a, &b)?);
+    let transpose = transpose_of("lu_solve", transpose, adjoint)?;
     let work = instance!(work, "lu_solve", dtype, [f32, f64, C32, C64])?;
     let mut call = Call::new(py, "lu_solve", [&a, &pivots, &b].into_iter().chain(&out))?;
     let (a, b) = (call.input(&a, dtype)?, call.input_in_place(&b, dtype)?.reshape(&sides)?);
-    let pivots = matrices(&call.input(&pivots, INDEX)?, &batch, [n, 1])?;
+    let index = if pivots.dtype == INDEX { INDEX } else { Dtype::Plain(DType::Int64) };
+    let pivots = matrices(&call.input(&pivots, index)?, &batch, [n, 1])?;
     let (result, x) = call.result(out.as_ref(), dtype, &shape, false)?;
     let arrays = [x.reshape(&full)?, a, pivots, b];
-    let transpose = transpose_of(transpose, adjoint);
     call.run(move |device| {
         by_stacks(device, arrays, &|device, stacks| work(device, stacks, transpose))
     })
@@ -295,7 +309,7 @@ pub(crate) fn slogdet<'py>(
 
 /// Estimates the condition number in the 1-norm of each matrix of `a`, `[..., n, n]`, as LAPACK's `gecon` does.
 ///
-/// The result is float64. It is a lower bound, infinite for a singular matrix, and NaN for one that is not finite.
+/// The result is float64. It is a lower bound, infinite for a singular matrix or if the factors overflow, and NaN for one that is not finite.
 #[pyfunction]
 #[pyo3(signature = (a, out=None, *, dtype=None))]
 pub(crate) fn cond<'py>(

@@ -11,7 +11,9 @@ use inbounds_reference::lu::factor_ratio;
 
 pub(crate) fn run(args: &LuArgs, options: &Options) -> Result<()> {
     if options.output.as_ref().is_some_and(Destination::holds_one_array) {
-        bail!(Usage("lu gives several arrays, so -o must name an .npz".to_owned()));
+        bail!(Usage(
+            "lu gives several arrays, so -o must name an .npz or .safetensors file".to_owned()
+        ));
     }
     Batch::check_header(args.a.as_ref())?;
     let inputs = match &args.a {

@@ -93,6 +93,10 @@ impl System {
                 let axes = [batch.axes.clone(), own.to_vec(), shape[..shape.len() - 2].to_vec()];
                 return Ok(Self { a, b, batch, sides, axes, shape });
             }
+            _ if batch.axes.is_empty() => bail!(
+                "solve: A is {:?} and B is {given:?}: B must be [{n}] for a vector, or [.., {n}, r]",
+                a.shape()
+            ),
             _ => bail!(
                 "solve: A is {:?} and B is {given:?}: B must be {:?} for a vector each, or [{n}] for one that all share, or \
                  [.., {n}, r] with any first axes that broadcast with those of A",
@@ -106,7 +110,8 @@ impl System {
             ));
         }
         if is_shared {
-            note(format_args!("taking B {given:?} as {each:?} for every matrix"));
+            let kind = if each.len() == 1 { "vector" } else { "columns" };
+            note(format_args!("taking B {given:?} as the {kind} of every matrix"));
         }
         let (shape, sides) = (batch.shape(each), each.get(1).map_or(1, |&sides| sides));
         let axes = [flat.clone(), if is_shared { Vec::new() } else { flat.clone() }, flat];
@@ -164,7 +169,7 @@ fn solve<T: Entry>(
             "the result has NaN or infinity for {names}, from the input or from overflow"
         ));
     }
-    let conditions = lu.condition(&on_a)?.download()?;
+    let conditions = lu.condition_with(transpose, &on_a)?.download()?;
     let is_doubtful =
         |matrix: usize| is_regular(matrix) && conditions[matrix] * precision::<T>().epsilon >= 1.0;
     if let Some(names) = batch.name(is_doubtful) {
