@@ -24,9 +24,9 @@ inbounds_device::instances! {
         { THREADS: 128, BLOCKS: 2, TILE: 5, CHANNELS: 75 },
     ];
 
-    /// For the FFT, where a row with `FROM` takes blocks of at least so many points, in lines whose length is no power of two.
+    /// For the FFT, in blocks of at least `FROM` points. So few of the largest fit an SM that each needs more threads.
     pub fft = [
-        { T: f32, THREADS: 256, BLOCKS: 3, PLAIN: true, FROM: 4000 },
+        { T: f32, THREADS: 256, BLOCKS: 3, PLAIN: true, FROM: 5200 },
         { T: f32, THREADS: 128, BLOCKS: 6, PLAIN: true, FROM: 0 },
         { T: f32, THREADS: 128, BLOCKS: 4, PLAIN: false, FROM: 0 },
         { T: f64, THREADS: 128, BLOCKS: 3, PLAIN: true, FROM: 0 },

@@ -74,8 +74,7 @@ macro_rules! kernels {
                         complex, real, terms.conjugates_input, factors, scales, scale, out.tiles([1, 1, lines, WHOLE, WHOLE]),
                         passes, twiddles.view(), butterflies.view(), lines * passes.line_pitch(),
                     );
-                    let uneven = if passes.points().is_power_of_two() { 0 } else { lines * passes.points() };
-                    instances::fft!(T: $part => if PLAIN == is_plain && (FROM..).contains(&uneven) {
+                    instances::fft!(T: $part => if PLAIN == is_plain && (FROM..).contains(&(lines * passes.points())) {
                         return device.launch(fft::<T, THREADS, BLOCKS, PLAIN>, arguments);
                     });
                     unreachable!("each kind has its instance")
