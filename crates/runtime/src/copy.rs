@@ -1,5 +1,6 @@
 //! Copies between any two layouts.
 
+use crate::tensor::{Untyped, UntypedMut};
 use crate::{Element, Error, ErrorKind, Layout, Result, Tensor, TensorView, TensorViewMut};
 use inbounds_device::ByValue;
 use inbounds_device::abi::unit_of;
@@ -82,7 +83,7 @@ fn in_words<E, const N: usize>(layout: Layout<N>) -> Result<Layout<MAX_RANK>> {
     Ok(Layout::strided(shape, strides, layout.offset() * words)?)
 }
 
-/// The two have one shape. The kernels move bits, so each takes the views as words of its own type.
+/// The two have one shape.
 fn launch<E: Element, const RANK: usize>(
     from: TensorView<'_, E, RANK>,
     to: TensorViewMut<'_, E, RANK>,
@@ -90,7 +91,7 @@ fn launch<E: Element, const RANK: usize>(
     if to.layout().is_empty() {
         return Ok(());
     }
-    let (device, unit) = (from.device(), unit_of(size_of::<E>()));
+    let unit = unit_of(size_of::<E>());
     let pair = if unit == size_of::<E>() {
         Pair::new(from.layout(), to.layout(), unit)
     } else if let Some(axis) = long_axes(to.layout()).nth(MAX_RANK - 1) {
@@ -101,7 +102,13 @@ fn launch<E: Element, const RANK: usize>(
     } else {
         Pair::new(in_words::<E, RANK>(from.layout())?, in_words::<E, RANK>(to.layout())?, unit)
     };
-    let pair = &pair.widened();
+    launch_pair(&pair.widened(), from.untyped(), to.untyped())
+}
+
+/// The kernels move bits, so each takes the views as words of its own type. This is not generic, so that
+/// it is compiled once for all types and ranks.
+fn launch_pair(pair: &Pair, from: Untyped<'_>, to: UntypedMut<'_>) -> Result<()> {
+    let device = from.device;
     macro_rules! launch {
         ($kernel:expr, $plan:expr, $($rest:expr),+) => {{
             let from = from.recast($plan.from.layout)?.tiles($plan.from.tile);

@@ -32,7 +32,7 @@ impl<'a> Region<'a> {
             );
             return Err(Error::new(ErrorKind::Layout, message));
         }
-        self.0.recast(Layout::strided(shape, layout.strides(), offset)?)
+        self.0.untyped().recast(Layout::strided(shape, layout.strides(), offset)?)
     }
 }
 

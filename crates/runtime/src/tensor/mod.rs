@@ -9,6 +9,7 @@ mod view;
 pub use pinned::Pinned;
 pub use raw::RawTensor;
 pub use view::{TensorView, TensorViewMut};
+pub(crate) use view::{Untyped, UntypedMut};
 
 use crate::device::Buffer;
 use crate::{Bytes, Device, Element, Error, ErrorKind, Layout, Result};

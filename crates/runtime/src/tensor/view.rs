@@ -20,6 +20,36 @@ pub struct TensorView<'a, T, const N: usize> {
 // Invariant: each element is reached by one index, and by no other live view.
 pub struct TensorViewMut<'a, T, const N: usize>(TensorView<'a, T, N>);
 
+/// The borrow of a [`TensorView`], without its type and layout.
+#[derive(Clone, Copy)]
+pub(crate) struct Untyped<'a> {
+    pub(crate) device: &'a Device,
+    buffer: &'a Buffer,
+}
+
+/// The same of a [`TensorViewMut`].
+pub(crate) struct UntypedMut<'a>(Untyped<'a>);
+
+impl<'a> Untyped<'a> {
+    /// The view's bytes as elements of `W`. `layout` must reach no byte that the view did not.
+    pub(crate) fn recast<W: Element, const M: usize>(
+        self,
+        layout: Layout<M>,
+    ) -> Result<TensorView<'a, W, M>> {
+        TensorView::new(self.device, self.buffer, layout)
+    }
+}
+
+impl<'a> UntypedMut<'a> {
+    /// As [`Untyped::recast`].
+    pub(crate) fn recast<W: Element, const M: usize>(
+        self,
+        layout: Layout<M>,
+    ) -> Result<TensorViewMut<'a, W, M>> {
+        TensorViewMut::of_shared(self.0.device, self.0.buffer, layout)
+    }
+}
+
 impl<'a, T: Element, const N: usize> TensorView<'a, T, N> {
     pub(crate) fn new(device: &'a Device, buffer: &'a Buffer, layout: Layout<N>) -> Result<Self> {
         layout.check_fits(buffer.bytes() / size_of::<T>())?;
@@ -39,12 +69,8 @@ impl<'a, T: Element, const N: usize> TensorView<'a, T, N> {
         self
     }
 
-    /// The same bytes as elements of `W`. `layout` must reach no byte that this view does not.
-    pub(crate) fn recast<W: Element, const M: usize>(
-        self,
-        layout: Layout<M>,
-    ) -> Result<TensorView<'a, W, M>> {
-        TensorView::new(self.device, self.buffer, layout)
+    pub(crate) fn untyped(self) -> Untyped<'a> {
+        Untyped { device: self.device, buffer: self.buffer }
     }
 
     /// Repeats the elements to fill `shape`, by NumPy's rules.
@@ -104,13 +130,8 @@ impl<'a, T: Element, const N: usize> TensorViewMut<'a, T, N> {
         &self.0
     }
 
-    /// As [`TensorView::recast`].
-    pub(crate) fn recast<W: Element, const M: usize>(
-        self,
-        layout: Layout<M>,
-    ) -> Result<TensorViewMut<'a, W, M>> {
-        layout.check_writable()?;
-        self.0.recast(layout).map(TensorViewMut)
+    pub(crate) fn untyped(self) -> UntypedMut<'a> {
+        UntypedMut(self.0.untyped())
     }
 
     /// The same elements, to read.
@@ -233,7 +254,7 @@ macro_rules! view_methods {
             /// four. It is then an error unless that axis is contiguous, and each row starts and ends on a whole `U`.
             pub fn cast<U: Element>(self) -> Result<$view<'a, U, N>> {
                 let layout = cast_layout::<T, U, N>(self.layout())?;
-                self.recast(layout)
+                self.untyped().recast(layout)
             }
 
             /// Adds an axis of extent 1, which becomes axis `axis`. `M` is `N + 1`.
