@@ -80,7 +80,7 @@ pub(crate) fn compile(wrapper: &Wrapper, capability: u32) -> Result<String, Erro
     build(wrapper, capability, &ptx)?;
     if !ptx.exists() {
         // An up-to-date build does not write it again. If this fails, so does the read below.
-        let (mut clean, _) = device_cargo("clean", capability, &wrapper.target);
+        let (mut clean, _) = device_cargo("clean", capability, &wrapper.lane.dir);
         let _ = clean.args(["--package", &wrapper.name]).current_dir(&wrapper.dir).output();
         build(wrapper, capability, &ptx)?;
     }
@@ -89,7 +89,7 @@ pub(crate) fn compile(wrapper: &Wrapper, capability: u32) -> Result<String, Erro
 
 fn build(wrapper: &Wrapper, capability: u32, ptx: &Path) -> Result<(), Error> {
     let library = rust_source()?;
-    let (mut cargo, crate_flags) = device_cargo("rustc", capability, &wrapper.target);
+    let (mut cargo, crate_flags) = device_cargo("rustc", capability, &wrapper.lane.dir);
     cargo
         .args(["--quiet", "--crate-type", "staticlib", "--", "--cap-lints=allow"])
         .args(crate_flags);
@@ -118,10 +118,12 @@ fn build(wrapper: &Wrapper, capability: u32, ptx: &Path) -> Result<(), Error> {
 /// The files that the last `compile` read, less the wrapper's own. Cargo would take one that this build has
 /// written for an edit, and build again.
 pub(crate) fn sources(wrapper: &Wrapper) -> Result<Vec<String>, Error> {
-    let list = wrapper.target.join(format!("{TARGET}/release/lib{}.d", wrapper.name));
+    let list = wrapper.lane.dir.join(format!("{TARGET}/release/lib{}.d", wrapper.name));
     let rule = fs::read_to_string(&list).at(&list)?.replace("\\ ", "\0");
     let paths = rule.split_whitespace().skip(1).map(|path| path.replace('\0', " "));
-    Ok(paths.filter(|path| !Path::new(path).starts_with(&wrapper.target)).collect())
+    let is_own =
+        |path: &Path| path.starts_with(&wrapper.dir) || path.starts_with(&wrapper.lane.dir);
+    Ok(paths.filter(|path| !is_own(Path::new(path))).collect())
 }
 
 fn rustc(arguments: &[&str]) -> Result<String, Error> {

@@ -18,6 +18,7 @@ mod architecture;
 mod backend;
 mod embed;
 mod error;
+mod lane;
 mod ptx;
 mod wrapper;
 

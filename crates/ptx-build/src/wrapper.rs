@@ -4,6 +4,7 @@
 //! share one build.
 
 use crate::error::{Error, IoContext};
+use crate::lane::Lane;
 use crate::write;
 use std::env;
 use std::ffi::OsString;
@@ -14,8 +15,8 @@ use std::path::{Path, PathBuf};
 pub(crate) struct Wrapper {
     pub(crate) name: String,
     pub(crate) dir: PathBuf,
-    /// The target folder that all wrappers share.
-    pub(crate) target: PathBuf,
+    /// Its target folder.
+    pub(crate) lane: Lane,
     /// The folder that the kernels' paths are shown relative to.
     pub(crate) workspace: PathBuf,
     /// The folder of `inbounds-device`.
@@ -56,11 +57,12 @@ impl Wrapper {
         // A cross build has a tagged folder of its own inside that of the host.
         let is_cross = env::var_os("TARGET").is_some_and(|triple| outer_target.ends_with(triple));
         let outer_target = outer_target.parent().filter(|_| is_cross).unwrap_or(outer_target);
-        let target = outer_target.join("inbounds-ptx");
-        let dir = target.join(&name);
+        let all = outer_target.join("inbounds-ptx");
+        let dir = all.join(&name);
         fs::create_dir_all(&dir).at(&dir)?;
         let lock = File::create(dir.join("lock")).at(&dir)?;
         lock.lock().at(&dir)?;
+        let lane = Lane::take(&all, &dir.join("lane"))?;
 
         let root = crate_root(&source, &dir)?;
         write(&dir.join("Cargo.toml"), &manifest(&name, &root, &device, dependencies)?)?;
@@ -71,7 +73,7 @@ impl Wrapper {
             write(&dir.join("Cargo.lock"), &versions)?;
         }
         let workspace = workspace.unwrap_or(&package).to_owned();
-        Ok(Self { name, dir, target, workspace, device, features, _lock: lock })
+        Ok(Self { name, dir, lane, workspace, device, features, _lock: lock })
     }
 }
 
